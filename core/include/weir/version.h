@@ -5,7 +5,7 @@
 
 /* Of these headers. The build takes its version from here. */
 #define WEIR_VERSION_MAJOR 0
-#define WEIR_VERSION_MINOR 1
+#define WEIR_VERSION_MINOR 2
 #define WEIR_VERSION_PATCH 0
 
 WEIR_BEGIN_DECLS
