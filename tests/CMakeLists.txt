@@ -14,7 +14,6 @@ function(weir_suite name)
     add_test(NAME ${name} COMMAND test_${name})
 endfunction()
 
-foreach(folder bindings kernelgen core async graph modules launches memory contexts device maths model
-        batcher tensors nn pipeline fuzz command serve decode bench deploy abi install manual lint)
+foreach(folder bindings core async graph examples fuzz bench package)
     add_subdirectory(${folder})
 endforeach()

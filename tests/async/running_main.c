@@ -5,7 +5,7 @@ void add_future_tests(Suite *suite);
 void add_cancel_tests(Suite *suite);
 void add_runtime_tests(Suite *suite);
 void add_thread_tests(Suite *suite);
-void add_control_tests(Suite *suite);
+void add_testing_hook_tests(Suite *suite);
 
 int main(void) {
     Suite *suite = suite_create("async running");
@@ -14,6 +14,6 @@ int main(void) {
     add_cancel_tests(suite);
     add_runtime_tests(suite);
     add_thread_tests(suite);
-    add_control_tests(suite);
+    add_testing_hook_tests(suite);
     return run_suite(suite, false);
 }

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-DEPLOY = Path(__file__).resolve().parents[1] / "deploy"
+DEPLOY = Path(__file__).resolve().parents[1] / "examples/serve/deploy"
 sys.path.insert(0, str(DEPLOY))
 
 from harness import Model, Server, all_right, run_load, serve_command, serving

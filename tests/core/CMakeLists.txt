@@ -1,7 +1,11 @@
-weir_suite(core main.c buffer_test.c context_test.c launch_test.c module_test.c pool_test.c stream_test.c)
+weir_suite(core main.c context/context_test.c memory/buffer_test.c memory/pool_test.c module/module_test.c
+    launch/launch_test.c stream/stream_test.c)
+add_subdirectory(memory)
+add_subdirectory(module)
+add_subdirectory(launch)
 
 # It links the layers' objects, to reach the driver's table.
-add_executable(test_core_process process_test.c)
+add_executable(test_core_process context/process_test.c)
 weir_own_target(test_core_process)
 weir_add_kernels(test_core_process NAME test_kernels SOURCES ../support/kernels.c)
 target_link_libraries(test_core_process PRIVATE

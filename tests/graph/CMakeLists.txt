@@ -1,8 +1,13 @@
-weir_suite(graph main.c compile_test.c failure_case_test.c refusal_test.c replay_test.c)
-target_sources(test_graph PRIVATE arena_test.c control_test.c on_stream_test.c)
-weir_add_kernels(test_graph NAME loop_kernels SOURCES loop_kernels.c)
+weir_suite(graph main.c
+    compile/arena_test.c compile/compile_test.c compile/control_test.c compile/refusal_test.c
+    replay/failure_case_test.c replay/on_stream_test.c replay/replay_test.c)
+weir_add_kernels(test_graph NAME loop_kernels SOURCES compile/loop_kernels.c)
 # The on_stream tests enqueue work through the context's driver table, as a library would through the driver.
-target_include_directories(test_graph PRIVATE ${PROJECT_SOURCE_DIR}/bindings ${PROJECT_SOURCE_DIR}/core)
+target_include_directories(test_graph PRIVATE . ${PROJECT_SOURCE_DIR}/bindings ${PROJECT_SOURCE_DIR}/core)
 
-weir_suite(seeing seeing_test.c dot_test.c trace_test.c)
-target_link_libraries(test_seeing PRIVATE PkgConfig::WEIR_JANSSON)
+weir_suite(dot dot/main.c dot/dot_test.c)
+target_link_libraries(test_dot PRIVATE PkgConfig::WEIR_JANSSON)
+
+add_subdirectory(batcher)
+add_subdirectory(property)
+add_subdirectory(pipeline)

@@ -1,5 +1,5 @@
 /* The functions of math.h, from IEEE operations alone. Their error bounds hold whether or not the compiler
- * fuses a multiply and an add. tests/maths/fit.py derives the coefficients. */
+ * fuses a multiply and an add. tests/bindings/device/maths/fit.py derives the coefficients. */
 #pragma once
 
 static inline uint64_t weir__bits_of_double(double x) {

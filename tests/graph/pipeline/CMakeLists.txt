@@ -1,0 +1,3 @@
+add_subdirectory(tensor)
+add_subdirectory(nn)
+add_subdirectory(json)

@@ -1,0 +1,3 @@
+foreach(folder kernelgen abi install manual lint)
+    add_subdirectory(${folder})
+endforeach()
