@@ -1,0 +1,13 @@
+add_example(vecadd weir::core vector vecadd_kernels.c)
+add_example(async_vecadd weir::weir vector vecadd_kernels.c)
+add_example(epoll_loop weir::weir vector vecadd_kernels.c)
+add_example(async_mlp weir::weir mlp mlp_kernels.c)
+target_link_libraries(async_mlp PRIVATE m)
+add_example(conjugate_gradient weir::weir solver solver_kernels.c)
+target_link_libraries(conjugate_gradient PRIVATE m)
+
+find_package(CUDAToolkit QUIET)
+if(TARGET CUDA::cublas AND TARGET CUDA::cudart)
+    add_example(cublas_layer weir::weir layer layer_kernels.c)
+    target_link_libraries(cublas_layer PRIVATE CUDA::cublas CUDA::cudart)
+endif()

@@ -1,0 +1,5 @@
+add_example(reduction weir::core reduce reduction_kernels.c)
+add_example(tiled_matmul weir::core tiled tiled_matmul_kernels.c)
+add_example(monte_carlo weir::core pi monte_carlo_kernels.c)
+target_link_libraries(monte_carlo PRIVATE m)
+add_example(tensor_cores weir::core tensor tensor_cores_kernels.c)
