@@ -1,5 +1,5 @@
 weir_layer(bindings SOURCES
-    driver_version.c
+    driver/version.c
     cuda/cuda_loader.c cuda/jitlink.c
     cpu/cpu_action.c cpu/cpu_call.c cpu/cpu_capture.c cpu/cpu_control.c cpu/cpu_device.c cpu/cpu_driver.c
     cpu/cpu_enqueue.c cpu/cpu_event.c cpu/cpu_exec.c cpu/cpu_fiber.c cpu/cpu_graph.c cpu/cpu_grid.c cpu/cpu_item.c

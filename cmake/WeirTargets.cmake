@@ -41,7 +41,7 @@ function(weir_layer name)
     weir_own_target(weir_${name})
     set_target_properties(weir_${name} PROPERTIES
         POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden EXCLUDE_FROM_ALL ${weir_on_demand})
-    target_include_directories(weir_${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+    target_include_directories(weir_${name} PUBLIC ${PROJECT_SOURCE_DIR})
     target_link_libraries(weir_${name} PUBLIC weir_${name}_api)
     if(arg_ON)
         target_link_libraries(weir_${name}_api INTERFACE weir_${arg_ON}_api)

@@ -1,10 +1,11 @@
 weir_layer(core ON bindings SOURCES
-    argument.c buffer.c buffer_check.c claim.c code.c code_format.c code_ptx.c command.c context.c device_choice.c
-    device_info.c dlpack.c driver_status.c event.c failure.c foreign_memory.c function.c growable.c heap.c janitor.c
-    launch_check.c launch_shape.c link.c loadable.c managed.c module.c module_foreign.c object.c pool.c program.c
-    range_set.c recycler.c ring.c signature.c stream.c stream_work.c tensor_map.c testing.c thread.c timeline.c
-    transfer.c types.c version.c)
-weir_add_kernels(weir_core NAME weir_fill SOURCES fill_kernel.c IMAGE_ONLY)
+    launch/argument.c memory/buffer.c memory/buffer_check.c memory/claim.c module/code.c module/code_format.c module/code_ptx.c launch/command.c context/context.c context/device_choice.c
+    context/device_info.c memory/dlpack.c context/driver_status.c stream/event.c base/error.c memory/foreign.c module/function.c memory/growable.c base/heap.c base/deferred_release.c
+    launch/check.c launch/shape.c module/link.c module/loadable.c memory/managed.c module/module.c module/foreign.c base/object.c memory/pool.c module/binary.c
+    base/range_set.c base/free_list.c base/ring.c module/signature.c stream/stream.c stream/work.c launch/tensor_map.c setup/testing.c base/thread.c stream/timeline.c
+    memory/transfer.c base/types.c base/version.c
+    base/arena.c base/output_file.c base/table.c base/text.c)
+weir_add_kernels(weir_core NAME weir_fill SOURCES launch/fill_kernel.c IMAGE_ONLY)
 
 find_path(WEIR_DLPACK_INCLUDE_DIR dlpack/dlpack.h DOC "The folder that holds dlpack/dlpack.h")
 if(NOT WEIR_DLPACK_INCLUDE_DIR)

@@ -2,7 +2,7 @@
  * overlap. These take the device's lock themselves. */
 #pragma once
 
-#include "driver_types.h"
+#include "bindings/driver/types.h"
 
 typedef struct weir__cpu_adoption {
     cu_address start;

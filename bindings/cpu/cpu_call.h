@@ -4,7 +4,7 @@
  * to be held, unless its comment says otherwise. Kernels, copies and fills run without it. */
 #pragma once
 
-#include "driver.h"
+#include "bindings/driver/driver.h"
 
 #include <pthread.h>
 

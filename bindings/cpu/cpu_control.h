@@ -1,7 +1,7 @@
 /* What tests can ask of the CPU device and not of a GPU. Process-wide; any thread. */
 #pragma once
 
-#include "driver_types.h"
+#include "bindings/driver/types.h"
 
 #include <stdbool.h>
 

@@ -1,7 +1,7 @@
 /* A kernel of a loaded module. */
 #pragma once
 
-#include "driver_types.h"
+#include "bindings/driver/types.h"
 
 #include <weir/cpu_module.h>
 

@@ -1,7 +1,7 @@
 /* Runs one kernel launch on the calling thread. */
 #pragma once
 
-#include "driver_types.h"
+#include "bindings/driver/types.h"
 
 #include <weir/cpu_module.h>
 

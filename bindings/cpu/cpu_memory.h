@@ -1,7 +1,7 @@
 /* Allocations and registered ranges. Managed memory counts as device memory. */
 #pragma once
 
-#include "driver_types.h"
+#include "bindings/driver/types.h"
 
 typedef enum { CPU_MEMORY_PAGEABLE, CPU_MEMORY_PINNED, CPU_MEMORY_DEVICE } weir__cpu_memory_kind;
 

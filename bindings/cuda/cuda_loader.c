@@ -1,5 +1,5 @@
 /* The CUDA provider: the driver table, filled from libcuda.so.1 at run time. */
-#include "driver.h"
+#include "bindings/driver/driver.h"
 
 #include <dlfcn.h>
 #include <pthread.h>

@@ -1,4 +1,4 @@
-#include "jitlink.h"
+#include "bindings/cuda/jitlink.h"
 
 #include <dlfcn.h>
 #include <stdio.h>

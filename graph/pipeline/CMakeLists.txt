@@ -18,5 +18,5 @@ target_link_libraries(weir-pipeline PUBLIC weir)
 target_link_libraries(weir-pipeline-shared PUBLIC weir-shared)
 
 # Replacing a file is no part of the API, and depends on nothing in weir, so each library has a copy.
-target_sources(weir-pipeline PRIVATE ${PROJECT_SOURCE_DIR}/async/files/output_file.c)
-target_include_directories(weir-pipeline PRIVATE ${PROJECT_SOURCE_DIR}/async/files)
+target_sources(weir-pipeline PRIVATE ${PROJECT_SOURCE_DIR}/core/base/output_file.c)
+target_include_directories(weir-pipeline PRIVATE ${PROJECT_SOURCE_DIR})

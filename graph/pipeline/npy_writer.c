@@ -1,5 +1,5 @@
 /* Writes .npy version 1.0, little-endian and in C order. */
-#include "output_file.h"
+#include "core/base/output_file.h"
 #include "tensor_file.h"
 
 #include <stdio.h>

@@ -1,7 +1,7 @@
 #include "bare.h"
 
 #include "bench.h"
-#include "context_internal.h"
+#include "core/context/context.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* The bare driver, for baselines: weir's device and kernels, with nothing of weir in the way. */
 #pragma once
 
-#include "driver.h"
+#include "bindings/driver/driver.h"
 
 #include <weir/handle.h>
 

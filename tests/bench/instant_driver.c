@@ -4,7 +4,7 @@
 #include "instant_driver.h"
 
 #include "bench.h"
-#include "context_internal.h"
+#include "core/context/context.h"
 
 static weir__driver instant_driver;
 static size_t launches;

@@ -3,6 +3,7 @@ if(WEIR_FUZZ AND NOT CMAKE_C_COMPILER_ID MATCHES Clang)
     message(FATAL_ERROR "WEIR_FUZZ needs clang: use a new build folder, with -DCMAKE_C_COMPILER=clang-19")
 endif()
 
+set(core ${PROJECT_SOURCE_DIR})
 set(core ${PROJECT_SOURCE_DIR}/core)
 set(pipeline ${PROJECT_SOURCE_DIR}/graph/pipeline)
 
@@ -17,7 +18,7 @@ if(WEIR_FUZZ)
     # The parsers once more, instrumented.
     file(GLOB tensor_sources ${pipeline}/tensor_*.c)
     add_library(fuzz_instrumented STATIC target.c tensor_file.c ${tensor_sources} ${pipeline}/expression.c
-        ${core}/failure.c ${core}/heap.c ${core}/signature.c ${core}/types.c)
+        ${core}/base/error.c ${core}/base/heap.c ${core}/module/signature.c ${core}/base/types.c)
     weir_own_target(fuzz_instrumented)
     target_include_directories(fuzz_instrumented PUBLIC
         $<TARGET_PROPERTY:fuzz_replay,INTERFACE_INCLUDE_DIRECTORIES>)

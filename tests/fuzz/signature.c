@@ -1,6 +1,6 @@
 #include "target.h"
 
-#include "signature.h"
+#include "core/module/signature.h"
 
 #include <stdlib.h>
 

@@ -31,7 +31,7 @@ endfunction()
 function(add_fake_driver_test name expected)
     add_library(fake_libcuda_${name} MODULE fake_libcuda.c)
     weir_own_target(fake_libcuda_${name})
-    target_include_directories(fake_libcuda_${name} PRIVATE ${PROJECT_SOURCE_DIR}/bindings)
+    target_include_directories(fake_libcuda_${name} PRIVATE ${PROJECT_SOURCE_DIR})
     target_compile_definitions(fake_libcuda_${name} PRIVATE ${ARGN})
     set_target_properties(fake_libcuda_${name} PROPERTIES
         OUTPUT_NAME cuda

@@ -1,7 +1,7 @@
 /* Compares driver_launches.h with the toolkit, as a part of abi_test.c. */
 WEIR__LAUNCHES_CONSTANTS(SAME_CONSTANT)
 
-/* core/tensor_map.c works these out. */
+/* core/launch/tensor_map.c works these out. */
 SAME_VALUE(1, CU_TENSOR_MAP_SWIZZLE_32B)
 SAME_VALUE(2, CU_TENSOR_MAP_SWIZZLE_64B)
 SAME_VALUE(3, CU_TENSOR_MAP_SWIZZLE_128B)

@@ -2,7 +2,7 @@
 WEIR__MODULES_CONSTANTS(SAME_CONSTANT)
 
 #if __has_include(<nvJitLink.h>)
-#include "cuda/jitlink.h"
+#include "bindings/cuda/jitlink.h"
 
 #include <nvJitLink.h>
 

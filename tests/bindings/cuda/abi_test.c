@@ -1,6 +1,6 @@
 /* Compares driver_types.h and driver.h with the toolkit's headers. The compiler does the checking: if this
  * file builds, they agree. */
-#include "driver.h"
+#include "bindings/driver/driver.h"
 
 #include <cuda.h>
 #include <cudaTypedefs.h>

@@ -1,6 +1,6 @@
 /* A libcuda.so.1 that knows just enough to be loaded. The build gives each copy its flaw by defining one of
  * the macros below. */
-#include "driver.h"
+#include "bindings/driver/driver.h"
 
 #include <string.h>
 

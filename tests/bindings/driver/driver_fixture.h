@@ -1,7 +1,7 @@
 /* What the suites of the driver table share. Whatever a helper here makes is released after the test. */
 #pragma once
 
-#include "driver.h"
+#include "bindings/driver/driver.h"
 
 #include <check.h>
 

@@ -1,5 +1,5 @@
 /* Threads and forks. This program has core alone, and looks at the driver's table underneath it. */
-#include "driver.h"
+#include "bindings/driver/driver.h"
 #include "test_kernels.h"
 
 #include <weir/core.h>

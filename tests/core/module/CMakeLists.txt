@@ -2,7 +2,7 @@ set(share ${PROJECT_BINARY_DIR}/share/modules)
 file(MAKE_DIRECTORY ${share})
 
 weir_suite(modules format_test.c link_test.c loadable_test.c main.c nvcc_test.c pretend_gpu.c shared.c triton_test.c)
-target_include_directories(test_modules PRIVATE ${PROJECT_SOURCE_DIR}/core $<TARGET_PROPERTY:weir_bindings,INTERFACE_INCLUDE_DIRECTORIES>)
+target_include_directories(test_modules PRIVATE ${PROJECT_SOURCE_DIR} $<TARGET_PROPERTY:weir_bindings,INTERFACE_INCLUDE_DIRECTORIES>)
 
 # The leak checker misjudges the extent of a loaded library's thread-local storage, and crashes reading it.
 set_tests_properties(modules PROPERTIES
@@ -25,7 +25,7 @@ target_link_options(modules_resident PRIVATE LINKER:-z,nodelete)
 # A driver that lacks an optional function.
 add_library(fake_libcuda_no_linker MODULE ../../bindings/cuda/fake_libcuda.c)
 weir_own_target(fake_libcuda_no_linker)
-target_include_directories(fake_libcuda_no_linker PRIVATE ${PROJECT_SOURCE_DIR}/bindings)
+target_include_directories(fake_libcuda_no_linker PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(fake_libcuda_no_linker PRIVATE FAKE_MISSING="cuLinkCreate")
 set_target_properties(fake_libcuda_no_linker PROPERTIES
     OUTPUT_NAME cuda SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY $<1:${CMAKE_CURRENT_BINARY_DIR}/no_linker>)

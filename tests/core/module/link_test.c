@@ -1,5 +1,5 @@
 /* Linking with no GPU: the driver's linker is pretended, and nvJitLink is the real one. */
-#include "driver.h"
+#include "bindings/driver/driver.h"
 #include "pretend_gpu.h"
 #include "shared.h"
 

@@ -1,6 +1,6 @@
 #include "pretend_gpu.h"
 
-#include "context_internal.h"
+#include "core/context/context.h"
 #include "expect.h"
 
 #include <stdio.h>

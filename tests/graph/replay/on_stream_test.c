@@ -1,5 +1,5 @@
 /* Work that a function of the program's enqueues, and replays on a stream of the program's. */
-#include "context_internal.h"
+#include "core/context/context.h"
 #include "modes.h"
 
 #include <pthread.h>

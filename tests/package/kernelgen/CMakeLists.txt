@@ -5,7 +5,7 @@ set(public_headers ${root}/core/include ${root}/bindings/include ${root}/binding
 function(kernelgen_test name)
     add_executable(test_${name} main.c ${ARGN})
     weir_own_target(test_${name})
-    target_include_directories(test_${name} PRIVATE ${public_headers} ${root}/bindings)
+    target_include_directories(test_${name} PRIVATE ${public_headers} ${root})
     target_link_libraries(test_${name} PRIVATE PkgConfig::CHECK Threads::Threads)
     add_test(NAME ${name} COMMAND test_${name})
 endfunction()

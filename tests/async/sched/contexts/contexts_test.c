@@ -1,5 +1,5 @@
 /* One runtime over several contexts. */
-#include "context_internal.h"
+#include "core/context/context.h"
 #include "far.h"
 
 #include <stdio.h>

@@ -1,0 +1,219 @@
+/* Copies. One that involves plain host memory becomes a step for each chunk, which goes through staging; the
+ * scheduler then overlaps the host's part of one chunk with the device's part of another. */
+#include "async/sched/run.h"
+
+#include <string.h>
+
+enum { TO, FROM };
+
+typedef struct {
+    size_t bytes, rows; /* bytes in each row */
+    size_t pitch[2];
+} geometry;
+
+typedef struct {
+    weir_device_op op;
+    weir_buffer *buffers[2];
+    geometry shape;
+} copy_op;
+
+typedef struct {
+    weir__staged staged;
+    geometry shape;
+    bool copied;
+} host_copy;
+
+static size_t extent(const geometry *shape, int side) {
+    return shape->rows ? (shape->rows - 1) * shape->pitch[side] + shape->bytes : 0;
+}
+
+static size_t total_bytes(const weir__step *step) {
+    const geometry *shape = &((const host_copy *)step->state)->shape;
+    return shape->bytes * shape->rows;
+}
+
+static bool is_host(const weir__access *access) {
+    return access->resource->kind == WEIR__HOST;
+}
+
+static void set_command(weir__command *command, const cu_address at[2], const geometry *shape) {
+    weir__command_copy(command, at[TO], at[FROM], shape->bytes);
+    command->copy.rows = shape->rows;
+    command->copy.to_pitch = shape->pitch[TO];
+    command->copy.from_pitch = shape->pitch[FROM];
+}
+
+static void make_device_command(const weir__step *step, const weir__frame *frame, weir__command *command) {
+    cu_address at[] = {weir__address(&step->accesses[TO], frame),
+                       weir__address(&step->accesses[FROM], frame)};
+    set_command(command, at, &((const copy_op *)step->op)->shape);
+}
+
+/* One half of a staged copy: staging stands in for the sides that are not `on_host`, or for those that are.
+ */
+static geometry half(const weir__step *step, bool on_host, cu_address at[2]) {
+    const host_copy *copy = step->state;
+    geometry shape = copy->shape;
+    for (int side = TO; side <= FROM; side++) {
+        bool own = is_host(&step->accesses[side]) == on_host;
+        at[side] = own ? weir__address(&step->accesses[side], NULL) : copy->staged.block;
+        if (!own) shape.pitch[side] = shape.bytes;
+    }
+    return shape;
+}
+
+static void make_staged_command(const weir__step *step, const weir__frame *frame, weir__command *command) {
+    (void)frame;
+    cu_address at[2];
+    geometry shape = half(step, false, at);
+    set_command(command, at, &shape);
+}
+
+static void copy_rows(weir__errand *errand) {
+    cu_address at[2];
+    geometry shape = half(errand->step, true, at);
+    for (size_t row = 0; row < shape.rows; row++)
+        memcpy(weir__pointer(at[TO] + row * shape.pitch[TO]),
+               weir__pointer(at[FROM] + row * shape.pitch[FROM]), shape.bytes);
+    ((host_copy *)errand)->copied = true;
+}
+
+static bool copy_on_host(weir__step *step) {
+    return ((host_copy *)step->state)->copied || weir__step_copy(step, copy_rows, total_bytes(step));
+}
+
+static bool take_staging(weir__step *step) {
+    return weir__staging_acquire(step, total_bytes(step));
+}
+
+static bool fill_staging(weir__step *step) {
+    return take_staging(step) && copy_on_host(step);
+}
+
+static void give_staging(weir__step *step) {
+    weir__staging_release(step, total_bytes(step));
+}
+
+static const weir__step_kind device_copy = {
+    .name = "copy", .freezable = true, .command = make_device_command};
+static const weir__step_kind host_to_host = {.name = "copy", .on_host = true, .prepare = copy_on_host};
+static const weir__step_kind upload = {
+    .name = "copy", .prepare = fill_staging, .command = make_staged_command, .release = give_staging};
+static const weir__step_kind download = {.name = "copy",
+                                         .copies_out = true,
+                                         .prepare = take_staging,
+                                         .command = make_staged_command,
+                                         .finish = copy_on_host,
+                                         .release = give_staging};
+
+/* Adds a step for the part of the copy that has `shape`, and starts at this row and this byte of it. */
+static weir__step *add_part(weir__lowering *lowering, const copy_op *copy, const weir__step_kind *kind,
+                            const weir__access whole[2], geometry shape, size_t row, size_t byte) {
+    weir__access accesses[2];
+    for (int side = TO; side <= FROM; side++) {
+        weir__access *access = &accesses[side];
+        *access = whole[side];
+        access->range.begin += row * shape.pitch[side] + byte;
+        access->range.end = access->range.begin + extent(&shape, side);
+        if (shape.rows < 2 || shape.pitch[side] == shape.bytes) continue;
+        weir__rows *rows = weir__lower_take(lowering, sizeof *rows);
+        if (!rows) return NULL;
+        *rows = (weir__rows){shape.bytes, shape.pitch[side]};
+        access->rows = rows;
+    }
+    bool staged = kind != &device_copy && kind != &weir__empty_step;
+    weir__step *step = weir__add_step(lowering, kind, &copy->op, accesses, 2, staged ? sizeof(host_copy) : 0);
+    if (step && staged) ((host_copy *)step->state)->shape = shape;
+    return step;
+}
+
+static void add_chunks(weir__lowering *lowering, const copy_op *copy, const weir__access whole[2]) {
+    const weir__step_kind *kind = !is_host(&whole[TO])    ? &upload
+                                  : is_host(&whole[FROM]) ? &host_to_host
+                                                          : &download;
+    geometry all = copy->shape, part = all;
+    for (size_t row = 0; row < all.rows; row += part.rows) {
+        part.rows = WEIR__MIN(WEIR__MAX(WEIR__STAGING_CHUNK / all.bytes, 1), all.rows - row);
+        for (size_t byte = 0; byte < all.bytes; byte += part.bytes) {
+            part.bytes = WEIR__MIN(all.bytes - byte, WEIR__STAGING_CHUNK);
+            if (!add_part(lowering, copy, kind, whole, part, row, byte)) return;
+        }
+    }
+}
+
+static weir_status lower(const weir_device_op *op, weir__lowering *lowering) {
+    const copy_op *copy = (const copy_op *)op;
+    weir__access whole[2];
+    if (weir__resolve(lowering, copy->buffers[FROM], WEIR__READ | WEIR__HOST_TOO, "from", &whole[FROM]) ||
+        weir__resolve(lowering, copy->buffers[TO], WEIR__WRITE | WEIR__HOST_TOO, "to", &whole[TO]))
+        return weir__lower_blame(lowering, "copy");
+    for (int side = TO; side <= FROM; side++) {
+        whole[side].range.end = whole[side].range.begin + extent(&copy->shape, side);
+        int most = lowering->plan->context->limits.pitch;
+        if (copy->shape.rows > 1 && copy->shape.pitch[side] > (size_t)most)
+            return WEIR__FAIL(&lowering->error, WEIR_ERR_LIMIT,
+                              "copy: a pitch of %zu bytes is past the device's limit of %d",
+                              copy->shape.pitch[side], most);
+    }
+    if (weir__ranges_overlap(weir__tracked_range(&whole[TO]), weir__tracked_range(&whole[FROM])))
+        return WEIR__INVALID(&lowering->error, "copy: the destination and the source overlap");
+
+    if (!copy->shape.bytes)
+        add_part(lowering, copy, &weir__empty_step, whole, copy->shape, 0, 0);
+    else if (is_host(&whole[TO]) || is_host(&whole[FROM]))
+        add_chunks(lowering, copy, whole);
+    else
+        add_part(lowering, copy, &device_copy, whole, copy->shape, 0, 0);
+    return lowering->error.status;
+}
+
+static void destroy(void *object) {
+    copy_op *copy = object;
+    weir_unref(copy->buffers[TO]);
+    weir_unref(copy->buffers[FROM]);
+    weir__give_small(copy, sizeof *copy);
+}
+
+static weir_device_op *new_copy(weir_buffer *to, weir_buffer *from, geometry shape) {
+    if (shape.rows < 2 || !shape.bytes ||
+        (shape.pitch[TO] == shape.bytes && shape.pitch[FROM] == shape.bytes)) {
+        size_t bytes = shape.bytes * shape.rows;
+        shape = (geometry){bytes, 1, {bytes, bytes}};
+    }
+    copy_op *copy = weir__op_new(sizeof *copy, WEIR__OP_LEAF, lower, destroy);
+    if (!copy) return weir__op_no_memory();
+    copy->buffers[TO] = weir_ref(to);
+    copy->buffers[FROM] = weir_ref(from);
+    copy->shape = shape;
+    return &copy->op;
+}
+
+weir_device_op *weir_op_copy(weir_buffer *to, weir_buffer *from) {
+    WEIR__LOCAL_ERROR(error);
+    if (weir__check_copy(to, from, &error)) return weir_op_error(&error);
+    return new_copy(to, from, (geometry){.bytes = to->bytes, .rows = 1});
+}
+
+static weir_status check_side(const weir_buffer *buffer, unsigned mode, const char *role, size_t pitch,
+                              size_t width, size_t rows, weir_error *error) {
+    weir_status status = weir__check_buffer(buffer, mode, role, error);
+    if (status || !rows || !width) return status;
+    if (pitch < width)
+        return WEIR__INVALID(error, "%s has a pitch of %zu, below the width of %zu", role, pitch, width);
+    if (width <= buffer->count && rows - 1 <= (buffer->count - width) / pitch) return WEIR_OK;
+    return WEIR__INVALID(error, "%s has %zu elements, too few for %zu rows of %zu at a pitch of %zu", role,
+                         buffer->count, rows, width, pitch);
+}
+
+weir_device_op *weir_op_copy_2d(weir_buffer *to, size_t to_pitch, weir_buffer *from, size_t from_pitch,
+                                size_t width, size_t rows) {
+    WEIR__LOCAL_ERROR(error);
+    if (check_side(to, WEIR__WRITE, "copy: the destination", to_pitch, width, rows, &error) ||
+        check_side(from, WEIR__READ, "copy: the source", from_pitch, width, rows, &error))
+        return weir_op_error(&error);
+    if (to->type != from->type)
+        return weir__op_fail(WEIR_ERR_INVALID, "copy: the destination is %s, but the source is %s",
+                             weir_type_name(to->type), weir_type_name(from->type));
+    size_t size = weir_type_size(to->type);
+    return new_copy(to, from, (geometry){width * size, rows, {to_pitch * size, from_pitch * size}});
+}

@@ -1,0 +1,118 @@
+/* Ordering against explicit streams: waiting for an event, and recording one. */
+#include "async/sched/run.h"
+
+#include "core/stream/stream.h"
+
+#include <string.h>
+
+typedef struct {
+    weir_device_op op;
+    weir_event *event;
+} event_op;
+
+static weir_event *event_of(const weir__step *step) {
+    return ((const event_op *)step->op)->event;
+}
+
+static weir_status enqueue_wait(weir__step *step, const weir__frame *frame, cu_stream stream,
+                                weir_error *error) {
+    (void)frame;
+    weir_context *context = weir__context_of(step);
+    if (atomic_load(&event_of(step)->promised) &&
+        atomic_load(&event_of(step)->promised_by) != step->plan->runtime->id)
+        return WEIR__FAIL(error, WEIR_ERR_BUSY,
+                          "another runtime has yet to issue the op that records this event");
+    return weir__driver_status(context, context->driver->StreamWaitEvent(stream, event_of(step)->raw, 0),
+                               "the wait", error);
+}
+
+static void make_promise(weir__step *step) {
+    atomic_store(&event_of(step)->promised_by, step->plan->runtime->id);
+    atomic_fetch_add(&event_of(step)->promised, 1);
+    *(bool *)step->state = true;
+}
+
+static void keep_promise(weir__step *step) {
+    bool *promised = step->state;
+    if (*promised) atomic_fetch_sub(&event_of(step)->promised, 1);
+    *promised = false;
+}
+
+static weir_status enqueue_record(weir__step *step, const weir__frame *frame, cu_stream stream,
+                                  weir_error *error) {
+    (void)frame;
+    weir_context *context = weir__context_of(step);
+    cu_result result = context->driver->EventRecord(event_of(step)->raw, stream);
+    keep_promise(step);
+    return weir__driver_status(context, result, "recording it", error);
+}
+
+static const weir__step_kind wait_step = {.name = "an event wait", .enqueue = enqueue_wait};
+static const weir__step_kind record_step = {
+    .name = "an event record", .begin = make_promise, .enqueue = enqueue_record, .release = keep_promise};
+
+/* The wait becomes a writer of the whole buffer, so everything that touches it later follows the wait. */
+weir_status weir__claim_after_event(weir__run *run, weir__resource *resource) {
+    struct weir__tick use = {.owner = run->plan.runtime->id};
+    for (weir__step *step = run->plan.steps.first; step; step = step->next) {
+        if (step->kind == &wait_step) {
+            weir__access *accesses = WEIR__TAKE(&run->plan.arena, weir__access, step->access_count + 1);
+            if (!accesses) return WEIR_ERR_NO_MEMORY;
+            struct weir__tick before = weir__last_use(resource->buffer);
+            if (!weir__try_claim(resource->buffer, use, resource->written, &event_of(step)->clock)) {
+                resource->taken_from = before;
+                step->essential = true; /* later runs rely on it, even if this one is cancelled */
+                step->accesses = memcpy(accesses, step->accesses, step->access_count * sizeof *accesses);
+                accesses[step->access_count++] = (weir__access){
+                    .resource = resource, .range = {0, resource->bytes}, .mode = WEIR__WRITE | WEIR__SCRATCH};
+                return WEIR_OK;
+            }
+        }
+        if (step == resource->first_user) break;
+    }
+    return WEIR_ERR_BUSY;
+}
+
+static weir_status add_event_step(weir__lowering *lowering, const weir__step_kind *kind,
+                                  const weir_device_op *op, unsigned mode) {
+    weir__access access;
+    if (!weir__resolve_event(lowering, ((const event_op *)op)->event, mode, &access))
+        weir__add_step(lowering, kind, op, &access, 1, sizeof(bool));
+    return lowering->error.status;
+}
+
+static weir_status lower_wait(const weir_device_op *op, weir__lowering *lowering) {
+    if (((const event_op *)op)->event->context->driver != lowering->plan->context->driver)
+        return WEIR__INVALID(&lowering->error,
+                             "a CUDA device and the CPU device cannot wait for each other's events");
+    lowering->plan->has_event_waits = true;
+    return add_event_step(lowering, &wait_step, op, WEIR__READ);
+}
+
+static weir_status lower_record(const weir_device_op *op, weir__lowering *lowering) {
+    return add_event_step(lowering, &record_step, op, WEIR__WRITE);
+}
+
+static void destroy(void *object) {
+    weir_unref(((event_op *)object)->event);
+    free(object);
+}
+
+static weir_device_op *new_event_op(weir__lower_leaf *lower, weir_event *event) {
+    if (!event) return weir__op_fail(WEIR_ERR_INVALID, "the event is NULL");
+    event_op *op = weir__op_new(sizeof *op, WEIR__OP_LEAF, lower, destroy);
+    if (!op) return weir__op_no_memory();
+    op->event = weir_ref(event);
+    return &op->op;
+}
+
+weir_device_op *weir_op_wait_event(weir_event *event) {
+    return new_event_op(lower_wait, event);
+}
+
+weir_device_op *weir_op_record(weir_event *event) {
+    if (event && event->from_stream)
+        return weir__op_fail(WEIR_ERR_INVALID,
+                             "record: the event stands for a point on a stream; use weir_event_new");
+    return new_event_op(lower_record, event);
+}

@@ -1,0 +1,259 @@
+#include "async/plan/op_launch.h"
+
+#include "async/plan/lower.h"
+#include "core/base/scalar.h"
+#include "core/launch/argument.h"
+
+#include <string.h>
+
+enum { FEW_BUFFERS = 32 };
+
+typedef struct {
+    weir_device_op op;
+    weir_module *module;
+    const weir__function *function;
+    char **slots; /* for each parameter, its slot's name or NULL; NULL if none is a slot */
+    weir_launch shape;
+    uint32_t buffer_count;
+    bool plain; /* each argument is a scalar or a pointer to a buffer */
+    weir_arg args[];
+} launch_op;
+
+/* The state of a step whose op has scalar slots. */
+typedef struct {
+    weir_arg bound; /* of type 0 if it is not */
+    weir__resource *open;
+} scalar_slot;
+
+static size_t param_count(const launch_op *launch) {
+    return launch->function->signature.param_count;
+}
+
+static weir_arg argument(const weir__step *step, const weir__frame *frame, size_t index) {
+    const scalar_slot *slot = step->state ? (const scalar_slot *)step->state + index : NULL;
+    if (slot && slot->bound.type) return slot->bound;
+    if (slot && slot->open && frame && frame->scalars[slot->open->index].type)
+        return frame->scalars[slot->open->index];
+    return ((const launch_op *)step->op)->args[index];
+}
+
+/* Apart from make_command(), so that a plain launch does not pay for the stack that this needs. */
+__attribute__((noinline)) static void set_any_values(const weir__step *step, const weir__frame *frame,
+                                                     weir__command *command) {
+    const weir__access *access = step->accesses;
+    for (size_t i = 0; i < param_count((const launch_op *)step->op); i++) {
+        weir_arg arg = argument(step, frame, i);
+        cu_address addresses[WEIR__MOST_BUFFERS];
+        for (size_t nth = 0; nth < weir__arg_buffer_count(arg); nth++, access++) {
+            cu_address address = weir__address(access, frame);
+            addresses[nth] = address == access->range.begin ? 0 : address;
+        }
+        weir__command_set(command, i, arg, addresses);
+    }
+}
+
+static void make_command(const weir__step *step, const weir__frame *frame, weir__command *command) {
+    const launch_op *launch = (const launch_op *)step->op;
+    const weir__access *access = step->accesses;
+    weir__command_launch(command, launch->function, launch->shape);
+    if (!launch->plain) {
+        set_any_values(step, frame, command);
+        return;
+    }
+    for (size_t i = 0, count = param_count(launch); i < count; i++)
+        command->launch.values[i] = launch->args[i].type == WEIR_BUFFER
+                                        ? weir__address(access++, frame)
+                                        : weir__scalar_bits(argument(step, frame, i));
+}
+
+/* Counts that depend on a slot could not be checked when the op was made. */
+static weir_status check_counts(const weir__step *step, const weir__frame *frame, weir_error *error) {
+    if (!step->state) return WEIR_OK;
+    const launch_op *launch = (const launch_op *)step->op;
+    const weir__param *params = launch->function->signature.params;
+    weir_arg args[WEIR__MOST_PARAMS];
+    weir_status status = WEIR_OK;
+    for (size_t i = 0; !status && i < param_count(launch); i++) {
+        args[i] = argument(step, frame, i);
+        if (args[i].type == WEIR_BUFFER)
+            status = weir__check_count(launch->function, &params[i], args, args[i].as.buffer->bytes, error);
+        else if (args[i].type == WEIR_NULL && !params[i].optional)
+            status = weir__check_count(launch->function, &params[i], args, 0, error);
+    }
+    return status;
+}
+
+static const weir__step_kind launch_step = {
+    .name = "launch", .freezable = true, .command = make_command, .check = check_counts};
+
+const weir__function *weir__step_function(const weir__step *step) {
+    return step->kind == &launch_step ? ((const launch_op *)step->op)->function : NULL;
+}
+
+weir__access weir__counted_part(const weir__step *step, const weir__access *access) {
+    const launch_op *launch = (const launch_op *)step->op;
+    const weir__access *own = step->accesses;
+    weir__access part = *access;
+    for (size_t i = 0, count; step->kind == &launch_step && !launch->slots && i < param_count(launch); i++) {
+        const weir__param *param = &launch->function->signature.params[i];
+        if (own == access && launch->args[i].type == WEIR_BUFFER && param->term_count &&
+            weir__param_count(param, launch->args, &count))
+            part.range.end = part.range.begin + count * (param->type ? weir_type_size(param->type) : 1);
+        own += weir__arg_buffer_count(launch->args[i]);
+    }
+    return part;
+}
+
+const char *weir__step_param(const weir__step *step, const weir__resource *resource) {
+    const launch_op *launch = (const launch_op *)step->op;
+    const weir__access *access = step->accesses;
+    for (size_t i = 0; step->kind == &launch_step && i < param_count(launch); i++)
+        for (size_t left = weir__arg_buffer_count(launch->args[i]); left; left--)
+            if (access++->resource == resource) return launch->function->signature.params[i].name;
+    return NULL;
+}
+
+static weir_status resolve_scalars(const launch_op *launch, weir__step *step, weir__lowering *lowering) {
+    scalar_slot *slots = step->state;
+    weir_status status = WEIR_OK;
+    for (size_t i = 0; !status && i < param_count(launch); i++)
+        if (launch->slots[i])
+            status = weir__resolve_scalar(lowering, launch->slots[i], launch->args[i].type, &slots[i].bound,
+                                          &slots[i].open);
+    return status ? status : check_counts(step, NULL, &lowering->error);
+}
+
+static weir_status lower(const weir_device_op *op, weir__lowering *lowering) {
+    const launch_op *launch = (const launch_op *)op;
+    const weir__function *function = launch->function;
+    if (weir__lower_on(lowering, function->context, function->name)) return lowering->error.status;
+    weir__access few[FEW_BUFFERS], *accesses = few;
+    if (launch->buffer_count > FEW_BUFFERS &&
+        !(accesses = weir__lower_take(lowering, launch->buffer_count * sizeof *accesses)))
+        return lowering->error.status;
+    size_t count = 0;
+    for (size_t i = 0; count < launch->buffer_count; i++) {
+        weir_arg arg = launch->args[i];
+        if (arg.type < WEIR_BUFFER) continue;
+        const weir__param *param = &function->signature.params[i];
+        for (size_t nth = 0, held = weir__arg_buffer_count(arg); nth < held; nth++, count++) {
+            if (weir__resolve(lowering, weir__arg_buffer(arg, nth), weir__arg_mode(param, arg, nth),
+                              param->name, &accesses[count]))
+                return weir__lower_blame(lowering, function->name);
+            if (!launch->shape.grid[0]) accesses[count].mode |= WEIR__SCRATCH; /* it will touch nothing */
+        }
+    }
+    size_t state_bytes = launch->slots ? param_count(launch) * sizeof(scalar_slot) : 0;
+    weir__step *step = weir__add_step(lowering, &launch_step, op, accesses, count, state_bytes);
+    return step && launch->slots ? resolve_scalars(launch, step, lowering) : lowering->error.status;
+}
+
+static void destroy(void *object) {
+    launch_op *launch = object;
+    for (size_t i = 0; i < param_count(launch); i++) {
+        if (launch->args[i].type == WEIR_BUFFER)
+            weir_unref(launch->args[i].as.buffer);
+        else if (launch->args[i].type > WEIR_BUFFER)
+            weir__arg_release(launch->args[i]);
+        if (launch->slots) free(launch->slots[i]);
+    }
+    if (launch->slots) free((void *)launch->slots);
+    size_t bytes = sizeof *launch + param_count(launch) * sizeof *launch->args;
+    weir_unref(launch->module);
+    weir__give_small(launch, bytes);
+}
+
+/* Takes arguments of any type, from `first` on. A failure releases the launch. */
+__attribute__((noinline)) static launch_op *keep_rest(launch_op *launch, const weir_arg *args, size_t first) {
+    bool complete = true;
+    launch->plain = false;
+    for (size_t i = first; i < param_count(launch); i++) {
+        launch->args[i] = args[i];
+        complete = complete && weir__arg_keep(&launch->args[i]);
+        if (!complete) launch->args[i] = weir_arg_null();
+        launch->buffer_count += (uint32_t)weir__arg_buffer_count(launch->args[i]);
+    }
+    if (complete) return launch;
+    weir_unref(&launch->op);
+    return NULL;
+}
+
+static launch_op *new_launch(weir_module *module, const weir__function *function, weir_launch shape,
+                             const weir_arg *args) {
+    size_t count = function->signature.param_count;
+    launch_op *launch = weir__op_new(sizeof *launch + count * sizeof *args, WEIR__OP_LEAF, lower, destroy);
+    if (!launch) return NULL;
+    launch->module = weir_ref(module);
+    launch->function = function;
+    launch->slots = NULL;
+    launch->shape = shape;
+    launch->plain = !function->signature.elaborate;
+    launch->buffer_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (args[i].type > WEIR_BUFFER) return keep_rest(launch, args, i);
+        launch->args[i] = args[i];
+        if (args[i].type != WEIR_BUFFER) continue;
+        weir_ref(args[i].as.buffer);
+        launch->buffer_count++;
+    }
+    return launch;
+}
+
+static weir_device_op *checked_launch(weir_module *module, const weir__function *function, weir_launch shape,
+                                      const weir_arg *args, size_t arg_count) {
+    WEIR__LOCAL_ERROR(error);
+    if (weir__check_launch(function, &shape, args, arg_count, &error)) return weir_op_error(&error);
+    launch_op *launch = new_launch(module, function, shape, args);
+    return launch ? &launch->op : weir__op_no_memory();
+}
+
+weir_device_op *weir_op_launch(weir_kernel *kernel, weir_launch launch, const weir_arg *args,
+                               size_t arg_count) {
+    if (!kernel) return weir__op_fail(WEIR_ERR_INVALID, "launch: the kernel is NULL");
+    return checked_launch(kernel->module, kernel->function, launch, args, arg_count);
+}
+
+weir_device_op *weir_op_launch_named(weir_module *module, const char *kernel, weir_launch launch,
+                                     const weir_arg *args, size_t arg_count) {
+    WEIR__LOCAL_ERROR(error);
+    const weir__function *function = weir__module_find(module, kernel, &error);
+    return function ? checked_launch(module, function, launch, args, arg_count) : weir_op_error(&error);
+}
+
+static weir_device_op *with_slot(const launch_op *launch, const char *param, const char *slot) {
+    const weir__param *params = launch->function->signature.params;
+    size_t count = param_count(launch), index = 0;
+    while (index < count &&
+           (launch->args[index].type >= WEIR_BUFFER || strcmp(params[index].name, param) != 0))
+        index++;
+    if (index == count)
+        return weir__op_fail(WEIR_ERR_INVALID, "%s has no scalar parameter '%s'", launch->function->name,
+                             param);
+
+    launch_op *copy = new_launch(launch->module, launch->function, launch->shape, launch->args);
+    if (!copy) return weir__op_no_memory();
+    bool complete = (copy->slots = (char **)weir__calloc(count, sizeof *copy->slots));
+    for (size_t i = 0; complete && i < count; i++) {
+        const char *name = i == index ? slot : launch->slots ? launch->slots[i] : NULL;
+        if (name) complete = (copy->slots[i] = weir__strdup(name));
+    }
+    if (complete) return &copy->op;
+    weir_unref(&copy->op);
+    return weir__op_no_memory();
+}
+
+weir_device_op *weir_op_scalar_slot(weir_device_op *launch, const char *param, const char *slot) {
+    launch = weir__op_or_error(launch);
+    if (launch->form == WEIR__OP_ERROR) return launch;
+    weir_device_op *result;
+    if (launch->lower != lower)
+        result =
+            weir__op_fail(WEIR_ERR_INVALID, "weir_op_scalar_slot takes a launch, with nothing around it");
+    else if (!param || !slot || !*slot)
+        result = weir__op_fail(WEIR_ERR_INVALID,
+                               "weir_op_scalar_slot needs the names of a parameter and of a slot");
+    else
+        result = with_slot((const launch_op *)launch, param, slot);
+    weir_unref(launch);
+    return result;
+}

@@ -1,0 +1,15 @@
+/* Gives steps the edges that their accesses call for. */
+#pragma once
+
+#include "async/plan/tracker.h"
+
+/* How a run meets the runs before it. */
+typedef struct {
+    weir__tracker *tracker; /* of all real memory */
+    /* Told of each edge from another plan. It may change the flags, or set `*from` to NULL for no edge. */
+    bool (*crossing)(weir__step **from, weir__step *to, unsigned *flags);
+} weir__history;
+
+/* With a NULL history the steps are ordered only among themselves. False if host memory has run out; then
+ * some of them are in the history, and must still keep their places. */
+bool weir__order(weir__plan *plan, weir__steps *steps, const weir__history *history);

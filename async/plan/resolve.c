@@ -1,0 +1,256 @@
+/* What the buffers and scalar slots of an op stand for in one plan. */
+#include "async/plan/lower.h"
+
+#include "core/base/text.h"
+#include "core/stream/stream.h"
+
+#include <stdio.h>
+
+/* Temps and open slots have no address yet, so the tracker sees them above any real one. */
+#define VIRTUAL_BASE ((uint64_t)1 << 63)
+#define MOST_VIRTUAL_BYTES ((uint64_t)1 << 62)
+
+#define REFUSE(...) WEIR__INVALID(&lowering->error, __VA_ARGS__)
+
+static weir__resource *new_resource(weir__lowering *lowering, weir__key key, weir__buffer_kind kind,
+                                    size_t bytes) {
+    weir__plan *plan = lowering->plan;
+    weir__resource *resource = weir__lower_take(lowering, sizeof *resource);
+    if (!resource) return NULL;
+    *resource = (weir__resource){
+        .kind = kind, .index = plan->resource_count++, .bytes = bytes, .next = plan->resources};
+    plan->resources = resource;
+    if (kind == WEIR__TEMP || kind == WEIR__SLOT) {
+        resource->base = VIRTUAL_BASE + plan->virtual_bytes;
+        if ((plan->virtual_bytes += bytes) > MOST_VIRTUAL_BYTES)
+            weir_fail(&lowering->error, WEIR_ERR_LIMIT,
+                      "the op's temps and slots are past the limit of 2^62 bytes");
+    }
+    if (key.what && !weir__table_put(&plan->known, &plan->arena, key, resource))
+        weir__no_memory(&lowering->error);
+    return lowering->error.status ? NULL : resource;
+}
+
+static weir__resource *host_resource(weir__lowering *lowering, unsigned mode, const char *role) {
+    weir__plan *plan = lowering->plan;
+    if (plan->freezing && mode & WEIR__HOST_TOO)
+        weir_fail(
+            &lowering->error, WEIR_ERR_UNSUPPORTED,
+            "'%s' is host memory, which enters a graph only through a slot that is bound at each replay",
+            role);
+    else if (!(mode & WEIR__HOST_TOO))
+        weir_fail(&lowering->error, WEIR_ERR_INVALID, "'%s' is host memory, which only copies can reach",
+                  role);
+    else if (!plan->host)
+        plan->host = new_resource(lowering, (weir__key){0}, WEIR__HOST, SIZE_MAX);
+    return lowering->error.status ? NULL : plan->host;
+}
+
+static weir__resource *memory_resource(weir__lowering *lowering, weir_buffer *root, const char *role) {
+    weir__key key = {root, 0};
+    weir__resource *resource = lowering->plan->resources; /* the newest is the likeliest */
+    if (resource && resource->buffer != root) resource = weir__table_get(&lowering->plan->known, key);
+    if (resource) return resource;
+    const weir__plan *plan = lowering->plan;
+    int site = root->context == plan->context ? 0 : weir__site_in(plan, root->context);
+    if (site < 0) {
+        weir_fail(&lowering->error, WEIR_ERR_INVALID, "'%s' belongs to another context", role);
+        return NULL;
+    }
+    if (!(resource = new_resource(lowering, key, root->kind, root->bytes))) return NULL;
+    resource->buffer = root;
+    resource->base = resource->address = root->address;
+    resource->sealed = weir__is_sealed(root);
+    resource->located = root->kind != WEIR__PINNED;
+    resource->site = (uint8_t)site;
+    return resource;
+}
+
+static weir__resource *temp_resource(weir__lowering *lowering, weir_buffer *root, size_t scope) {
+    weir__key key = {root, scope};
+    weir__resource *resource = weir__table_get(&lowering->plan->known, key);
+    if (resource || !(resource = new_resource(lowering, key, WEIR__TEMP, root->bytes))) return resource;
+    resource->buffer = root;
+    for (const weir__plan *outer = lowering->plan->outer; outer && !resource->borrowed;
+         outer = outer->outer) {
+        const weir__resource *theirs = weir__table_get(&outer->known, key);
+        if (!theirs) continue;
+        resource->borrowed = resource->whole = resource->located = true;
+        resource->site = theirs->site;
+        resource->address = theirs->address;
+    }
+    lowering->plan->has_temps |= !resource->borrowed;
+    return resource;
+}
+
+/* A slot that a drawing shows, or a freeze leaves for each replay to bind. `root` is NULL for a scalar. */
+static weir__resource *open_slot(weir__lowering *lowering, const char *name, weir_type type,
+                                 weir_buffer *root) {
+    weir__key key = {name, WEIR__BY_NAME};
+    weir__resource *resource = weir__table_get(&lowering->plan->known, key);
+    size_t bytes = root ? root->bytes : 0;
+    if (!resource) {
+        if (!(resource = new_resource(lowering, key, WEIR__SLOT, bytes))) return NULL;
+        resource->buffer = root;
+        resource->name = name;
+        resource->type = type;
+    }
+    if (resource->type == type && resource->bytes == bytes && !resource->buffer == !root &&
+        (!root || resource->buffer->fallback == root->fallback))
+        return resource;
+    weir_fail(&lowering->error, WEIR_ERR_INVALID, "two slots named '%s' differ in type, count or default",
+              name);
+    return NULL;
+}
+
+/* The innermost binding of a name. It leaves `*bound` at the bind that has it. */
+static const weir_binding *find_binding(const weir__bound **bound, const char *name) {
+    for (; *bound; *bound = (*bound)->outer) {
+        const weir_binding *found = bsearch(&(weir_binding){.name = name}, (*bound)->bindings,
+                                            (*bound)->count, sizeof *found, weir__compare_bindings);
+        if (!found) continue;
+        (*bound)->used[found - (*bound)->bindings] = true;
+        return found;
+    }
+    return NULL;
+}
+
+static weir_status check_bound(weir__lowering *lowering, const weir_buffer *slot, const weir_binding *binding,
+                               unsigned mode) {
+    const char *type = weir_type_name(slot->type);
+    if (binding->kind != WEIR_BINDS_ARG) {
+        if (binding->bytes != slot->bytes)
+            return REFUSE("slot '%s' is %s[%zu], which is %zu bytes, but is bound to %zu bytes", slot->name,
+                          type, slot->count, slot->bytes, binding->bytes);
+        if (binding->kind == WEIR_BINDS_CONST_HOST && mode & WEIR__WRITE)
+            return REFUSE("slot '%s' is bound to const memory, but would be written", slot->name);
+        return WEIR_OK;
+    }
+    if (binding->arg.type != WEIR_BUFFER)
+        return REFUSE("slot '%s' is %s[%zu], but is bound to a scalar", slot->name, type, slot->count);
+    const weir_buffer *value = binding->arg.as.buffer;
+    if (value->type == slot->type && value->count == slot->count) return WEIR_OK;
+    return REFUSE("slot '%s' is %s[%zu], but is bound to %s[%zu]", slot->name, type, slot->count,
+                  weir_type_name(value->type), value->count);
+}
+
+/* A misspelt name leaves its slot unbound, so the message lists the names that no slot has taken yet. */
+static void refuse_unbound(weir__lowering *lowering, const char *slot, const weir__bound *bound) {
+    enum { MOST_LISTED = 4, LONGEST_NAME = 32 };
+    char names[MOST_LISTED * (LONGEST_NAME + sizeof ", ''") + sizeof ", ..."] = "";
+    size_t length = 0, listed = 0;
+    for (; bound; bound = bound->outer) {
+        for (size_t i = 0; i < bound->count && listed <= MOST_LISTED; i++) {
+            if (bound->used[i]) continue;
+            char name[LONGEST_NAME + 1];
+            weir__copy_text(name, sizeof name, bound->bindings[i].name);
+            if (listed++ == MOST_LISTED)
+                snprintf(names + length, sizeof names - length, ", ...");
+            else
+                length += (size_t)snprintf(names + length, sizeof names - length, "%s'%s'",
+                                           length ? ", " : "", name);
+        }
+    }
+    weir_fail(&lowering->error, WEIR_ERR_INVALID, "slot '%s' is not bound%s%s", slot,
+              listed ? "; there are bindings for " : "", names);
+}
+
+/* Follows slots to their values, adding each one's offset to `*offset`. */
+static weir__resource *find_resource(weir__lowering *lowering, weir_buffer *root, unsigned mode,
+                                     const char *role, uint64_t *offset) {
+    const weir__bound *bound = lowering->scope->bound;
+    size_t temp_scope = lowering->scope->temp_scope;
+    while (root->kind == WEIR__SLOT) {
+        role = root->name;
+        const weir__bound *innermost = bound;
+        const weir_binding *binding = find_binding(&bound, root->name);
+        bool stays_open = lowering->plan->freezing || (lowering->plan->dry_run && !root->fallback);
+        if (!binding && stays_open) return open_slot(lowering, root->name, root->type, root);
+        if (!binding && !root->fallback) refuse_unbound(lowering, role, innermost);
+        if (lowering->error.status || (binding && check_bound(lowering, root, binding, mode))) return NULL;
+        if (binding && binding->kind != WEIR_BINDS_ARG) {
+            *offset += (uintptr_t)binding->data;
+            return host_resource(lowering, mode, role);
+        }
+        const weir_buffer *value = binding ? binding->arg.as.buffer : root->fallback;
+        if (binding) {
+            temp_scope = bound->temp_scope;
+            bound = bound->outer;
+        }
+        *offset += value->offset;
+        root = value->root;
+    }
+    if (mode & WEIR__WRITE && weir__is_sealed(root)) {
+        weir_fail(&lowering->error, WEIR_ERR_INVALID, "'%s' is %s, but would be written", role,
+                  root->kind == WEIR__HOST ? "const" : "sealed");
+        return NULL;
+    }
+    if (root->kind == WEIR__TEMP) return temp_resource(lowering, root, temp_scope);
+    if (root->kind != WEIR__HOST) return memory_resource(lowering, root, role);
+    *offset += root->address;
+    return host_resource(lowering, mode, role);
+}
+
+static inline void set_access(weir__access *access, weir__resource *resource, weir__range range,
+                              unsigned mode) {
+    resource->written |= (mode & WEIR__WRITE) != 0;
+    resource->device_only |= !(mode & WEIR__HOST_TOO);
+    *access = (weir__access){.resource = resource, .range = range, .mode = mode};
+}
+
+__attribute__((noinline)) static weir_status resolve_any(weir__lowering *lowering, weir_buffer *buffer,
+                                                         unsigned mode, const char *role,
+                                                         weir__access *access) {
+    uint64_t offset = buffer->offset;
+    weir__resource *resource = find_resource(lowering, buffer->root, mode, role, &offset);
+    if (!resource) return lowering->error.status ? lowering->error.status : WEIR_ERR_INVALID;
+    set_access(access, resource, (weir__range){offset, offset + buffer->bytes}, mode);
+    if (!lowering->on) return WEIR_OK;
+    return weir__locate_operand(lowering, resource, buffer->kind == WEIR__SLOT ? buffer->root->name : role);
+}
+
+weir_status weir__resolve(weir__lowering *lowering, weir_buffer *buffer, unsigned mode, const char *role,
+                          weir__access *access) {
+    weir__resource *newest = lowering->plan->resources; /* the likeliest, and it needs no search */
+    if (!newest || newest->buffer != buffer->root || !weir__has_memory(newest->kind) || lowering->on ||
+        (mode & WEIR__WRITE && weir__is_sealed(buffer)))
+        return resolve_any(lowering, buffer, mode, role, access);
+    set_access(access, newest, weir__buffer_range(buffer), mode);
+    return WEIR_OK;
+}
+
+weir__access *weir__resolve_uses(weir__lowering *lowering, const weir_use *uses, size_t count,
+                                 unsigned extra_mode) {
+    weir__access *accesses = weir__lower_take(lowering, count * sizeof *accesses);
+    for (size_t i = 0; accesses && i < count; i++)
+        if (weir__resolve(lowering, uses[i].buffer, weir__use_mode(uses[i]) | extra_mode, "a declared buffer",
+                          &accesses[i]))
+            return NULL;
+    return accesses;
+}
+
+weir_status weir__resolve_event(weir__lowering *lowering, const weir_event *event, unsigned mode,
+                                weir__access *access) {
+    /* A record must be on the event's context. A wait goes there if it can. */
+    bool goes_there = mode & WEIR__WRITE || (!lowering->plan->confined &&
+                                             weir__find_site(lowering->plan->several, event->context) >= 0);
+    if (goes_there && weir__locate_next(lowering, event->context, "record", "event"))
+        return lowering->error.status;
+    weir__resource *resource = new_resource(lowering, (weir__key){0}, WEIR__EVENT, 1);
+    if (resource) resource->base = (uintptr_t)event;
+    *access = (weir__access){.resource = resource, .range = {0, 1}, .mode = mode | WEIR__SCRATCH};
+    return lowering->error.status;
+}
+
+weir_status weir__resolve_scalar(weir__lowering *lowering, const char *slot, weir_type type, weir_arg *value,
+                                 weir__resource **open) {
+    const weir__bound *bound = lowering->scope->bound;
+    const weir_binding *binding = find_binding(&bound, slot);
+    *value = binding ? binding->arg : (weir_arg){0};
+    bool stays_open = lowering->plan->freezing || lowering->plan->dry_run;
+    *open = !binding && stays_open ? open_slot(lowering, slot, type, NULL) : NULL;
+    if (binding && binding->arg.type != type)
+        return REFUSE("slot '%s' is a scalar %s, but is bound to %s", slot, weir_type_name(type),
+                      binding->kind == WEIR_BINDS_ARG ? weir_type_name(binding->arg.type) : "host memory");
+    return lowering->error.status;
+}

@@ -1,0 +1,32 @@
+/* The range tracker. It knows, for each range of bytes, the last step that wrote it and those that have read
+ * it since, and from that says what a new access must follow. The steps of an op, the submissions to a
+ * runtime and the nodes of a graph are all ordered by it.
+ *
+ * It is exact until one access meets more than WEIR__EXACT_UP_TO ranges or readers. Then it puts a join in
+ * their place, which keeps the edges in proportion to the accesses at the price of some needless order. */
+#pragma once
+
+#include "async/plan/plan.h"
+
+enum { WEIR__EXACT_UP_TO = 16 };
+
+/* Starts as {0}. It does not keep plans alive, but their `serial` must stay readable until it is cleared. */
+typedef struct {
+    struct weir__segment *root;
+    size_t count, count_after_sweep;
+} weir__tracker;
+
+/* How the tracker reports. Both return false, or NULL, if host memory has run out. */
+typedef struct weir__tracking {
+    weir__step *step; /* the one that makes the access */
+    bool (*edge)(struct weir__tracking *tracking, weir__step *from, weir__step *to, bool from_wrote);
+    weir__step *(*join)(struct weir__tracking *tracking); /* a new step, just before `step` */
+} weir__tracking;
+
+/* Track all of a step's reads before its writes. After a failure, earlier accesses are still ordered. */
+bool weir__track(weir__tracker *tracker, weir__range range, bool writes, weir__tracking *tracking);
+
+/* Forgets steps whose plans are gone, if enough has gathered to pay for looking. */
+void weir__tracker_tidy(weir__tracker *tracker);
+
+void weir__tracker_clear(weir__tracker *tracker);

@@ -1,0 +1,32 @@
+/* The part of the driver's table for loading and linking code. See driver.h. */
+#pragma once
+
+#include "bindings/driver/types.h"
+
+typedef struct CUlinkState_st *cu_link;
+
+#define WEIR__MODULES_CONSTANTS(X) \
+    X(JIT_INPUT_CUBIN, 0)          \
+    X(JIT_INPUT_PTX, 1)            \
+    X(JIT_INPUT_FATBINARY, 2)      \
+    X(JIT_INPUT_OBJECT, 3)         \
+    X(JIT_INPUT_LIBRARY, 4)
+
+enum { WEIR__MODULES_CONSTANTS(WEIR__DECLARE_CONSTANT) };
+
+/* clang-format off */
+/* A driver that lacks one of these still loads, and the entry is NULL. */
+#define WEIR__OPTIONAL_FUNCTIONS(X) \
+    X(LinkCreate, 6050, (unsigned option_count, unsigned *options, void **values, cu_link *link)) \
+    X(LinkAddData, 6050, (cu_link link, unsigned type, void *data, size_t bytes, const char *name, \
+                          unsigned option_count, unsigned *options, void **values)) \
+    X(LinkComplete, 5050, (cu_link link, void **cubin, size_t *bytes)) \
+    X(LinkDestroy, 5050, (cu_link link))
+
+#define WEIR__MODULES_FUNCTIONS(X) \
+    X(ModuleGetFunctionCount, 12040, (unsigned *count, cu_module module)) \
+    X(ModuleEnumerateFunctions, 12040, (cu_function *functions, unsigned count, cu_module module)) \
+    X(ModuleGetGlobal, 3020, (cu_address *address, size_t *bytes, cu_module module, const char *name)) \
+    X(FuncGetName, 12030, (const char **name, cu_function function)) \
+    WEIR__OPTIONAL_FUNCTIONS(X)
+/* clang-format on */

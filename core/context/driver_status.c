@@ -1,0 +1,64 @@
+/* Tells a refused driver call from a device fault. */
+#include "core/module/jit_log.h"
+
+static bool is_fault(cu_result result) {
+    switch (result) {
+    case CU__ERROR_DEINITIALIZED:
+    case CU__ERROR_ECC_UNCORRECTABLE:
+    case CU__ERROR_ILLEGAL_ADDRESS:
+    case CU__ERROR_LAUNCH_TIMEOUT:
+    case CU__ERROR_ASSERT:
+    case CU__ERROR_HARDWARE_STACK_ERROR:
+    case CU__ERROR_ILLEGAL_INSTRUCTION:
+    case CU__ERROR_MISALIGNED_ADDRESS:
+    case CU__ERROR_INVALID_ADDRESS_SPACE:
+    case CU__ERROR_INVALID_PC:
+    case CU__ERROR_LAUNCH_FAILED: return true;
+    default: return false;
+    }
+}
+
+static void note_fault(weir_context *context, cu_result result) {
+    cu_result none = CU__SUCCESS;
+    atomic_compare_exchange_strong(&context->fault, &none, result);
+}
+
+weir_status weir__driver_failure(weir_context *context, cu_result result, const char *doing,
+                                 weir_error *error) {
+    if (is_fault(result)) note_fault(context, result);
+    cu_result fault = atomic_load(&context->fault);
+    if (fault) result = fault;
+    weir_status status = fault                               ? WEIR_ERR_FAULT
+                         : result == CU__ERROR_OUT_OF_MEMORY ? WEIR_ERR_NO_MEMORY
+                                                             : WEIR_ERR_DRIVER;
+    if (!error || error->status) return status;
+
+    const char *name = NULL, *text = NULL;
+    if (context->driver->GetErrorName(result, &name) || !name) name = "an unknown error";
+    if (context->driver->GetErrorString(result, &text) || !text) text = "no description";
+    if (fault)
+        weir_fail(error, status, "%s has faulted with %s (%s); only a new process can use it again",
+                  context->name, name, text);
+    else
+        weir_fail(error, status, "%s failed with %s (%s)", doing, name, text);
+    error->driver_code = (int)result;
+    return status;
+}
+
+weir_status weir__jit_status(weir_context *context, cu_result result, const char *doing,
+                             const weir__jit_log *log, weir_error *error) {
+    weir_error cause = {0}, whole = {0};
+    if (!weir__driver_status(context, result, doing, &cause)) return WEIR_OK;
+    weir_fail(&whole, cause.status, "%s%s%s", cause.message, *log->text ? ": " : "", log->text);
+    whole.driver_code = cause.driver_code;
+    return weir__pass_on(error, &whole, NULL);
+}
+
+weir_status weir__wait_status(weir_context *context, cu_result result, weir_error *error) {
+    if (result == CU__ERROR_NOT_READY) return WEIR_PENDING;
+    /* A stream that its owner is capturing refuses queries, and is none the worse for it. */
+    bool capturing =
+        result / 100 == CU__ERROR_STREAM_CAPTURE_UNSUPPORTED / 100 && result != CU__ERROR_UNKNOWN;
+    if (result && !capturing) note_fault(context, result);
+    return weir__driver_status(context, result, "waiting for the device", error);
+}

@@ -1,0 +1,64 @@
+/* One piece of device work with every address known: what a stream enqueues and a graph makes a node of. */
+#pragma once
+
+#include "core/module/binary.h"
+
+typedef struct {
+    enum { WEIR__NOTHING, WEIR__LAUNCH, WEIR__COPY, WEIR__FILL } what;
+    union {
+        struct {
+            const weir__function *function;
+            weir_launch shape;
+            const weir__param *unencoded; /* a tensor map that the driver refused, or NULL */
+            uint64_t values[WEIR__MOST_WORDS];
+        } launch;
+        struct {
+            cu_address to, from;
+            size_t bytes;                      /* of each row */
+            size_t rows, to_pitch, from_pitch; /* one row needs no pitch */
+        } copy;
+        struct {
+            cu_address to;
+            size_t count, size;
+            uint64_t bits;
+        } fill;
+    };
+} weir__command;
+
+/* Each of these makes WEIR__NOTHING of a size of zero. The caller of the first then sets the values. */
+static inline void weir__command_launch(weir__command *command, const weir__function *function,
+                                        weir_launch shape) {
+    command->what = shape.grid[0] ? WEIR__LAUNCH : WEIR__NOTHING;
+    command->launch.function = function;
+    command->launch.shape = shape;
+    command->launch.unencoded = NULL;
+}
+void weir__command_copy(weir__command *command, cu_address to, cu_address from, size_t bytes);
+void weir__command_fill(weir__command *command, cu_address to, size_t bytes, weir_arg value);
+
+/* Sets a launch's values from a checked argument of any type. Its buffers lie at `addresses`, which has 0 for
+ * one that has no memory yet. */
+void weir__command_set(weir__command *command, size_t index, weir_arg arg, const cu_address *addresses);
+
+/* WEIR_OK unless the command is a launch with a tensor map that could not be encoded. */
+weir_status weir__command_status(const weir__command *command, weir_error *error);
+
+enum { WEIR__MOST_ATTRIBUTES = 2 };
+
+/* A checked shape as the driver takes it, with no stream. It points at `attributes`, which it fills. */
+cu_launch_config weir__launch_config(const weir_launch *shape, cu_launch_attribute *attributes);
+
+/* Turns a fill into a launch of weir's fill kernel. */
+void weir__command_fill_by_kernel(weir__command *command, const weir_context *context);
+
+/* A grid for one of weir's own grid-stride kernels. */
+weir_launch weir__strided_shape(const weir_context *context, size_t threads);
+
+/* Points each of `params` at a launch's value, as the driver wants them. */
+void weir__command_params(const weir__command *command, void **params);
+
+cu_copy_3d weir__command_copy_3d(const weir__command *command);
+
+/* The context must be current. */
+weir_status weir__command_enqueue(weir__command *command, weir_context *context, cu_stream stream,
+                                  weir_error *error);

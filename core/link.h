@@ -1,8 +1,0 @@
-/* Linking foreign code into a cubin. */
-#pragma once
-
-#include "code.h"
-
-/* Sets `cubin`, to be released with free() after a failure too. It blocks. */
-weir_status weir__link(weir_context *context, const weir__code *inputs, size_t count, void **cubin,
-                       weir_error *error);

@@ -1,0 +1,58 @@
+/* Hands out blocks from large chunks of one kind of memory. Taking and giving back never call the
+ * driver; only growing and trimming do. Safe from any thread. */
+#pragma once
+
+#include "bindings/driver/driver.h"
+
+#include <weir/context.h>
+
+#include <pthread.h>
+
+enum { WEIR__POOL_ALIGNMENT = 256, WEIR__POOL_BINS = 512 };
+
+typedef struct weir__block {
+    cu_address address;
+    size_t bytes;
+    bool is_free;
+    bool guarded;                        /* AddressSanitizer is told which of its bytes are in use */
+    struct weir__block *before, *after;  /* its neighbours in the chunk */
+    struct weir__block *previous, *next; /* in its bin, while it is free */
+} weir__block;
+
+typedef struct {
+    weir_context *context;
+    weir_memory memory;
+    size_t cap;
+    bool exact; /* a driver allocation for each block, so that a memory checker sees their ends */
+    pthread_mutex_t lock;
+    size_t in_use, reserved;
+    uint64_t occupied[WEIR__POOL_BINS / 64];
+    weir__block *bins[WEIR__POOL_BINS];
+} weir__pool;
+
+void weir__pool_init(weir__pool *pool, weir_context *context, weir_memory memory, size_t cap);
+
+/* Every block must have been given back. It stalls. */
+void weir__pool_destroy(weir__pool *pool);
+
+/* A block from what the pool already has, or NULL. */
+weir__block *weir__pool_take(weir__pool *pool, size_t bytes);
+
+/* The same, growing the pool if it must. That can take milliseconds. */
+weir__block *weir__pool_allocate(weir__pool *pool, size_t bytes, weir_error *error);
+
+/* NULL is fine. */
+void weir__pool_give(weir__pool *pool, weir__block *block);
+
+/* Frees the chunks that are wholly unused. It stalls if there are any. */
+void weir__pool_trim(weir__pool *pool);
+
+/* A size that is to be had in one piece: from a free block, or by growing to `ceiling` bytes in all. */
+size_t weir__pool_largest_piece(weir__pool *pool, size_t ceiling);
+
+size_t weir__pool_in_use(weir__pool *pool);
+size_t weir__pool_reserved(weir__pool *pool);
+
+static inline void *weir__pointer(cu_address address) {
+    return (void *)(uintptr_t)address; /* NOLINT(performance-no-int-to-ptr): one address space */
+}

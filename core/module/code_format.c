@@ -1,0 +1,132 @@
+/* Tells the formats apart. The driver is given no size for a binary and trusts its headers, as dlopen does,
+ * so what they point to must lie within the bytes. */
+#include "core/module/code.h"
+
+#include "core/base/error.h"
+
+#include <ar.h>
+#include <elf.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MACHINE_CUDA = 190, FATBIN_PTX = 1, FATBIN_CUBIN = 2, FATBIN_LTO_IR = 8 };
+
+typedef struct {
+    uint32_t magic;
+    uint16_t version, header_bytes;
+    uint64_t body_bytes;
+} fatbin_header;
+
+typedef struct {
+    uint16_t kind, version;
+    uint32_t header_bytes;
+    uint64_t body_bytes;
+} fatbin_entry;
+
+static bool holds(const weir__code *code, uint64_t offset, uint64_t bytes) {
+    return offset <= code->bytes && bytes <= code->bytes - offset;
+}
+
+static bool fetch(const weir__code *code, uint64_t offset, void *to, size_t bytes) {
+    if (!holds(code, offset, bytes)) return false;
+    memcpy(to, code->data + offset, bytes);
+    return true;
+}
+
+static bool has_magic(const weir__code *code, const char *magic) {
+    return strncmp(code->data, magic, strlen(magic)) == 0;
+}
+
+static bool sections_are_whole(const weir__code *code, const Elf64_Ehdr *header) {
+    if (!header->e_shoff) return !header->e_shnum;
+    Elf64_Shdr section;
+    if (header->e_shentsize != sizeof section || !fetch(code, header->e_shoff, &section, sizeof section))
+        return false;
+    uint64_t count = header->e_shnum ? header->e_shnum : section.sh_size;
+    for (uint64_t i = 1; i < count; i++) {
+        if (!fetch(code, header->e_shoff + i * sizeof section, &section, sizeof section)) return false;
+        /* Several of NVIDIA's own types take no room in the file either. */
+        bool stored = section.sh_type != SHT_NOBITS && section.sh_type <= SHT_LOPROC;
+        if (stored && !holds(code, section.sh_offset, section.sh_size)) return false;
+    }
+    return true;
+}
+
+static bool segments_are_whole(const weir__code *code, const Elf64_Ehdr *header) {
+    for (uint64_t i = 0; i < header->e_phnum; i++) {
+        Elf64_Phdr segment;
+        if (header->e_phentsize != sizeof segment ||
+            !fetch(code, header->e_phoff + i * sizeof segment, &segment, sizeof segment) ||
+            !holds(code, segment.p_offset, segment.p_filesz))
+            return false;
+    }
+    return true;
+}
+
+static bool read_elf(weir__code *code) {
+    Elf64_Ehdr header;
+    code->kind = WEIR__CODE_CUBIN;
+    if (!fetch(code, 0, &header, sizeof header)) return false;
+    code->unlinked = header.e_type == ET_REL;
+    if (header.e_machine != MACHINE_CUDA)
+        code->kind = code->unlinked ? WEIR__CODE_OBJECT : WEIR__CODE_LOADABLE;
+    return header.e_ident[EI_CLASS] == ELFCLASS64 && sections_are_whole(code, &header) &&
+           segments_are_whole(code, &header);
+}
+
+static bool read_fatbin(weir__code *code) {
+    fatbin_header header;
+    code->kind = WEIR__CODE_FATBIN;
+    if (!fetch(code, 0, &header, sizeof header) || header.header_bytes < sizeof header ||
+        !holds(code, header.header_bytes, header.body_bytes))
+        return false;
+    bool has_lto_ir = false, has_plain_code = false;
+    for (uint64_t at = header.header_bytes, end = at + header.body_bytes; at < end;) {
+        fatbin_entry entry;
+        if (!fetch(code, at, &entry, sizeof entry) || entry.header_bytes < sizeof entry ||
+            !holds(code, at + entry.header_bytes, entry.body_bytes))
+            return false;
+        has_lto_ir |= entry.kind == FATBIN_LTO_IR;
+        has_plain_code |= entry.kind == FATBIN_PTX || entry.kind == FATBIN_CUBIN;
+        at += entry.header_bytes + entry.body_bytes;
+    }
+    code->lto = code->unlinked = has_lto_ir && !has_plain_code;
+    return true;
+}
+
+static bool read_archive(weir__code *code) {
+    code->kind = WEIR__CODE_ARCHIVE;
+    code->unlinked = true;
+    for (uint64_t at = SARMAG; at < code->bytes;) {
+        struct ar_hdr member;
+        if (!fetch(code, at, &member, sizeof member)) return false;
+        member.ar_fmag[0] = '\0'; /* ends the size before it */
+        uint64_t bytes = strtoull((const char *)&member + offsetof(struct ar_hdr, ar_size), NULL, 10);
+        if (!holds(code, at + sizeof member, bytes)) return false;
+        at += sizeof member + bytes + bytes % 2;
+    }
+    return true;
+}
+
+weir_status weir__code_identify(weir__code *code, weir_error *error) {
+    bool whole = true;
+    if (has_magic(code, ELFMAG)) {
+        whole = read_elf(code);
+    } else if (has_magic(code, "\x50\xED\x55\xBA")) {
+        whole = read_fatbin(code);
+    } else if (has_magic(code, ARMAG)) {
+        whole = read_archive(code);
+    } else if (has_magic(code, "\xED\x43\x4E\x7F") || has_magic(code, "BC\xC0\xDE")) {
+        code->kind = WEIR__CODE_LTO_IR; /* it states no size, but nvJitLink is given one */
+        code->lto = code->unlinked = true;
+    } else if (weir__code_clean_ptx(code)) {
+        code->kind = WEIR__CODE_PTX;
+    } else {
+        return WEIR__INVALID(
+            error,
+            "it is not PTX (which starts with .version), a cubin, a fatbin, LTO-IR or a loadable module");
+    }
+    if (whole) return WEIR_OK;
+    return WEIR__INVALID(error, "it is %s that is truncated or damaged: its headers do not fit its %zu bytes",
+                         weir__code_kind_name(code->kind), code->bytes);
+}

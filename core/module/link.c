@@ -1,0 +1,89 @@
+#include "core/module/link.h"
+
+#include "bindings/cuda/jitlink.h"
+#include "core/module/jit_log.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static const struct {
+    unsigned driver, jitlink;
+} input_types[] = {
+    [WEIR__CODE_PTX] = {CU__JIT_INPUT_PTX, JITLINK_INPUT_PTX},
+    [WEIR__CODE_CUBIN] = {CU__JIT_INPUT_CUBIN, JITLINK_INPUT_CUBIN},
+    [WEIR__CODE_FATBIN] = {CU__JIT_INPUT_FATBINARY, JITLINK_INPUT_FATBIN},
+    [WEIR__CODE_LTO_IR] = {.jitlink = JITLINK_INPUT_LTOIR},
+    [WEIR__CODE_OBJECT] = {CU__JIT_INPUT_OBJECT, JITLINK_INPUT_OBJECT},
+    [WEIR__CODE_ARCHIVE] = {CU__JIT_INPUT_LIBRARY, JITLINK_INPUT_LIBRARY},
+};
+
+static weir_status link_with_driver(weir_context *context, const weir__code *inputs, size_t count,
+                                    void **cubin, weir_error *error) {
+    const weir__driver *driver = context->driver;
+    if (!driver->LinkCreate || !driver->LinkAddData || !driver->LinkComplete || !driver->LinkDestroy)
+        return WEIR__FAIL(error, WEIR_ERR_UNSUPPORTED, "this CUDA driver has no linker");
+    WEIR__WITHIN(context);
+    weir__jit_log log;
+    weir__jit_log_init(&log);
+    cu_link link;
+    cu_result result = driver->LinkCreate(WEIR__JIT_OPTIONS, log.options, log.values, &link);
+    if (result) return weir__jit_status(context, result, "starting the linker", &log, error);
+
+    char doing[128] = "linking it";
+    for (const weir__code *input = inputs; !result && input < inputs + count; input++) {
+        result = driver->LinkAddData(link, input_types[input->kind].driver, input->data, input->bytes,
+                                     input->name, 0, NULL, NULL);
+        if (result) snprintf(doing, sizeof doing, "linking input %zu", (size_t)(input - inputs));
+    }
+    void *linked = NULL; /* the linker's own */
+    size_t bytes = 0;
+    if (!result) result = driver->LinkComplete(link, &linked, &bytes);
+    if (!result && (*cubin = weir__malloc(bytes))) memcpy(*cubin, linked, bytes);
+    driver->LinkDestroy(link);
+    if (result) return weir__jit_status(context, result, doing, &log, error);
+    return *cubin ? WEIR_OK : weir__no_memory(error);
+}
+
+static weir_status jitlink_failure(const weir__jitlink *jitlink, jitlink_handle handle, unsigned result,
+                                   weir_error *error) {
+    size_t bytes = 0;
+    char *log =
+        handle && !jitlink->GetErrorLogSize(handle, &bytes) && bytes ? weir__calloc(bytes + 1, 1) : NULL;
+    if (log) jitlink->GetErrorLog(handle, log);
+    weir_fail(error, WEIR_ERR_DRIVER, "nvJitLink failed with error %u%s%s", result, log ? ": " : "",
+              log ? log : "");
+    free(log);
+    return WEIR_ERR_DRIVER;
+}
+
+static weir_status link_with_jitlink(const weir_context *context, const weir__code *inputs, size_t count,
+                                     void **cubin, weir_error *error) {
+    weir__jitlink jitlink;
+    char why[256], architecture[32];
+    if (!weir__jitlink_open(&jitlink, context->limits.driver_version, why, sizeof why))
+        return WEIR__FAIL(error, WEIR_ERR_UNSUPPORTED,
+                          "LTO-IR needs nvJitLink: install it, or set WEIR_NVJITLINK to its path (%s)", why);
+    snprintf(architecture, sizeof architecture, "-arch=sm_%d", context->limits.compute_capability);
+    const char *options[] = {architecture, "-lto"};
+    jitlink_handle handle = NULL;
+    unsigned result = jitlink.Create(&handle, WEIR__LENGTH(options), options);
+    for (const weir__code *input = inputs; !result && input < inputs + count; input++)
+        result =
+            jitlink.AddData(handle, input_types[input->kind].jitlink, input->data, input->bytes, input->name);
+    size_t bytes = 0;
+    if (!result) result = jitlink.Complete(handle);
+    if (!result) result = jitlink.GetLinkedCubinSize(handle, &bytes);
+    if (!result && (*cubin = weir__malloc(bytes))) result = jitlink.GetLinkedCubin(handle, *cubin);
+    weir_status status = result   ? jitlink_failure(&jitlink, handle, result, error)
+                         : *cubin ? WEIR_OK
+                                  : weir__no_memory(error);
+    if (handle) jitlink.Destroy(&handle);
+    return status;
+}
+
+weir_status weir__link(weir_context *context, const weir__code *inputs, size_t count, void **cubin,
+                       weir_error *error) {
+    for (size_t i = 0; i < count; i++)
+        if (inputs[i].lto) return link_with_jitlink(context, inputs, count, cubin, error);
+    return link_with_driver(context, inputs, count, cubin, error);
+}

@@ -1,0 +1,123 @@
+#include "core/module/binary.h"
+
+#include "core/memory/buffer.h"
+
+static bool unload(weir__chore *chore) {
+    weir_module *module = WEIR__CONTAINER(chore, weir_module, unload);
+    if (module->program) weir__program_free(module->program);
+    /* After a fault, unloading does not wait for a kernel that is still running on the CPU device. */
+    if (!weir__faulted(module->context)) weir__loadable_close(&module->loadable);
+    weir_unref(module->context);
+    free(module);
+    return true;
+}
+
+/* cuModuleUnload waits for whatever runs on the device, even from other modules. */
+static void destroy_module(void *object) {
+    weir_module *module = object;
+    module->unload.attempt = unload;
+    weir__janitor_add(&module->unload);
+}
+
+weir_module *weir__module_new(weir_context *context, weir_error *error) {
+    if (weir__context_check(context, error)) return NULL;
+    weir_module *module = weir__object_new(sizeof *module, destroy_module, error);
+    if (module) module->context = weir_ref(context);
+    return module;
+}
+
+weir_module *weir_module_load(weir_context *context, const weir_module_image *image, weir_error *error) {
+    weir_module *module = weir__module_new(context, error);
+    if (!module || (module->program = weir__program_load(context, image, error))) return module;
+    weir_unref(module);
+    return NULL;
+}
+
+const weir__function *weir__module_find(const weir_module *module, const char *name, weir_error *error) {
+    if (module) return weir__program_find(module->program, name, error);
+    weir_fail(error, WEIR_ERR_INVALID, "%s: the module is NULL", name ? name : "launch");
+    return NULL;
+}
+
+weir_buffer *weir_module_global(weir_module *module, const char *name, weir_type type, weir_error *error) {
+    size_t element = weir_type_size(type), bytes = 0;
+    if (!module || !name || !element) {
+        weir_fail(error, WEIR_ERR_INVALID, "weir_module_global needs a module, a name and an element type");
+        return NULL;
+    }
+    weir_context *context = module->context;
+    if (weir__context_check(context, error)) return NULL;
+    if (context->driver->is_cpu) {
+        weir_fail(error, WEIR_ERR_UNSUPPORTED, "global '%s': modules have no globals on %s", name,
+                  context->name);
+        return NULL;
+    }
+    WEIR__WITHIN(context);
+    cu_address address = 0;
+    cu_result result = context->driver->ModuleGetGlobal(&address, &bytes, module->program->raw, name);
+    if (result == CU__ERROR_NOT_FOUND) {
+        weir_fail(error, WEIR_ERR_INVALID, "module '%s' has no global '%s'", module->program->name, name);
+        return NULL;
+    }
+    if (weir__driver_status(context, result, "finding a global", error)) return NULL;
+    if (bytes % element || address % element) {
+        weir_fail(error, WEIR_ERR_INVALID, "global '%s', of %zu bytes, has not the size or alignment for %s",
+                  name, bytes, weir_type_name(type));
+        return NULL;
+    }
+    return weir__buffer_borrow(context, WEIR__DEVICE, type, address, bytes / element, weir_handle_unref,
+                               weir_ref(module), error);
+}
+
+size_t weir_module_kernel_count(const weir_module *module) {
+    return module ? module->program->function_count : 0;
+}
+
+const char *weir_module_kernel_name(const weir_module *module, size_t index) {
+    return index < weir_module_kernel_count(module) ? module->program->functions[index].name : NULL;
+}
+
+static void destroy_kernel(void *object) {
+    weir_kernel *kernel = object;
+    weir_unref(kernel->module);
+    free(kernel);
+}
+
+weir_kernel *weir_module_kernel(weir_module *module, const char *name, weir_error *error) {
+    const weir__function *function = weir__module_find(module, name, error);
+    weir_kernel *kernel = function ? weir__object_new(sizeof *kernel, destroy_kernel, error) : NULL;
+    if (!kernel) return NULL;
+    kernel->module = weir_ref(module);
+    kernel->function = function;
+    return kernel;
+}
+
+const char *weir_kernel_name(const weir_kernel *kernel) {
+    return kernel ? kernel->function->name : "";
+}
+
+const char *weir_kernel_signature(const weir_kernel *kernel) {
+    return kernel && kernel->function->signature_text ? kernel->function->signature_text : "";
+}
+
+size_t weir_kernel_param_count(const weir_kernel *kernel) {
+    return kernel ? kernel->function->signature.param_count : 0;
+}
+
+const char *weir_kernel_param_name(const weir_kernel *kernel, size_t index) {
+    return index < weir_kernel_param_count(kernel) ? kernel->function->signature.params[index].name : NULL;
+}
+
+static const weir__param *stated_param(const weir_kernel *kernel, size_t index) {
+    static const weir__param none;
+    bool stated = index < weir_kernel_param_count(kernel) && kernel->function->signature_text;
+    return stated ? &kernel->function->signature.params[index] : &none;
+}
+
+weir_type weir_kernel_param_type(const weir_kernel *kernel, size_t index) {
+    return stated_param(kernel, index)->type;
+}
+
+weir_mode weir_kernel_param_mode(const weir_kernel *kernel, size_t index) {
+    return (weir_mode)stated_param(kernel, index)->mode;
+}

@@ -1,0 +1,53 @@
+#include <weir/testing.h>
+
+#include "bindings/cpu/cpu_control.h"
+#include "core/base/deferred_release.h"
+#include "core/base/object.h"
+
+void weir_testing_reset(void) {
+    weir__count_objects();
+    weir__fail_allocation(0);
+    weir__cpu_reset_controls();
+}
+
+size_t weir_testing_live_handles(void) {
+    weir__janitor_settle();
+    return weir__live_objects();
+}
+
+size_t weir_testing_live_driver_objects(void) {
+    weir__janitor_settle();
+    return weir__cpu_live_objects();
+}
+
+bool weir_testing_fail_allocation(uint64_t nth) {
+    return weir__fail_allocation(nth);
+}
+
+bool weir_testing_fail_driver_call(uint64_t nth) {
+    return weir__cpu_fail_call(nth);
+}
+
+void weir_testing_seed(uint64_t seed) {
+    weir__cpu_set_seed(seed);
+}
+
+bool weir_testing_hold(const char *label) {
+    return label && weir__cpu_hold(label);
+}
+
+void weir_testing_let_go(const char *label) {
+    if (label) weir__cpu_let_go(label);
+}
+
+bool weir_testing_fail(const char *label) {
+    return label && weir__cpu_fail_label(label);
+}
+
+void weir_testing_device_memory(size_t bytes) {
+    weir__cpu_set_memory(bytes);
+}
+
+uint64_t weir_testing_stalls(void) {
+    return weir__cpu_stalls();
+}

@@ -1,0 +1,199 @@
+#include "core/stream/timeline.h"
+
+enum { PLAIN, BLOCKING };
+
+typedef struct {
+    uint64_t sequence, calls;
+    const atomic_uint *counter; /* NULL unless it is a mark */
+    uint32_t value;
+    cu_event events[2];
+} point;
+
+static point *point_at(const weir__timeline *timeline, size_t index) {
+    return weir__ring_at(&timeline->points, index, sizeof(point));
+}
+
+static point *tail_point(const weir__timeline *timeline) {
+    point *last = timeline->points.count ? point_at(timeline, timeline->points.count - 1) : NULL;
+    return last && last->sequence == timeline->issued ? last : NULL;
+}
+
+/* weir__timeline_begin() has reserved the room. */
+static point *make_tail_point(weir__timeline *timeline) {
+    point *tail = tail_point(timeline);
+    if (tail) return tail;
+    tail = weir__ring_push(&timeline->points, sizeof *tail);
+    *tail = (point){.sequence = timeline->issued, .calls = timeline->calls};
+    return tail;
+}
+
+static void recycle(weir__timeline *timeline, cu_event event, int kind) {
+    struct weir__spare_events *spare = &timeline->spare[kind];
+    if (!event) return;
+    if (event == timeline->lent)
+        timeline->lent_outlived_point = true; /* recording it again would move the sleeper's goal */
+    else if (spare->count < WEIR__SPARE_EVENTS)
+        spare->events[spare->count++] = event;
+    else
+        timeline->context->driver->EventDestroy(event);
+}
+
+static weir_status record(weir__timeline *timeline, point *tail, int kind, weir_error *error) {
+    const weir__driver *driver = timeline->context->driver;
+    struct weir__spare_events *spare = &timeline->spare[kind];
+    cu_event event = spare->count ? spare->events[--spare->count] : NULL;
+    unsigned flags = CU__EVENT_DISABLE_TIMING | (kind == BLOCKING ? CU__EVENT_BLOCKING_SYNC : 0);
+    cu_result result = event ? CU__SUCCESS : driver->EventCreate(&event, flags);
+    if (result) return weir__driver_status(timeline->context, result, "creating an event", error);
+    if ((result = driver->EventRecord(event, timeline->raw))) {
+        recycle(timeline, event, kind);
+        return weir__driver_status(timeline->context, result, "recording an event", error);
+    }
+    tail->events[kind] = event;
+    tail->calls = ++timeline->calls;
+    return WEIR_OK;
+}
+
+static bool has_passed(const point *mark) {
+    return (int32_t)(atomic_load_explicit(mark->counter, memory_order_acquire) - mark->value) >= 0;
+}
+
+weir_status weir__timeline_begin(weir__timeline *timeline, weir_error *error) {
+    point *tail = tail_point(timeline);
+    if (tail && tail->counter && !tail->events[BLOCKING]) {
+        weir_status status = WEIR_OK;
+        if (has_passed(tail))
+            weir__timeline_pass(timeline, tail->sequence);
+        else
+            status = record(timeline, tail, BLOCKING, error);
+        if (status) return status;
+    }
+    if (timeline->points.count == timeline->points.capacity &&
+        !weir__ring_reserve(&timeline->points, 1, sizeof *tail))
+        return weir__no_memory(error);
+    timeline->issued++;
+    timeline->calls++;
+    return WEIR_OK;
+}
+
+void weir__timeline_marks_itself(weir__timeline *timeline, const atomic_uint *counter, uint32_t value) {
+    point *tail = make_tail_point(timeline);
+    tail->counter = counter;
+    tail->value = value;
+    tail->calls = timeline->calls;
+    timeline->marked = timeline->issued;
+    /* The owner of a borrowed stream can put work behind the mark at any time. */
+    if (!timeline->owns_raw && !tail->events[BLOCKING]) record(timeline, tail, BLOCKING, NULL);
+}
+
+void weir__timeline_mark(weir__timeline *timeline) {
+    if (timeline->marked == timeline->issued) return;
+    cu_address counter = timeline->counter->address;
+    uint32_t value = timeline->last_value + 1;
+    cu_result result = timeline->context->driver->StreamWriteValue32(timeline->raw, counter, value, 0);
+    if (result) {
+        weir__timeline_query(timeline, NULL); /* the other way to learn that the work has ended */
+        return;
+    }
+    timeline->last_value = value;
+    timeline->calls++;
+    weir__timeline_marks_itself(timeline, weir__pointer(counter), value);
+}
+
+weir_status weir__timeline_split(weir__timeline *timeline, weir_error *error) {
+    if (timeline->passed == timeline->issued) return WEIR_OK;
+    point *tail = make_tail_point(timeline);
+    return tail->events[PLAIN] || tail->events[BLOCKING] ? WEIR_OK : record(timeline, tail, PLAIN, error);
+}
+
+static cu_event first_event_from(const weir__timeline *timeline, uint64_t sequence) {
+    cu_event found = NULL;
+    for (size_t i = timeline->points.count; i-- && point_at(timeline, i)->sequence >= sequence;) {
+        const point *candidate = point_at(timeline, i);
+        if (candidate->events[BLOCKING]) found = candidate->events[BLOCKING];
+        if (candidate->events[PLAIN]) found = candidate->events[PLAIN];
+    }
+    return found;
+}
+
+weir_status weir__timeline_wait(weir__timeline *timeline, weir__fence fence, weir_error *error) {
+    if (weir__fence_passed(fence)) return WEIR_OK;
+    cu_event event = first_event_from(fence.timeline, fence.sequence);
+    weir_status status = event ? WEIR_OK : weir__timeline_split(fence.timeline, error);
+    if (!status) status = weir__timeline_begin(timeline, error);
+    if (status) return status;
+    if (!event) event = first_event_from(fence.timeline, fence.sequence);
+    cu_result result = timeline->context->driver->StreamWaitEvent(timeline->raw, event, 0);
+    return weir__driver_status(timeline->context, result, "ordering two streams", error);
+}
+
+void weir__timeline_pass(weir__timeline *timeline, uint64_t sequence) {
+    while (timeline->points.count && point_at(timeline, 0)->sequence <= sequence) {
+        const point *oldest = point_at(timeline, 0);
+        recycle(timeline, oldest->events[PLAIN], PLAIN);
+        recycle(timeline, oldest->events[BLOCKING], BLOCKING);
+        timeline->calls_passed = oldest->calls;
+        weir__ring_pop(&timeline->points);
+    }
+    timeline->passed = WEIR__MAX(timeline->passed, sequence);
+    timeline->marked = WEIR__MAX(timeline->marked, sequence);
+    if (timeline->passed == timeline->issued) timeline->calls_passed = timeline->calls;
+}
+
+static point *oldest_mark(const weir__timeline *timeline) {
+    for (size_t i = 0; i < timeline->points.count; i++)
+        if (point_at(timeline, i)->counter) return point_at(timeline, i);
+    return NULL;
+}
+
+uint64_t weir__timeline_poll(weir__timeline *timeline) {
+    for (const point *mark; (mark = oldest_mark(timeline)) && has_passed(mark);)
+        weir__timeline_pass(timeline, mark->sequence);
+    return timeline->passed;
+}
+
+weir_status weir__timeline_query(weir__timeline *timeline, weir_error *error) {
+    weir_status status =
+        weir__wait_status(timeline->context, timeline->context->driver->StreamQuery(timeline->raw), error);
+    if (!status) weir__timeline_pass(timeline, timeline->issued);
+    return status;
+}
+
+cu_event weir__timeline_lend_alarm(weir__timeline *timeline) {
+    point *mark = oldest_mark(timeline);
+    if (!mark || (!mark->events[BLOCKING] && record(timeline, mark, BLOCKING, NULL))) return NULL;
+    timeline->lent_outlived_point = false;
+    return timeline->lent = mark->events[BLOCKING];
+}
+
+void weir__timeline_return_alarm(weir__timeline *timeline) {
+    cu_event event = timeline->lent;
+    timeline->lent = NULL;
+    if (timeline->lent_outlived_point) recycle(timeline, event, BLOCKING);
+}
+
+weir_status weir__timeline_init(weir__timeline *timeline, weir_context *context, cu_stream borrowed,
+                                int priority, weir_error *error) {
+    *timeline = (weir__timeline){.context = context, .raw = borrowed};
+    weir_error cause = {0};
+    timeline->counter = weir__pool_allocate(&context->pools[WEIR_MEMORY_PINNED], sizeof(atomic_uint), &cause);
+    if (!timeline->counter) return weir__pass_on(error, &cause, NULL);
+    atomic_init((atomic_uint *)weir__pointer(timeline->counter->address), 0);
+    if (borrowed) return WEIR_OK;
+    cu_result result =
+        context->driver->StreamCreateWithPriority(&timeline->raw, CU__STREAM_NON_BLOCKING, priority);
+    timeline->owns_raw = !result;
+    return weir__driver_status(context, result, "creating a stream", error);
+}
+
+void weir__timeline_destroy(weir__timeline *timeline) {
+    const weir__driver *driver = timeline->context->driver;
+    weir__timeline_return_alarm(timeline);
+    weir__timeline_pass(timeline, timeline->issued);
+    for (int kind = PLAIN; kind <= BLOCKING; kind++)
+        for (size_t i = 0; i < timeline->spare[kind].count; i++)
+            driver->EventDestroy(timeline->spare[kind].events[i]);
+    if (timeline->owns_raw) driver->StreamDestroy(timeline->raw);
+    weir__pool_give(&timeline->context->pools[WEIR_MEMORY_PINNED], timeline->counter);
+    free(timeline->points.items);
+}

@@ -1,0 +1,85 @@
+/* Checked launches, copies and fills on an explicit stream. */
+#include "core/launch/argument.h"
+#include "core/launch/command.h"
+#include "core/stream/stream.h"
+
+#include <stdio.h>
+
+static weir_status enqueue(void *command, weir_stream *stream, weir_error *error) {
+    return weir__command_enqueue(command, stream->context, stream->timeline.raw, error);
+}
+
+static weir_status submit(weir_stream *stream, const char *name, weir__command *command,
+                          const weir__use *uses, size_t use_count, weir_module *module, weir_error *error) {
+    for (size_t i = 0; i < use_count; i++) {
+        const weir_buffer *buffer = uses[i].buffer;
+        if (buffer->root->context == stream->context) continue;
+        char role[320];
+        snprintf(role, sizeof role, "%s: '%s'", name, uses[i].param);
+        return weir__check_memory(buffer, stream->context, uses[i].mode, role, error);
+    }
+    if (command->what == WEIR__NOTHING) return WEIR_OK;
+    return weir__stream_submit(stream, &(weir__stream_work){name, uses, use_count, module, enqueue, command},
+                               error);
+}
+
+static weir_status launch_function(weir_stream *stream, weir_module *module, const weir__function *function,
+                                   weir_launch launch, const weir_arg *args, size_t arg_count,
+                                   weir_error *error) {
+    weir_status status = weir__stream_check(stream, error);
+    if (status) return status;
+    if (module->context != stream->context)
+        return WEIR__INVALID(error, "%s: the kernel and the stream belong to different contexts",
+                             function->name);
+    if ((status = weir__check_launch(function, &launch, args, arg_count, error))) return status;
+
+    weir__command command;
+    weir__use uses[WEIR__MOST_BUFFERS];
+    cu_address addresses[WEIR__MOST_BUFFERS];
+    size_t use_count = 0;
+    weir__command_launch(&command, function, launch);
+    for (size_t i = 0; i < arg_count; i++) {
+        const weir__param *param = &function->signature.params[i];
+        const cu_address *own = &addresses[use_count];
+        for (size_t nth = 0; nth < weir__arg_buffer_count(args[i]); nth++) {
+            weir_buffer *buffer = weir__arg_buffer(args[i], nth);
+            addresses[use_count] = buffer->root->address ? weir__buffer_address(buffer) : 0;
+            uses[use_count++] = (weir__use){buffer, weir__arg_mode(param, args[i], nth), param->name};
+        }
+        weir__command_set(&command, i, args[i], own);
+    }
+    return submit(stream, function->name, &command, use_count ? uses : NULL, use_count, module, error);
+}
+
+weir_status weir_stream_launch(weir_stream *stream, weir_kernel *kernel, weir_launch launch,
+                               const weir_arg *args, size_t arg_count, weir_error *error) {
+    if (!kernel) return WEIR__INVALID(error, "launch: the kernel is NULL");
+    return launch_function(stream, kernel->module, kernel->function, launch, args, arg_count, error);
+}
+
+weir_status weir_stream_launch_named(weir_stream *stream, weir_module *module, const char *kernel,
+                                     weir_launch launch, const weir_arg *args, size_t arg_count,
+                                     weir_error *error) {
+    const weir__function *function = weir__module_find(module, kernel, error);
+    return function ? launch_function(stream, module, function, launch, args, arg_count, error)
+                    : WEIR_ERR_INVALID;
+}
+
+weir_status weir_stream_copy(weir_stream *stream, weir_buffer *to, weir_buffer *from, weir_error *error) {
+    weir_status status = weir__stream_check(stream, error);
+    if (!status) status = weir__check_copy(to, from, error);
+    if (status) return status;
+    weir__command command;
+    weir__command_copy(&command, weir__buffer_address(to), weir__buffer_address(from), to->bytes);
+    const weir__use uses[] = {{to, WEIR__WRITE, "to"}, {from, WEIR__READ, "from"}};
+    return submit(stream, "copy", &command, uses, 2, NULL, error);
+}
+
+weir_status weir_stream_fill(weir_stream *stream, weir_buffer *to, weir_arg value, weir_error *error) {
+    weir_status status = weir__stream_check(stream, error);
+    if (!status) status = weir__check_fill(to, value, error);
+    if (status) return status;
+    weir__command command;
+    weir__command_fill(&command, weir__buffer_address(to), to->bytes, value);
+    return submit(stream, "fill", &command, &(weir__use){to, WEIR__WRITE, "to"}, 1, NULL, error);
+}
