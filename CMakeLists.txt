@@ -29,6 +29,7 @@ option(WEIR_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(WEIR_BUILD_PROGRAMS "Build weir and weir-serve" ${PROJECT_IS_TOP_LEVEL})
 option(WEIR_INSTALL "Give weir install rules" ${PROJECT_IS_TOP_LEVEL})
 option(WEIR_WERROR "Treat warnings in weir's own code as errors" OFF)
+option(WEIR_ASSERTIONS "Check weir's own invariants, and abort if one is broken" OFF)
 
 if(PROJECT_IS_TOP_LEVEL)
     if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -39,6 +40,7 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 
 include(cmake/WeirTargets.cmake)
+include(cmake/WeirLayers.cmake)
 include(cmake/WeirLibraries.cmake)
 add_subdirectory(cmake)
 add_subdirectory(bindings)
@@ -47,15 +49,17 @@ add_subdirectory(async)
 add_subdirectory(graph)
 
 # weir::weir is the whole library. weir::core is its first two layers, for programs without libuv.
-weir_library(weir AS weir LAYERS graph async core bindings PUBLIC PkgConfig::WEIR_LIBUV PRIVATE PkgConfig::WEIR_JANSSON)
-weir_library(weir-core AS core LAYERS core bindings)
+weir_library(weir AS weir LAYERS graph async core bindings SERVES_PIPELINE
+    PUBLIC PkgConfig::WEIR_LIBUV PRIVATE PkgConfig::WEIR_JANSSON Threads::Threads ${CMAKE_DL_LIBS})
+weir_library(weir-core AS core LAYERS core bindings PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 # A process that has both must have one copy of core's state. So the loader looks for libweir wherever it loads
 # libweir-core, and prefers libweir's definitions if it is there.
 target_link_options(weir-core-shared PRIVATE LINKER:--auxiliary=libweir.so.${weir_soversion})
 add_subdirectory(graph/pipeline)
 
 if(PROJECT_IS_TOP_LEVEL)
-    weir_check_layers(bindings core async graph)
+    weir_check_calls()
+    weir_check_includes()
 endif()
 
 if(WEIR_BUILD_TESTS)

@@ -1,4 +1,5 @@
-weir_layer(async ON core SOURCES
+weir_layer(async ON core LINK PkgConfig::WEIR_LIBUV)
+weir_part(.
     # Ops
     plan/op.c ops/control.c ops/on_stream.c ops/copy.c ops/event.c ops/fill.c ops/function.c ops/host.c ops/launch.c
     ops/prefetch.c ops/wrappers.c ops/promise.c
@@ -10,7 +11,7 @@ weir_layer(async ON core SOURCES
     trace/trace.c trace/device.c trace/nvtx.c trace/write.c
     # The runtime
     runtime/combine.c thread/thread_pool.c thread/timeout_heap.c runtime/future.c thread/inbox.c thread/loop.c runtime/runtime.c runtime/sender.c sched/context.c thread/timer.c runtime/poller.c)
-target_link_libraries(weir_async PUBLIC PkgConfig::WEIR_LIBUV PRIVATE PkgConfig::WEIR_JANSSON)
+target_link_libraries(weir_async PRIVATE PkgConfig::WEIR_JANSSON)
 
 find_path(WEIR_NVTX_INCLUDE_DIR nvtx3/nvToolsExt.h
     HINTS ${CUDAToolkit_ROOT} ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda PATH_SUFFIXES include

@@ -11,7 +11,9 @@ else()
 endif()
 
 # A function keeps the symbol version that exports.txt gives it. Whatever else has WEIR_API gets the present one.
-function(_weir_write_version_script path layers)
+# The internal functions that libweir-pipeline calls get a version that names the release, so that the loader refuses
+# a pair of libraries from different releases.
+function(_weir_write_version_script path layers serves_pipeline)
     set(list_file ${PROJECT_SOURCE_DIR}/cmake/exports.txt)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${list_file})
     string(REGEX MATCH "^[0-9]+[.][0-9]+" present ${PROJECT_VERSION})
@@ -30,14 +32,20 @@ function(_weir_write_version_script path layers)
         list(JOIN names ";\n" names)
         string(APPEND script "WEIR_${version} {\n  global:\n${names};\n};\n")
     endforeach()
-    file(CONFIGURE OUTPUT ${path} CONTENT "${script}WEIR_${present} {\n  global: weir_*;\n  local: *;\n};\n")
+    if(serves_pipeline)
+        string(APPEND script "WEIR_PRIVATE_${PROJECT_VERSION} {\n  global: weir__*;\n};\n")
+    endif()
+    file(CONFIGURE OUTPUT ${path} CONTENT "${script}WEIR_${present} {\n  global: weir_[a-z]*;\n  local: *;\n};\n")
 endfunction()
 
-# Gives both forms of a library what their users see: the name weir::AS, and the public headers of the API layers,
-# the topmost first. PUBLIC and PRIVATE are what they link.
-function(weir_publish name)
-    cmake_parse_arguments(PARSE_ARGV 1 arg "" "AS" "API;PUBLIC;PRIVATE")
-    list(GET arg_API 0 top)
+# Makes both forms of a library from LAYERS, the topmost first. Their users see the name weir::AS and the layers'
+# public headers. PUBLIC and PRIVATE are what they link.
+function(weir_library name)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "SERVES_PIPELINE" "AS" "LAYERS;PUBLIC;PRIVATE")
+    weir_layer_objects(objects ${arg_LAYERS})
+    add_library(${name} STATIC ${objects})
+    add_library(${name}-shared SHARED ${objects})
+    list(GET arg_LAYERS 0 top)
     foreach(target ${name} ${name}-shared)
         set_target_properties(${target} PROPERTIES
             OUTPUT_NAME ${name} EXPORT_NAME ${arg_AS} LINKER_LANGUAGE C EXCLUDE_FROM_ALL ${weir_on_demand}
@@ -49,21 +57,11 @@ function(weir_publish name)
     add_library(weir::${arg_AS} ALIAS ${name}${weir_alias_suffix})
 
     set(script ${CMAKE_CURRENT_BINARY_DIR}/${name}.map)
-    _weir_write_version_script(${script} "${arg_API}")
+    _weir_write_version_script(${script} "${arg_LAYERS}" ${arg_SERVES_PIPELINE})
     set_target_properties(${name}-shared PROPERTIES
         VERSION ${PROJECT_VERSION} SOVERSION ${weir_soversion} INTERFACE_WEIR_LINKAGE shared LINK_DEPENDS ${script})
     set_property(TARGET ${name}-shared APPEND PROPERTY INSTALL_RPATH $ORIGIN)
     # nodelete: weir's threads and thread-local destructors can outlive a dlclose().
     target_link_options(${name}-shared PRIVATE
         "SHELL:-Xlinker \"--version-script=${script}\"" LINKER:-z,nodelete ${weir_no_undefined})
-endfunction()
-
-# A library of LAYERS, the topmost first.
-function(weir_library name)
-    cmake_parse_arguments(PARSE_ARGV 1 arg "" "AS" "LAYERS;PUBLIC;PRIVATE")
-    list(TRANSFORM arg_LAYERS REPLACE ".+" "$<TARGET_OBJECTS:weir_\\0>" OUTPUT_VARIABLE objects)
-    add_library(${name} STATIC ${objects})
-    add_library(${name}-shared SHARED ${objects})
-    weir_publish(${name} AS ${arg_AS} API ${arg_LAYERS}
-        PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE} Threads::Threads ${CMAKE_DL_LIBS})
 endfunction()

@@ -1,19 +1,55 @@
-# cmake -DROOT=folder -DFOLDERS=list -P check_includes.cmake
+# cmake -DROOT=folder -DPARTS=list -P check_includes.cmake
 #
-# Fails if a source in these folders of ROOT includes a path that is absolute or has ".." in it.
+# PARTS has the folder of each part, the lowest first. This fails if a source in their layers is in no part, or
+# includes an internal header that it may not.
 cmake_minimum_required(VERSION 3.25)
 
-foreach(folder IN LISTS FOLDERS)
-    file(GLOB_RECURSE sources RELATIVE "${ROOT}" "${ROOT}/${folder}/*.[ch]")
-    foreach(source IN LISTS sources)
-        file(STRINGS "${ROOT}/${source}" lines REGEX "^[ \t]*#[ \t]*include[ \t]*[\"<](/|([^\">]*/)?[.][.]/)")
-        # The pipeline library's folder is in graph's, and so within reach of graph's include path.
-        if(NOT source MATCHES "^graph/pipeline/")
-            file(STRINGS "${ROOT}/${source}" nested REGEX "^[ \t]*#[ \t]*include[ \t]*[\"<]([.]/)?pipeline/")
-            list(APPEND lines ${nested})
+# The index of the innermost part that holds a file, or -1.
+function(part_of result path)
+    set(index -1)
+    while(index EQUAL -1 AND path)
+        cmake_path(GET path PARENT_PATH path)
+        list(FIND PARTS "${path}" index)
+    endwhile()
+    set(${result} ${index} PARENT_SCOPE)
+endfunction()
+
+# Why `source`, in the part with the index `own`, may not include `header`; or nothing.
+function(objection result source own header)
+    set(why "")
+    if(header MATCHES "^/|(^|/)[.][.]?/")
+        set(why "name a header by its path from the root")
+    elseif(EXISTS "${ROOT}/${header}")
+        part_of(theirs "${header}")
+        if(theirs EQUAL -1 OR theirs GREATER own)
+            set(why "that is not in this part or an earlier one")
+        elseif(source MATCHES "^graph/pipeline/" AND NOT header MATCHES "^(graph/pipeline|core/base)/")
+            set(why "the pipeline library has only the public API and core/base/")
         endif()
+    endif()
+    set(${result} "${why}" PARENT_SCOPE)
+endfunction()
+
+list(TRANSFORM PARTS REPLACE "/.*" "" OUTPUT_VARIABLE layers)
+list(REMOVE_DUPLICATES layers)
+foreach(layer IN LISTS layers)
+    file(GLOB_RECURSE sources RELATIVE "${ROOT}" "${ROOT}/${layer}/*.[ch]")
+    foreach(source IN LISTS sources)
+        part_of(own "${source}")
+        if(source MATCHES "/include/weir/")
+            set(own -1) # a public header may include no internal one
+        elseif(own EQUAL -1)
+            message(SEND_ERROR "${source} is in no part")
+        endif()
+        file(STRINGS "${ROOT}/${source}" lines REGEX "^[ \t]*#[ \t]*include[ \t]*[\"<]")
         foreach(line IN LISTS lines)
-            message(SEND_ERROR "${source} reaches outside its layer: ${line}")
+            if(line MATCHES "include[ \t]*[\"<]([^\">]+)")
+                set(header "${CMAKE_MATCH_1}")
+                objection(why "${source}" ${own} "${header}")
+                if(why)
+                    message(SEND_ERROR "${source} may not include ${header}: ${why}")
+                endif()
+            endif()
         endforeach()
     endforeach()
 endforeach()

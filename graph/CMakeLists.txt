@@ -1,4 +1,5 @@
-weir_layer(graph ON async SOURCES
+weir_layer(graph ON async LINK PkgConfig::WEIR_LIBUV)
+weir_part(.
     compile/dag.c compile/dag_build.c compile/footprint.c replay/freeze.c replay/instance.c replay/nodes.c replay/op.c replay/overlap.c replay/step.c
     batcher/batcher.c batcher/graphs.c batcher/queue.c batcher/batch.c
     dot/dot.c dot/edge.c dot/node.c dot/text.c

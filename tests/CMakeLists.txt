@@ -4,7 +4,7 @@ add_library(test_support STATIC support/expect.c support/support.c)
 weir_own_target(test_support)
 weir_add_kernels(test_support NAME test_kernels SOURCES support/kernels.c)
 target_include_directories(test_support PUBLIC support)
-target_link_libraries(test_support PUBLIC weir::weir PkgConfig::CHECK m)
+target_link_libraries(test_support PUBLIC weir::weir weir_internal PkgConfig::CHECK m)
 
 # A Check suite that runs on either device.
 function(weir_suite name)

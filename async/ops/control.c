@@ -103,7 +103,7 @@ static void destroy(void *object) {
 static weir_status check_value(weir__control_form form, const weir_buffer *value, weir_error *error) {
     weir_error cause = {0};
     if (weir__check_buffer(value, WEIR__READ, "the value", &cause))
-        return weir__pass_on(error, &cause, names[form]);
+        return weir__propagate(error, &cause, names[form]);
     if (value->count == 1 && (value->type == WEIR_U32 || (value->type == WEIR_I32 && form != WEIR__REPEAT)))
         return WEIR_OK;
     return WEIR__INVALID(error, "%s: the value is %s[%zu], expected one u32%s", names[form],
@@ -112,7 +112,7 @@ static weir_status check_value(weir__control_form form, const weir_buffer *value
 
 static weir_device_op *new_control(weir__control_form form, weir_buffer *value, weir_device_op *body) {
     weir_error error = {0};
-    if (!weir_op_status(body, &error) && !check_value(form, value, &error) && body->size >= WEIR__LARGEST_OP)
+    if (!weir_op_status(body, &error) && !check_value(form, value, &error) && body->size >= WEIR__MAX_OP)
         weir__op_too_large(&error);
     control_op *op = error.status ? NULL : weir__op_new(sizeof *op, WEIR__OP_LEAF, lower, destroy);
     if (!op) {

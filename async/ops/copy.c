@@ -171,7 +171,7 @@ static void destroy(void *object) {
     copy_op *copy = object;
     weir_unref(copy->buffers[TO]);
     weir_unref(copy->buffers[FROM]);
-    weir__give_small(copy, sizeof *copy);
+    weir__small_free(copy, sizeof *copy);
 }
 
 static weir_device_op *new_copy(weir_buffer *to, weir_buffer *from, geometry shape) {

@@ -18,8 +18,8 @@ static weir_status enqueue_wait(weir__step *step, const weir__frame *frame, cu_s
                                 weir_error *error) {
     (void)frame;
     weir_context *context = weir__context_of(step);
-    if (atomic_load(&event_of(step)->promised) &&
-        atomic_load(&event_of(step)->promised_by) != step->plan->runtime->id)
+    if (atomic_load(&event_of(step)->pending_records) &&
+        atomic_load(&event_of(step)->recording_runtime) != step->plan->runtime->id)
         return WEIR__FAIL(error, WEIR_ERR_BUSY,
                           "another runtime has yet to issue the op that records this event");
     return weir__driver_status(context, context->driver->StreamWaitEvent(stream, event_of(step)->raw, 0),
@@ -27,14 +27,14 @@ static weir_status enqueue_wait(weir__step *step, const weir__frame *frame, cu_s
 }
 
 static void make_promise(weir__step *step) {
-    atomic_store(&event_of(step)->promised_by, step->plan->runtime->id);
-    atomic_fetch_add(&event_of(step)->promised, 1);
+    atomic_store(&event_of(step)->recording_runtime, step->plan->runtime->id);
+    atomic_fetch_add(&event_of(step)->pending_records, 1);
     *(bool *)step->state = true;
 }
 
 static void keep_promise(weir__step *step) {
     bool *promised = step->state;
-    if (*promised) atomic_fetch_sub(&event_of(step)->promised, 1);
+    if (*promised) atomic_fetch_sub(&event_of(step)->pending_records, 1);
     *promised = false;
 }
 
@@ -53,12 +53,12 @@ static const weir__step_kind record_step = {
 
 /* The wait becomes a writer of the whole buffer, so everything that touches it later follows the wait. */
 weir_status weir__claim_after_event(weir__run *run, weir__resource *resource) {
-    struct weir__tick use = {.owner = run->plan.runtime->id};
+    weir__timestamp use = {.owner = run->plan.runtime->id};
     for (weir__step *step = run->plan.steps.first; step; step = step->next) {
         if (step->kind == &wait_step) {
             weir__access *accesses = WEIR__TAKE(&run->plan.arena, weir__access, step->access_count + 1);
             if (!accesses) return WEIR_ERR_NO_MEMORY;
-            struct weir__tick before = weir__last_use(resource->buffer);
+            weir__timestamp before = weir__last_use(resource->buffer);
             if (!weir__try_claim(resource->buffer, use, resource->written, &event_of(step)->clock)) {
                 resource->taken_from = before;
                 step->essential = true; /* later runs rely on it, even if this one is cancelled */

@@ -109,7 +109,7 @@ static void call_next(weir__errand *errand) {
     weir__step *step = errand->step;
     host_state *state = step->state;
     const host_op *op = (const host_op *)step->op;
-    uint64_t made = weir__buffers_made();
+    uint64_t made = weir__buffers_created();
     state->called = true;
     weir_device_op *next = op->next(op->head.data, weir__host_pointers(step, sizeof *state));
     if (next)

@@ -43,7 +43,7 @@ __attribute__((noinline)) static void set_any_values(const weir__step *step, con
     const weir__access *access = step->accesses;
     for (size_t i = 0; i < param_count((const launch_op *)step->op); i++) {
         weir_arg arg = argument(step, frame, i);
-        cu_address addresses[WEIR__MOST_BUFFERS];
+        cu_address addresses[WEIR__MAX_BUFFERS];
         for (size_t nth = 0; nth < weir__arg_buffer_count(arg); nth++, access++) {
             cu_address address = weir__address(access, frame);
             addresses[nth] = address == access->range.begin ? 0 : address;
@@ -71,7 +71,7 @@ static weir_status check_counts(const weir__step *step, const weir__frame *frame
     if (!step->state) return WEIR_OK;
     const launch_op *launch = (const launch_op *)step->op;
     const weir__param *params = launch->function->signature.params;
-    weir_arg args[WEIR__MOST_PARAMS];
+    weir_arg args[WEIR__MAX_PARAMS];
     weir_status status = WEIR_OK;
     for (size_t i = 0; !status && i < param_count(launch); i++) {
         args[i] = argument(step, frame, i);
@@ -160,7 +160,7 @@ static void destroy(void *object) {
     if (launch->slots) free((void *)launch->slots);
     size_t bytes = sizeof *launch + param_count(launch) * sizeof *launch->args;
     weir_unref(launch->module);
-    weir__give_small(launch, bytes);
+    weir__small_free(launch, bytes);
 }
 
 /* Takes arguments of any type, from `first` on. A failure releases the launch. */
@@ -169,7 +169,7 @@ __attribute__((noinline)) static launch_op *keep_rest(launch_op *launch, const w
     launch->plain = false;
     for (size_t i = first; i < param_count(launch); i++) {
         launch->args[i] = args[i];
-        complete = complete && weir__arg_keep(&launch->args[i]);
+        complete = complete && weir__arg_retain(&launch->args[i]);
         if (!complete) launch->args[i] = weir_arg_null();
         launch->buffer_count += (uint32_t)weir__arg_buffer_count(launch->args[i]);
     }
@@ -187,7 +187,7 @@ static launch_op *new_launch(weir_module *module, const weir__function *function
     launch->function = function;
     launch->slots = NULL;
     launch->shape = shape;
-    launch->plain = !function->signature.elaborate;
+    launch->plain = !function->signature.has_compound_params;
     launch->buffer_count = 0;
     for (size_t i = 0; i < count; i++) {
         if (args[i].type > WEIR_BUFFER) return keep_rest(launch, args, i);

@@ -14,7 +14,7 @@ static weir_status enqueue(weir__step *step, const weir__frame *frame, cu_stream
         addresses[i] = weir__pointer(weir__address(&step->accesses[i], frame));
     weir_error cause = {0};
     weir_status returned = op->function(op->head.data, stream, addresses, &cause);
-    return weir__function_result(returned, &cause, "the function") ? weir__pass_on(error, &cause, NULL)
+    return weir__function_result(returned, &cause, "the function") ? weir__propagate(error, &cause, NULL)
                                                                    : WEIR_OK;
 }
 

@@ -22,7 +22,7 @@ static void destroy(void *object) {
 static void *wrap(weir_device_op **op, weir__op_form form, size_t extra, weir_error *complaint) {
     weir_device_op *child = *op = weir__op_or_error(*op);
     if (child->form == WEIR__OP_ERROR) return NULL;
-    if (child->size >= WEIR__LARGEST_OP) weir__op_too_large(complaint);
+    if (child->size >= WEIR__MAX_OP) weir__op_too_large(complaint);
     weir__wrapper_op *wrapper =
         complaint->status ? NULL : weir__op_new(sizeof *wrapper + extra, form, NULL, destroy);
     if (!wrapper) {
@@ -47,7 +47,7 @@ weir_device_op *weir_op_label(weir_device_op *op, const char *label) {
         weir_unref(op);
         /* Labels must not push the cause out of the message. */
         bool fits = strlen(label) + strlen(cause.message) + sizeof ": " <= sizeof cause.message;
-        weir__pass_on(&complaint, &cause, fits ? label : NULL);
+        weir__propagate(&complaint, &cause, fits ? label : NULL);
         return weir_op_error(&complaint);
     }
     size_t size = label ? strlen(label) + 1 : 0;
@@ -91,9 +91,9 @@ static weir_status check_binding(const weir_binding *binding, weir_error *error)
     }
     if (binding->arg.type != WEIR_BUFFER) return WEIR_OK;
     const weir_buffer *buffer = binding->arg.as.buffer;
-    if (buffer && buffer->kind != WEIR__BROKEN) return WEIR_OK;
+    if (buffer && buffer->kind != WEIR__MALFORMED) return WEIR_OK;
     return WEIR__INVALID(error, "bind: the buffer for '%s' is %s%s", binding->name,
-                         buffer ? "wrong: " : "NULL", buffer ? buffer->name : "");
+                         buffer ? "wrong: " : "NULL", buffer ? buffer->root->problem : "");
 }
 
 int weir__compare_bindings(const void *a, const void *b) {

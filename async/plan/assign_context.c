@@ -14,7 +14,7 @@ int weir__site_in(const weir__plan *plan, weir_context *context) {
     weir__contexts *contexts = plan->several;
     int site = weir__find_site(contexts, context);
     if (site >= 0 || !plan->dry_run || context->driver != plan->context->driver ||
-        contexts->count == WEIR__MOST_CONTEXTS)
+        contexts->count == WEIR__MAX_CONTEXTS)
         return site;
     contexts->at[contexts->count] = context;
     return (int)contexts->count++;
@@ -80,7 +80,7 @@ weir_status weir__locate_step(weir__lowering *lowering, weir__step *step) {
 static void follow_defaults(weir__plan *plan) {
     for (const weir__resource *slot = plan->resources; slot && !plan->confined; slot = slot->next) {
         const weir_buffer *fallback =
-            slot->kind == WEIR__SLOT && slot->buffer ? slot->buffer->fallback : NULL;
+            slot->kind == WEIR__SLOT && slot->buffer ? slot->buffer->slot_default : NULL;
         if (!fallback) continue;
         int site = weir__find_site(plan->several, fallback->root->context);
         if ((plan->confined = site >= 0)) plan->home = (uint8_t)site;

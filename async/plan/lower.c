@@ -4,13 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum {
-    DEEPEST_BINDS = 1024,
-    LONGEST_LABEL_PATH = 200,
-    MOST_DECLARED = 1 << 16,
-    FRAMES_KEPT = 4096,
-    DEEPEST_BODY = 16
-};
+enum { MAX_BINDS = 1024, MAX_LABEL_PATH = 200, MAX_DECLARED = 1 << 16, FRAMES_KEPT = 4096, MAX_BODY = 16 };
 
 typedef struct weir__visit_frame {
     const weir_device_op *op;
@@ -35,7 +29,7 @@ void *weir__lower_take(weir__lowering *lowering, size_t bytes) {
 weir_status weir__lower_blame(weir__lowering *lowering, const char *name) {
     weir_error cause = lowering->error;
     lowering->error.status = WEIR_OK;
-    return weir__pass_on(&lowering->error, &cause, name);
+    return weir__propagate(&lowering->error, &cause, name);
 }
 
 /* The stack of ends runs through the link that a step does not need until it is ready. */
@@ -83,7 +77,7 @@ weir__step *weir__add_step(weir__lowering *lowering, const weir__step_kind *kind
                   "%s cannot be frozen: it needs the host while it runs", kind->name);
         return NULL;
     }
-    if (lowering->steps->count >= WEIR__LARGEST_OP) {
+    if (lowering->steps->count >= WEIR__MAX_OP) {
         weir__op_too_large(&lowering->error);
         return NULL;
     }
@@ -124,7 +118,7 @@ static weir__scope *open_scope(weir__lowering *lowering) {
 
 static void enter_label(weir__lowering *lowering, weir__scope *scope, const char *label) {
     size_t size = scope->label ? strlen(scope->label) + strlen(label) + 2 : SIZE_MAX;
-    char *path = size <= LONGEST_LABEL_PATH ? weir__lower_take(lowering, size) : NULL;
+    char *path = size <= MAX_LABEL_PATH ? weir__lower_take(lowering, size) : NULL;
     if (path) snprintf(path, size, "%s/%s", scope->label, label);
     scope->label = path ? path : label;
 }
@@ -138,8 +132,8 @@ static void enter_bind(weir__lowering *lowering, weir__scope *scope, const weir_
                            .used = memset(bound + 1, 0, wrapper->count),
                            .temp_scope = scope->temp_scope,
                            .outer = scope->bound};
-    if (bound->depth > DEEPEST_BINDS)
-        weir_fail(&lowering->error, WEIR_ERR_LIMIT, "binds are nested past the limit of %d", DEEPEST_BINDS);
+    if (bound->depth > MAX_BINDS)
+        weir_fail(&lowering->error, WEIR_ERR_LIMIT, "binds are nested past the limit of %d", MAX_BINDS);
     scope->region = scope->bound = bound;
 }
 
@@ -153,9 +147,9 @@ static void leave_bind(weir__lowering *lowering) {
 
 static void enter_uses(weir__lowering *lowering, weir__scope *scope, const weir__wrapper_op *wrapper) {
     size_t inherited = scope->declared ? scope->declared->count : 0, count = inherited + wrapper->count;
-    if (count > MOST_DECLARED) {
+    if (count > MAX_DECLARED) {
         weir_fail(&lowering->error, WEIR_ERR_LIMIT, "%zu declared buffers are past the limit of %d", count,
-                  MOST_DECLARED);
+                  MAX_DECLARED);
         return;
     }
     weir__access *own = weir__resolve_uses(lowering, weir__wrapper_items(&wrapper->op), wrapper->count, 0);
@@ -207,7 +201,7 @@ static bool push_frame(weir__lowering *lowering, const weir_device_op *op) {
 }
 
 static void enter(weir__lowering *lowering, const weir_device_op *op) {
-    if (++lowering->visits > WEIR__LARGEST_OP) {
+    if (++lowering->visits > WEIR__MAX_OP) {
         weir__op_too_large(&lowering->error);
         return;
     }
@@ -272,9 +266,9 @@ weir_status weir__lower_instead(weir__lowering *lowering, const weir_device_op *
 }
 
 weir_status weir__lower_body(weir__lowering *lowering, const weir_device_op *op, weir__steps *body) {
-    if (lowering->body_depth == DEEPEST_BODY)
+    if (lowering->body_depth == MAX_BODY)
         return WEIR__FAIL(&lowering->error, WEIR_ERR_LIMIT, "control flow is nested past the limit of %d",
-                          DEEPEST_BODY);
+                          MAX_BODY);
     char outside[offsetof(weir__lowering, visits)];
     memcpy(outside, lowering, sizeof outside);
     weir__scope *scope = open_scope(lowering);
@@ -310,5 +304,5 @@ weir_status weir__lower(weir__plan *plan, weir__walk *walk, const weir_device_op
         free(walk->frames);
         *walk = (weir__walk){0};
     }
-    return status ? weir__pass_on(error, &lowering.error, lowering.scope->label) : WEIR_OK;
+    return status ? weir__propagate(error, &lowering.error, lowering.scope->label) : WEIR_OK;
 }

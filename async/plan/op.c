@@ -11,7 +11,7 @@ typedef struct {
 } error_op;
 
 void *weir__op_new(size_t bytes, weir__op_form form, weir__lower_leaf *lower, void (*destroy)(void *op)) {
-    weir_device_op *op = weir__take_small(bytes);
+    weir_device_op *op = weir__small_alloc(bytes);
     if (!op) return NULL;
     weir__object_init(&op->object, destroy);
     op->form = form;
@@ -30,7 +30,7 @@ weir_device_op *weir_op_error(const weir_error *error) {
     if (!op) return weir__op_no_memory();
     op->error.status = WEIR_OK;
     if (error && error->status && error->status != WEIR_PENDING)
-        weir__pass_on(&op->error, error, NULL);
+        weir__propagate(&op->error, error, NULL);
     else
         weir_fail(&op->error, WEIR_ERR_INVALID, "weir_op_error was given no failure");
     return &op->op;
@@ -47,7 +47,8 @@ weir_device_op *weir__op_fail(weir_status status, const char *format, ...) {
 
 weir_status weir_op_status(const weir_device_op *op, weir_error *error) {
     if (!op) return WEIR__INVALID(error, "the op is NULL");
-    return op->form == WEIR__OP_ERROR ? weir__pass_on(error, &((const error_op *)op)->error, NULL) : WEIR_OK;
+    return op->form == WEIR__OP_ERROR ? weir__propagate(error, &((const error_op *)op)->error, NULL)
+                                      : WEIR_OK;
 }
 
 weir_device_op *weir__op_or_error(weir_device_op *op) {
@@ -58,7 +59,7 @@ weir_status weir__op_too_large(weir_error *error) {
     return WEIR__FAIL(error, WEIR_ERR_LIMIT,
                       "the op is past the limit of %zu nodes, counting each appearance; weir_op_shared makes "
                       "an op run once",
-                      WEIR__LARGEST_OP);
+                      WEIR__MAX_OP);
 }
 
 weir_device_op *weir_op_end(void) {
@@ -88,7 +89,7 @@ static weir_device_op *new_list(weir__op_form form, weir_device_op *const *ops, 
         else
             size += ops[i]->size;
     }
-    if (!failure && size > WEIR__LARGEST_OP) {
+    if (!failure && size > WEIR__MAX_OP) {
         weir_error error = {0};
         weir__op_too_large(&error);
         failure = weir_op_error(&error);

@@ -3,12 +3,21 @@
 #pragma once
 
 #include "core/base/free_list.h"
-#include "core/memory/buffer.h"
+#include "core/base/options.h"
+#include "core/base/text.h"
+#include "core/context/driver_status.h"
+#include "core/context/reclaim.h"
+#include "core/launch/check.h"
+#include "core/memory/buffer_check.h"
+#include "core/memory/validity.h"
+#include "core/module/builtin.h"
+#include "core/module/module.h"
+#include "core/stream/event.h"
 
 #include <weir/host_op.h>
 
 /* The most nodes that an op may have, counting each appearance. */
-#define WEIR__LARGEST_OP ((size_t)1 << 22)
+#define WEIR__MAX_OP ((size_t)1 << 22)
 
 typedef struct weir__lowering weir__lowering;
 
@@ -51,7 +60,7 @@ static inline const void *weir__wrapper_items(const weir_device_op *op) {
 }
 
 /* An op of `bytes` with only its head filled in, or NULL. `lower` is NULL for anything but a leaf. Its
- * destructor ends with weir__give_small(), or with free(). */
+ * destructor ends with weir__small_free(), or with free(). */
 void *weir__op_new(size_t bytes, weir__op_form form, weir__lower_leaf *lower, void (*destroy)(void *op));
 
 weir_device_op *weir__op_no_memory(void);

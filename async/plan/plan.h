@@ -12,11 +12,11 @@
 typedef struct weir__step weir__step;
 typedef struct weir__plan weir__plan;
 
-enum { WEIR__MOST_CONTEXTS = 16 };
+enum { WEIR__MAX_CONTEXTS = 16 };
 
 /* A runtime's contexts. Steps and resources name one by its index here, which is their site. */
 typedef struct {
-    weir_context *at[WEIR__MOST_CONTEXTS];
+    weir_context *at[WEIR__MAX_CONTEXTS];
     atomic_size_t count;
 } weir__contexts;
 
@@ -45,13 +45,13 @@ typedef struct weir__resource {
     bool claimed;
     bool located; /* it is device memory, and `site` is settled */
     uint8_t site;
-    struct weir__tick taken_from; /* the explicit stream that had it, if the run took it over */
-    bool borrowed;                /* it is an enclosing run's, which keeps it and orders it */
-    size_t users;                 /* accesses to a temp by steps that have not retired */
-    weir__block *block;           /* a temp's memory */
-    bool whole;                   /* while lowering: all of a temp has been written */
-    weir__range_set filled;       /* or else this much */
-    size_t noted_at_depth;        /* see unwritten.c */
+    weir__timestamp taken_from; /* the explicit stream that had it, if the run took it over */
+    bool borrowed;              /* it is an enclosing run's, which keeps it and orders it */
+    size_t users;               /* accesses to a temp by steps that have not retired */
+    weir__block *block;         /* a temp's memory */
+    bool whole;                 /* while lowering: all of a temp has been written */
+    weir__range_set filled;     /* or else this much */
+    size_t noted_at_depth;      /* see unwritten.c */
     weir__step *first_user;
     struct weir__resource *next;
 } weir__resource;

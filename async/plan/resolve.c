@@ -8,7 +8,7 @@
 
 /* Temps and open slots have no address yet, so the tracker sees them above any real one. */
 #define VIRTUAL_BASE ((uint64_t)1 << 63)
-#define MOST_VIRTUAL_BYTES ((uint64_t)1 << 62)
+#define MAX_VIRTUAL_BYTES ((uint64_t)1 << 62)
 
 #define REFUSE(...) WEIR__INVALID(&lowering->error, __VA_ARGS__)
 
@@ -22,11 +22,11 @@ static weir__resource *new_resource(weir__lowering *lowering, weir__key key, wei
     plan->resources = resource;
     if (kind == WEIR__TEMP || kind == WEIR__SLOT) {
         resource->base = VIRTUAL_BASE + plan->virtual_bytes;
-        if ((plan->virtual_bytes += bytes) > MOST_VIRTUAL_BYTES)
+        if ((plan->virtual_bytes += bytes) > MAX_VIRTUAL_BYTES)
             weir_fail(&lowering->error, WEIR_ERR_LIMIT,
                       "the op's temps and slots are past the limit of 2^62 bytes");
     }
-    if (key.what && !weir__table_put(&plan->known, &plan->arena, key, resource))
+    if (key.id && !weir__table_put(&plan->known, &plan->arena, key, resource))
         weir__no_memory(&lowering->error);
     return lowering->error.status ? NULL : resource;
 }
@@ -96,7 +96,7 @@ static weir__resource *open_slot(weir__lowering *lowering, const char *name, wei
         resource->type = type;
     }
     if (resource->type == type && resource->bytes == bytes && !resource->buffer == !root &&
-        (!root || resource->buffer->fallback == root->fallback))
+        (!root || resource->buffer->slot_default == root->slot_default))
         return resource;
     weir_fail(&lowering->error, WEIR_ERR_INVALID, "two slots named '%s' differ in type, count or default",
               name);
@@ -120,31 +120,31 @@ static weir_status check_bound(weir__lowering *lowering, const weir_buffer *slot
     const char *type = weir_type_name(slot->type);
     if (binding->kind != WEIR_BINDS_ARG) {
         if (binding->bytes != slot->bytes)
-            return REFUSE("slot '%s' is %s[%zu], which is %zu bytes, but is bound to %zu bytes", slot->name,
-                          type, slot->count, slot->bytes, binding->bytes);
+            return REFUSE("slot '%s' is %s[%zu], which is %zu bytes, but is bound to %zu bytes",
+                          slot->slot_name, type, slot->count, slot->bytes, binding->bytes);
         if (binding->kind == WEIR_BINDS_CONST_HOST && mode & WEIR__WRITE)
-            return REFUSE("slot '%s' is bound to const memory, but would be written", slot->name);
+            return REFUSE("slot '%s' is bound to const memory, but would be written", slot->slot_name);
         return WEIR_OK;
     }
     if (binding->arg.type != WEIR_BUFFER)
-        return REFUSE("slot '%s' is %s[%zu], but is bound to a scalar", slot->name, type, slot->count);
+        return REFUSE("slot '%s' is %s[%zu], but is bound to a scalar", slot->slot_name, type, slot->count);
     const weir_buffer *value = binding->arg.as.buffer;
     if (value->type == slot->type && value->count == slot->count) return WEIR_OK;
-    return REFUSE("slot '%s' is %s[%zu], but is bound to %s[%zu]", slot->name, type, slot->count,
+    return REFUSE("slot '%s' is %s[%zu], but is bound to %s[%zu]", slot->slot_name, type, slot->count,
                   weir_type_name(value->type), value->count);
 }
 
 /* A misspelt name leaves its slot unbound, so the message lists the names that no slot has taken yet. */
 static void refuse_unbound(weir__lowering *lowering, const char *slot, const weir__bound *bound) {
-    enum { MOST_LISTED = 4, LONGEST_NAME = 32 };
-    char names[MOST_LISTED * (LONGEST_NAME + sizeof ", ''") + sizeof ", ..."] = "";
+    enum { MAX_LISTED = 4, MAX_NAME = 32 };
+    char names[MAX_LISTED * (MAX_NAME + sizeof ", ''") + sizeof ", ..."] = "";
     size_t length = 0, listed = 0;
     for (; bound; bound = bound->outer) {
-        for (size_t i = 0; i < bound->count && listed <= MOST_LISTED; i++) {
+        for (size_t i = 0; i < bound->count && listed <= MAX_LISTED; i++) {
             if (bound->used[i]) continue;
-            char name[LONGEST_NAME + 1];
+            char name[MAX_NAME + 1];
             weir__copy_text(name, sizeof name, bound->bindings[i].name);
-            if (listed++ == MOST_LISTED)
+            if (listed++ == MAX_LISTED)
                 snprintf(names + length, sizeof names - length, ", ...");
             else
                 length += (size_t)snprintf(names + length, sizeof names - length, "%s'%s'",
@@ -161,18 +161,18 @@ static weir__resource *find_resource(weir__lowering *lowering, weir_buffer *root
     const weir__bound *bound = lowering->scope->bound;
     size_t temp_scope = lowering->scope->temp_scope;
     while (root->kind == WEIR__SLOT) {
-        role = root->name;
+        role = root->slot_name;
         const weir__bound *innermost = bound;
-        const weir_binding *binding = find_binding(&bound, root->name);
-        bool stays_open = lowering->plan->freezing || (lowering->plan->dry_run && !root->fallback);
-        if (!binding && stays_open) return open_slot(lowering, root->name, root->type, root);
-        if (!binding && !root->fallback) refuse_unbound(lowering, role, innermost);
+        const weir_binding *binding = find_binding(&bound, root->slot_name);
+        bool stays_open = lowering->plan->freezing || (lowering->plan->dry_run && !root->slot_default);
+        if (!binding && stays_open) return open_slot(lowering, root->slot_name, root->type, root);
+        if (!binding && !root->slot_default) refuse_unbound(lowering, role, innermost);
         if (lowering->error.status || (binding && check_bound(lowering, root, binding, mode))) return NULL;
         if (binding && binding->kind != WEIR_BINDS_ARG) {
             *offset += (uintptr_t)binding->data;
             return host_resource(lowering, mode, role);
         }
-        const weir_buffer *value = binding ? binding->arg.as.buffer : root->fallback;
+        const weir_buffer *value = binding ? binding->arg.as.buffer : root->slot_default;
         if (binding) {
             temp_scope = bound->temp_scope;
             bound = bound->outer;
@@ -206,7 +206,8 @@ __attribute__((noinline)) static weir_status resolve_any(weir__lowering *lowerin
     if (!resource) return lowering->error.status ? lowering->error.status : WEIR_ERR_INVALID;
     set_access(access, resource, (weir__range){offset, offset + buffer->bytes}, mode);
     if (!lowering->on) return WEIR_OK;
-    return weir__locate_operand(lowering, resource, buffer->kind == WEIR__SLOT ? buffer->root->name : role);
+    return weir__locate_operand(lowering, resource,
+                                buffer->kind == WEIR__SLOT ? buffer->root->slot_name : role);
 }
 
 weir_status weir__resolve(weir__lowering *lowering, weir_buffer *buffer, unsigned mode, const char *role,

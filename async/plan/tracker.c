@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { LEAST_TO_SWEEP = 64 };
+enum { MIN_TO_SWEEP = 64 };
 
 static weir__step_ref refer_to(weir__step *step) {
     return step ? (weir__step_ref){step, &step->plan->serial, step->plan->serial} : (weir__step_ref){0};
@@ -191,7 +191,7 @@ bool weir__track(weir__tracker *tracker, weir__range range, bool writes, weir__t
 }
 
 void weir__tracker_tidy(weir__tracker *tracker) {
-    if (tracker->count < 2 * tracker->count_after_sweep + LEAST_TO_SWEEP) return;
+    if (tracker->count < 2 * tracker->count_after_sweep + MIN_TO_SWEEP) return;
     for (weir__segment *segment = weir__segment_from(tracker, 0); segment;)
         segment = is_dead(segment) ? weir__segment_delete(tracker, segment) : segment->next;
     tracker->count_after_sweep = tracker->count;

@@ -115,7 +115,7 @@ void weir__future_settle(weir_future *future) {
 
 bool weir__future_fail(weir_future *future, const weir_error *error, const char *label) {
     if (future->settled || future->error.status) return false;
-    weir__pass_on(&future->error, error, label);
+    weir__propagate(&future->error, error, label);
     weir__deadline_remove(future);
     if (future->withdraw) future->withdraw(future);
     if (future->run)
@@ -147,7 +147,7 @@ void weir__future_retire(weir_future *future) {
 weir_status weir_future_status(const weir_future *future, weir_error *error) {
     if (!future) return WEIR__INVALID(error, "the future is NULL");
     if (!future->called_back) return WEIR_PENDING;
-    return future->error.status ? weir__pass_on(error, &future->error, NULL) : WEIR_OK;
+    return future->error.status ? weir__propagate(error, &future->error, NULL) : WEIR_OK;
 }
 
 bool weir_future_cancel(weir_future *future) {

@@ -17,7 +17,7 @@
 #define BETWEEN_QUERIES MILLISECOND
 /* Nothing announces memory that another thread releases, or a fault that another runtime finds. */
 #define SHORTAGE_RETRY MILLISECOND
-#define LONGEST_SLEEP (500 * MILLISECOND)
+#define MAX_SLEEP (500 * MILLISECOND)
 
 static weir__site *newly_faulted(const weir_runtime *runtime) {
     weir__site *site = runtime->sites[0];
@@ -35,7 +35,7 @@ static void handle_fault(weir_runtime *runtime, weir__site *site) {
          run = WEIR__NEXT(&runtime->runs, run, weir__run, link))
         if (run->future && run->unretired) weir__future_fail(run->future, &error, NULL);
     for (weir__lane *lane = runtime->lanes; lane; lane = lane->next)
-        if (lane->site == site->index) weir__timeline_pass(&lane->timeline, lane->timeline.issued);
+        if (lane->site == site->index) weir__timeline_advance(&lane->timeline, lane->timeline.issued);
     weir__collect(runtime);
 }
 
@@ -104,7 +104,7 @@ static uint64_t sleep_before_task(const weir_runtime *runtime, uint64_t now) {
 }
 
 static uint64_t sleep_time(const weir_runtime *runtime, uint64_t now) {
-    uint64_t longest = WEIR__MIN(LONGEST_SLEEP, sleep_before_task(runtime, now));
+    uint64_t longest = WEIR__MIN(MAX_SLEEP, sleep_before_task(runtime, now));
     for (const weir__site *site = runtime->sites[0]; site; site = site->next)
         if (!weir__list_empty(&site->shortage.waiters)) longest = WEIR__MIN(longest, SHORTAGE_RETRY);
     if (!runtime->deadline_count) return longest;

@@ -5,8 +5,8 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
-enum { DEFAULT_HARDWARE_QUEUES = 8, DEFAULT_MAX_PENDING = 65536, MOST_COPIERS = 8 };
-#define LONGEST_POLL_US (INT64_MAX / 1000)
+enum { DEFAULT_HARDWARE_QUEUES = 8, DEFAULT_MAX_PENDING = 65536, MAX_COPIERS = 8 };
+#define MAX_POLL_US (INT64_MAX / 1000)
 
 void weir__runtime_free(weir_runtime *runtime) {
     weir__crew_destroy(&runtime->sleepers);
@@ -28,8 +28,8 @@ void weir__runtime_free(weir_runtime *runtime) {
 }
 
 /* Nobody else will turn a runtime's own loop once it is released. No callbacks are left by then. */
-static bool wind_down(weir__chore *chore) {
-    weir_runtime *runtime = WEIR__CONTAINER(chore, weir_runtime, wind_down);
+static bool wind_down(weir__deferred_release *release) {
+    weir_runtime *runtime = WEIR__CONTAINER(release, weir_runtime, wind_down);
     if (uv_run(runtime->loop, UV_RUN_NOWAIT)) return false;
     uv_loop_close(runtime->loop);
     weir__runtime_free(runtime);
@@ -41,8 +41,8 @@ static void destroy(void *object) {
     if (weir__forked()) return; /* its threads are the parent's */
     runtime->released = true;
     if (runtime->owns_loop) {
-        runtime->wind_down.attempt = wind_down;
-        if (!wind_down(&runtime->wind_down)) weir__janitor_add(&runtime->wind_down);
+
+        if (!wind_down(&runtime->wind_down)) weir__defer_release(&runtime->wind_down, wind_down);
     } else if (!runtime->turning && weir__is_idle(runtime)) {
         if (runtime->handles) weir__detach(runtime);
         weir__runtime_free(runtime);
@@ -53,7 +53,7 @@ static void destroy(void *object) {
 static uint32_t hardware_queues(void) {
     const char *setting = getenv("CUDA_DEVICE_MAX_CONNECTIONS");
     long queues = setting ? strtol(setting, NULL, 10) : 0;
-    return queues > 0 ? (uint32_t)WEIR__MIN(queues, WEIR__MOST_STREAMS) : DEFAULT_HARDWARE_QUEUES;
+    return queues > 0 ? (uint32_t)WEIR__MIN(queues, WEIR__MAX_STREAMS) : DEFAULT_HARDWARE_QUEUES;
 }
 
 static weir_status settle_options(weir_runtime_options *options, weir_error *error) {
@@ -75,7 +75,7 @@ static weir_status settle_options(weir_runtime_options *options, weir_error *err
 
 static uint64_t first_poll_ns(int64_t poll_us) {
     if (poll_us == WEIR_POLL_ALWAYS) return UINT64_MAX;
-    return poll_us > 0 ? (uint64_t)WEIR__MIN(poll_us, LONGEST_POLL_US) * 1000 : 0;
+    return poll_us > 0 ? (uint64_t)WEIR__MIN(poll_us, MAX_POLL_US) * 1000 : 0;
 }
 
 static void init_parts(weir_runtime *runtime) {
@@ -92,7 +92,7 @@ static void init_parts(weir_runtime *runtime) {
     weir__inbox_init(&runtime->inbox);
     weir__crew_init(&runtime->sleepers, "weir-wait", &runtime->inbox, SIZE_MAX);
     weir__crew_init(&runtime->copiers, "weir-copy", &runtime->inbox,
-                    (size_t)WEIR__MAX(WEIR__MIN(half_the_cores, MOST_COPIERS), 2));
+                    (size_t)WEIR__MAX(WEIR__MIN(half_the_cores, MAX_COPIERS), 2));
     weir__crew_init(&runtime->builders, "weir-build", &runtime->inbox, 2);
 }
 
@@ -124,7 +124,7 @@ weir_runtime *weir_runtime_new(struct uv_loop_s *loop, weir_context *context,
     if (!weir__staging_init(runtime, &cause) && !weir__site_add(runtime, context, &cause) &&
         (loop || !open_own_loop(runtime, &cause)))
         return runtime;
-    weir__pass_on(error, &cause, NULL);
+    weir__propagate(error, &cause, NULL);
     weir_unref(runtime);
     return NULL;
 }

@@ -9,7 +9,7 @@
 #include <weir/future.h>
 #include <weir/runtime.h>
 
-enum { WEIR__PRIORITIES = 2, WEIR__MOST_STREAMS = 32 };
+enum { WEIR__PRIORITIES = 2, WEIR__MAX_STREAMS = 32 };
 
 /* The longest that the runtime issues work, or calls back, in one turn of the loop. */
 #define WEIR__TURN_NS 500000U
@@ -35,7 +35,7 @@ typedef struct weir__lane {
 } weir__lane;
 
 typedef struct {
-    weir__lane *lanes[WEIR__MOST_STREAMS];
+    weir__lane *lanes[WEIR__MAX_STREAMS];
     size_t count, next_in_turn;
     weir__link starved; /* runs that wait for an idle lane */
 } weir__level;
@@ -82,7 +82,7 @@ struct weir_runtime {
     weir_context *context;   /* the first */
     weir__contexts contexts; /* references */
     weir__contexts *several; /* those, once there are two */
-    weir__site *sites[WEIR__MOST_CONTEXTS];
+    weir__site *sites[WEIR__MAX_CONTEXTS];
     uint64_t id;
     weir_runtime_options options;
 
@@ -128,7 +128,7 @@ struct weir_runtime {
     void (*on_closed)(void *data);
     void *closed_data;
     bool released; /* its last reference is gone, and it is freed once it is idle */
-    weir__chore wind_down;
+    weir__deferred_release wind_down;
     uv_loop_t own_loop;
 };
 
@@ -187,9 +187,9 @@ void weir__lanes_query(weir_runtime *runtime);
 
 /* For the scheduler, in which the first context is current: makes the lane's so until the end of the scope.
  */
-#define WEIR__ON_LANE(lane)                                                            \
-    __attribute__((cleanup(weir__leave), unused)) const weir__visit weir__lane_visit = \
-        (lane)->site ? weir__enter((lane)->timeline.context) : (weir__visit){0}
+#define WEIR__ON_LANE(lane)                                                                            \
+    __attribute__((cleanup(weir__context_leave), unused)) const weir__context_guard weir__lane_visit = \
+        (lane)->site ? weir__context_enter((lane)->timeline.context) : (weir__context_guard){0}
 
 /* loop.c */
 weir_status weir__attach(weir_runtime *runtime, weir_error *error);

@@ -66,5 +66,5 @@ weir_status weir_sender_submit(weir_sender *sender, weir_device_op *op, const we
     }
     weir_unref(op);
     if (future) weir__future_refuse(future);
-    return weir__pass_on(error, &cause, NULL);
+    return weir__propagate(error, &cause, NULL);
 }

@@ -6,7 +6,7 @@
 #include "core/memory/claim.h"
 #include "core/stream/stream.h"
 
-#define MOST_PENDING_STEPS ((size_t)1 << 24)
+#define MAX_PENDING_STEPS ((size_t)1 << 24)
 
 static bool call_back_after(weir__run *leader, weir__run *run) {
     if (leader->followers_released || (leader->last_follower && leader->last_follower->run == run))
@@ -63,7 +63,8 @@ static weir_status pin_to_lane(weir__run *run, weir_stream *stream, weir_error *
     weir_policy policy = runtime->options.choose_stream ? WEIR_POLICY_DEFAULT : runtime->options.policy;
     if (stream) {
         weir_error cause = {0};
-        if (!(run->lane = weir__lane_for(runtime, stream, &cause))) return weir__pass_on(error, &cause, NULL);
+        if (!(run->lane = weir__lane_for(runtime, stream, &cause)))
+            return weir__propagate(error, &cause, NULL);
     } else if (policy != WEIR_POLICY_DEFAULT) {
         run->lane = level->lanes[level->next_in_turn++ % level->count];
     }
@@ -84,9 +85,9 @@ weir_status weir__start(weir_future *future, weir_device_op *op, weir_error *err
     run->priority = future->options.priority;
     if (future->options.stream) confine(&run->plan, future->options.stream);
     weir_status status = weir__lower(&run->plan, &runtime->walk, op, NULL, error);
-    if (!status && runtime->step_count + run->plan.steps.count > MOST_PENDING_STEPS)
+    if (!status && runtime->step_count + run->plan.steps.count > MAX_PENDING_STEPS)
         status = WEIR__FAIL(error, WEIR_ERR_LIMIT, "the runtime is at its limit of %zu pending steps",
-                            MOST_PENDING_STEPS);
+                            MAX_PENDING_STEPS);
     if (!status) status = pin_to_lane(run, future->options.stream, error);
     if (!status) status = claim_buffers(run, error);
     if (status) {
@@ -151,5 +152,5 @@ weir_status weir_sync(weir_runtime *runtime, weir_device_op *op, weir_error *err
         WEIR_AUTO weir_future *future = weir_submit(runtime, op, NULL, &cause);
         if (future) weir_future_wait(future, &cause);
     }
-    return cause.status ? weir__pass_on(error, &cause, NULL) : WEIR_OK;
+    return cause.status ? weir__propagate(error, &cause, NULL) : WEIR_OK;
 }

@@ -5,7 +5,7 @@
 #include "async/plan/order.h"
 #include "core/memory/claim.h"
 
-enum { DEEPEST_NESTING = 256 };
+enum { MAX_NESTING = 256 };
 
 const weir__scope *weir__nested_scope(weir__lowering *lowering, const void *region) {
     weir__scope *scope = weir__lower_take(lowering, sizeof *scope);
@@ -26,7 +26,7 @@ static weir_status claim_new_buffers(weir__run *run, uint64_t made, weir_error *
     uint64_t owner = weir__new_owner_id();
     for (weir__resource *resource = run->plan.resources; resource; resource = resource->next) {
         if (!weir__has_memory(resource->kind) || resource->sealed || !resource->first_user) continue;
-        resource->borrowed = resource->buffer->birth < made;
+        resource->borrowed = resource->buffer->serial < made;
         weir_status status =
             resource->borrowed ? WEIR_OK : weir__claim(resource->buffer, owner, resource->written);
         if (status) return weir__refuse_access(resource->first_user, resource, status, error);
@@ -61,8 +61,8 @@ static weir_status check_declared(const weir__run *run, weir_error *error) {
 }
 
 static weir_status plan_nested(weir__run *run, const weir__scope *scope, uint64_t made, weir_error *error) {
-    if (run->depth > DEEPEST_NESTING)
-        return WEIR__FAIL(error, WEIR_ERR_LIMIT, "runs are nested past the limit of %d", DEEPEST_NESTING);
+    if (run->depth > MAX_NESTING)
+        return WEIR__FAIL(error, WEIR_ERR_LIMIT, "runs are nested past the limit of %d", MAX_NESTING);
     weir_status status = weir__lower(&run->plan, &run->plan.runtime->walk, run->op, scope, error);
     if (!status) status = claim_new_buffers(run, made, error);
     if (!status) status = check_declared(run, error);

@@ -38,7 +38,7 @@ static void try_peer_access(const weir_context *from, const weir_context *to) {
     if (from->device == to->device ||
         from->driver->DeviceCanAccessPeer(&possible, from->device, to->device) || !possible)
         return;
-    WEIR__WITHIN(from);
+    WEIR__USE_CONTEXT(from);
     from->driver->CtxEnablePeerAccess(to->raw, 0);
 }
 
@@ -50,9 +50,9 @@ static weir_status check_addition(weir_runtime *runtime, weir_context *context, 
         return WEIR__INVALID(error, "a CUDA device and the CPU device cannot share a runtime");
     if (weir__find_site(&runtime->contexts, context) >= 0)
         return WEIR__INVALID(error, "the runtime has this context already");
-    if (runtime->contexts.count == WEIR__MOST_CONTEXTS)
+    if (runtime->contexts.count == WEIR__MAX_CONTEXTS)
         return WEIR__FAIL(error, WEIR_ERR_LIMIT, "the runtime is at its limit of %d contexts",
-                          WEIR__MOST_CONTEXTS);
+                          WEIR__MAX_CONTEXTS);
     if (runtime->tracing)
         return WEIR__FAIL(error, WEIR_ERR_BUSY, "a context cannot be added while a trace is on");
     if (runtime->scheduling)
@@ -63,7 +63,7 @@ static weir_status check_addition(weir_runtime *runtime, weir_context *context, 
 weir_status weir_runtime_add_context(weir_runtime *runtime, weir_context *context, weir_error *error) {
     weir_error cause = {0};
     if (check_addition(runtime, context, &cause) || weir__site_add(runtime, context, &cause))
-        return weir__pass_on(error, &cause, NULL);
+        return weir__propagate(error, &cause, NULL);
     for (const weir__site *other = runtime->sites[0]; other->next; other = other->next) {
         try_peer_access(context, other->context);
         try_peer_access(other->context, context);

@@ -25,7 +25,7 @@ static weir_status cover_tail(weir__lane *lane, const weir__step *step, weir_err
         }
         needs_event = true;
     }
-    return needs_event ? weir__timeline_split(&lane->timeline, error) : WEIR_OK;
+    return needs_event ? weir__timeline_record_event(&lane->timeline, error) : WEIR_OK;
 }
 
 static weir_status wait_for_other_lanes(const weir__step *step, weir__lane *lane, weir_error *error) {
@@ -86,7 +86,7 @@ void weir__issue(weir__step *step, weir__lane *lane) {
                  !weir__timeline_begin(timeline, &error);
     if (!begun || enqueue_and_trace(step, lane, &error)) {
         weir_error named = {0};
-        weir__pass_on(&named, &error, weir__step_name(step));
+        weir__propagate(&named, &error, weir__step_name(step));
         weir__step_fail(step, &named);
         if (!begun) return;
         step->skipped =

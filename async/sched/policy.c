@@ -3,13 +3,13 @@
 #include "async/sched/run.h"
 
 /* The driver blocks a launch when 1,021 items are queued, and one step can add a wait for each other lane. */
-enum { DEEPEST_QUEUE = 512 };
+enum { MAX_QUEUE = 512 };
 /* It blocks as well at 56 blocking events. Each point of a timeline may have one, and two streams may share
  * a hardware queue. */
-enum { MOST_POINTS = 24 };
+enum { MAX_POINTS = 24 };
 
 bool weir__lane_has_room(const weir__lane *lane) {
-    return weir__timeline_depth(&lane->timeline) < DEEPEST_QUEUE && lane->timeline.points.count < MOST_POINTS;
+    return weir__timeline_depth(&lane->timeline) < MAX_QUEUE && lane->timeline.points.count < MAX_POINTS;
 }
 
 static weir__lane *if_room(weir__lane *lane, weir__link **queue) {
@@ -20,7 +20,7 @@ static weir__lane *if_room(weir__lane *lane, weir__link **queue) {
 
 static weir__lane *ask_program(weir__step *step, const weir__level *level, weir__link **queue) {
     const weir_runtime_options *options = &step->plan->runtime->options;
-    size_t queued[WEIR__MOST_STREAMS];
+    size_t queued[WEIR__MAX_STREAMS];
     for (size_t i = 0; i < level->count; i++) queued[i] = weir__timeline_depth(&level->lanes[i]->timeline);
     size_t choice =
         options->choose_stream(options->data, step->label ? step->label : "", queued, level->count);

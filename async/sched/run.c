@@ -10,7 +10,7 @@ weir__run *weir__run_new(weir_runtime *runtime, weir_device_op *op) {
     if (run) {
         weir__list_remove(&run->link);
         runtime->spare_count--;
-    } else if (!(run = weir__calloc(1, sizeof *run + WEIR__MOST_CONTEXTS * sizeof(size_t)))) {
+    } else if (!(run = weir__calloc(1, sizeof *run + WEIR__MAX_CONTEXTS * sizeof(size_t)))) {
         weir_unref(op);
         return NULL;
     }

@@ -173,7 +173,7 @@ void weir__staging_release(weir__step *step, size_t bytes);
 /* nest.c */
 
 /* Consumes the op and runs it within the step, which is resumed afterwards. The op may touch what the step
- * does, and buffers made since weir__buffers_made() was `made`. */
+ * does, and buffers made since weir__buffers_created() was `made`. */
 void weir__step_nest(weir__step *step, weir_device_op *op, const weir__scope *scope, uint64_t made);
 
 /* The scope for what a leaf will run later; or NULL. */

@@ -14,7 +14,7 @@ static bool prepare(weir__step *step) {
 }
 
 __attribute__((noinline)) static void issue_elsewhere(weir__step *step, weir__lane *lane) {
-    WEIR__WITHIN(lane->timeline.context);
+    WEIR__USE_CONTEXT(lane->timeline.context);
     if (prepare(step)) weir__issue(step, lane);
 }
 
@@ -98,7 +98,7 @@ bool weir__has_runnable(const weir_runtime *runtime) {
 
 void weir__schedule(weir_runtime *runtime) {
     if (runtime->scheduling || runtime->issuing_ns >= WEIR__TURN_NS || !weir__has_runnable(runtime)) return;
-    WEIR__WITHIN(runtime->context);
+    WEIR__USE_CONTEXT(runtime->context);
     runtime->scheduling = true;
     uint64_t start = uv_hrtime();
     time_slice time = {start, start, start + WEIR__TURN_NS - runtime->issuing_ns};

@@ -2,7 +2,7 @@
  */
 #include "async/sched/run.h"
 
-enum { SMALL_BLOCK = 32 << 10, DEFAULT_BYTES = 20 << 20, LEAST_BYTES = 3 << 20 };
+enum { SMALL_BLOCK = 32 << 10, DEFAULT_BYTES = 20 << 20, MIN_BYTES = 3 << 20 };
 
 static bool carve(weir__staging *staging, cu_address start, size_t block_bytes, size_t count) {
     *staging = (weir__staging){.block_bytes = block_bytes, .block_count = count};
@@ -14,8 +14,8 @@ static bool carve(weir__staging *staging, cu_address start, size_t block_bytes, 
 
 weir_status weir__staging_init(weir_runtime *runtime, weir_error *error) {
     size_t bytes = runtime->options.staging_bytes ? runtime->options.staging_bytes : DEFAULT_BYTES;
-    if (bytes < LEAST_BYTES)
-        return WEIR__INVALID(error, "staging_bytes is %zu, expected at least %d", bytes, LEAST_BYTES);
+    if (bytes < MIN_BYTES)
+        return WEIR__INVALID(error, "staging_bytes is %zu, expected at least %d", bytes, MIN_BYTES);
     runtime->staging_memory = weir__pool_allocate(&runtime->context->pools[WEIR_MEMORY_PINNED], bytes, error);
     if (!runtime->staging_memory) return error->status;
     size_t chunks = bytes / 5 * 4 / WEIR__STAGING_CHUNK, large_bytes = chunks * WEIR__STAGING_CHUNK;

@@ -2,7 +2,7 @@
 #include "async/sched/run.h"
 
 /* The loop copies this much in some tens of microseconds, which is what a hand-over would cost. */
-enum { LARGEST_COPY_ON_LOOP = 128 << 10 };
+enum { MAX_COPY_ON_LOOP = 128 << 10 };
 
 void weir__step_hold(weir__step *step, weir__phase phase, weir__link *queue) {
     weir__list_remove(&step->link);
@@ -64,7 +64,7 @@ bool weir__step_copy(weir__step *step, void (*copy)(weir__errand *errand), size_
     weir__errand *errand = step->state;
     errand->step = step;
     errand->run = copy;
-    if (bytes <= LARGEST_COPY_ON_LOOP) {
+    if (bytes <= MAX_COPY_ON_LOOP) {
         copy(errand);
         return true;
     }

@@ -23,7 +23,7 @@ static weir__lane *add_lane(const weir__site *site, weir_stream *stream, int dri
     lane->site = site->index;
     lane->priority = -1;
     lane->stream = weir_ref(stream);
-    WEIR__WITHIN(site->context);
+    WEIR__USE_CONTEXT(site->context);
     if (weir__timeline_init(&lane->timeline, site->context, stream ? stream->timeline.raw : NULL,
                             driver_priority, error)) {
         free_lane(lane);
@@ -42,7 +42,7 @@ static void drop_newest(const weir__site *site) {
 }
 
 weir_status weir__lanes_init(weir__site *site, weir_error *error) {
-    WEIR__WITHIN(site->context);
+    WEIR__USE_CONTEXT(site->context);
     int driver_priorities[WEIR__PRIORITIES] = {0};
     cu_result result = site->context->driver->CtxGetStreamPriorityRange(
         &driver_priorities[WEIR_PRIORITY_NORMAL], &driver_priorities[WEIR_PRIORITY_HIGH]);
@@ -70,12 +70,12 @@ static bool is_busy(const weir__lane *lane) {
 
 void weir__lanes_prune(weir_runtime *runtime, bool all) {
     for (weir__lane **place = &runtime->lanes, *lane; (lane = *place);) {
-        if (!all && (!lane->stream || lane->pins || lane->timeline.lent || is_busy(lane))) {
+        if (!all && (!lane->stream || lane->pins || lane->timeline.lent_event || is_busy(lane))) {
             place = &lane->next;
             continue;
         }
         *place = lane->next;
-        WEIR__WITHIN(lane->timeline.context);
+        WEIR__USE_CONTEXT(lane->timeline.context);
         free_lane(lane);
     }
 }
@@ -101,7 +101,7 @@ bool weir__lanes_are_busy(const weir_runtime *runtime) {
 void weir__lanes_query(weir_runtime *runtime) {
     for (weir__lane *lane = runtime->lanes; lane; lane = lane->next) {
         if (!is_busy(lane)) continue;
-        WEIR__WITHIN(lane->timeline.context);
+        WEIR__USE_CONTEXT(lane->timeline.context);
         weir__timeline_query(&lane->timeline, NULL);
     }
 }
@@ -109,24 +109,24 @@ void weir__lanes_query(weir_runtime *runtime) {
 /* A blocking event also returns when the device faults, which a counter would never show. */
 static void sleep_on_alarm(weir__job *job) {
     weir__lane *lane = WEIR__CONTAINER(job, weir__lane, alarm);
-    WEIR__WITHIN(lane->timeline.context);
-    lane->alarm_result = lane->timeline.context->driver->EventSynchronize(lane->timeline.lent);
+    WEIR__USE_CONTEXT(lane->timeline.context);
+    lane->alarm_result = lane->timeline.context->driver->EventSynchronize(lane->timeline.lent_event);
 }
 
 static void take_back_alarm(weir__job *job) {
     weir__lane *lane = WEIR__CONTAINER(job, weir__lane, alarm);
     weir__wait_status(lane->timeline.context, lane->alarm_result, NULL);
-    weir__timeline_return_alarm(&lane->timeline);
+    weir__timeline_return_event(&lane->timeline);
 }
 
 bool weir__lanes_set_alarms(weir_runtime *runtime) {
     for (weir__lane *lane = runtime->lanes; lane; lane = lane->next) {
-        if (lane->timeline.passed == lane->timeline.issued || lane->timeline.lent) continue;
-        WEIR__WITHIN(lane->timeline.context);
-        if (!weir__timeline_lend_alarm(&lane->timeline)) return false;
+        if (lane->timeline.passed == lane->timeline.issued || lane->timeline.lent_event) continue;
+        WEIR__USE_CONTEXT(lane->timeline.context);
+        if (!weir__timeline_lend_event(&lane->timeline)) return false;
         lane->alarm = (weir__job){.work = sleep_on_alarm, .done = take_back_alarm};
         if (weir__crew_try(&runtime->sleepers, &lane->alarm)) continue;
-        weir__timeline_return_alarm(&lane->timeline);
+        weir__timeline_return_event(&lane->timeline);
         return false;
     }
     return true;

@@ -51,7 +51,7 @@ static bool leaves_enough(weir__site *site, const weir__step *step) {
     const weir__run *root = weir__root_of(step);
     if (site->shortage.needed == root->temp_bytes_needed[site->index]) return true;
     /* A block cannot span two chunks, so free bytes that lie apart are not to be counted on. */
-    size_t room = weir__pool_largest_piece(device_pool(site), site->shortage.ceiling);
+    size_t room = weir__pool_largest_available(device_pool(site), site->shortage.ceiling);
     if (site->shortage.needed <= room) return true;
     size_t earlier = 0;
     for (const weir__run *run = WEIR__FIRST(&site->runtime->runs, weir__run, link);
@@ -116,7 +116,7 @@ void weir__temps_release(weir__step *step) {
 static void grow(weir__job *job) {
     weir__site *site = WEIR__CONTAINER(job, weir__site, shortage.growth);
     weir__shortage *shortage = &site->shortage;
-    weir__reap_streams(site->context);
+    weir__context_reclaim(site->context);
     if (shortage->trim) weir__pool_trim(device_pool(site));
     shortage->grown = weir__pool_allocate(device_pool(site), shortage->bytes, &shortage->error);
 }
@@ -180,7 +180,7 @@ static bool tend_first(weir__site *site, weir__step *step) {
         return false;
     }
     weir_error error = {0};
-    weir__pass_on(&error, &shortage->error, "a temp");
+    weir__propagate(&error, &shortage->error, "a temp");
     weir__step_fail(step, &error);
     return true;
 }

@@ -1,6 +1,7 @@
 /* How other threads reach the loop: messages, and threads that do jobs for it. */
 #pragma once
 
+#include "core/base/heap.h"
 #include "core/base/list.h"
 
 #include <pthread.h>
@@ -53,8 +54,8 @@ typedef struct weir__job {
 typedef struct weir__crew {
     const char *name;
     weir__inbox *inbox;
-    size_t most_threads; /* SIZE_MAX: every job starts at once, for jobs that sleep */
-    size_t unfinished;   /* jobs; only the loop's thread uses it */
+    size_t max_threads; /* SIZE_MAX: every job starts at once, for jobs that sleep */
+    size_t unfinished;  /* jobs; only the loop's thread uses it */
     pthread_t *threads;
     size_t thread_count, thread_capacity;
 
@@ -64,7 +65,7 @@ typedef struct weir__crew {
     bool stopping;
 } weir__crew;
 
-void weir__crew_init(weir__crew *crew, const char *name, weir__inbox *inbox, size_t most_threads);
+void weir__crew_init(weir__crew *crew, const char *name, weir__inbox *inbox, size_t max_threads);
 
 /* Every job must be done. */
 void weir__crew_destroy(weir__crew *crew);

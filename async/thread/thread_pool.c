@@ -1,8 +1,8 @@
 #include "async/thread/inbox.h"
 #include "core/base/thread.h"
 
-void weir__crew_init(weir__crew *crew, const char *name, weir__inbox *inbox, size_t most_threads) {
-    *crew = (weir__crew){.name = name, .inbox = inbox, .most_threads = most_threads};
+void weir__crew_init(weir__crew *crew, const char *name, weir__inbox *inbox, size_t max_threads) {
+    *crew = (weir__crew){.name = name, .inbox = inbox, .max_threads = max_threads};
     pthread_mutex_init(&crew->lock, NULL);
     pthread_cond_init(&crew->wanted, NULL);
     weir__list_init(&crew->queue);
@@ -51,10 +51,10 @@ static void take_on(weir__crew *crew, weir__job *job) {
 }
 
 bool weir__crew_try(weir__crew *crew, weir__job *job) {
-    if (crew->unfinished >= crew->thread_count && crew->thread_count < crew->most_threads &&
+    if (crew->unfinished >= crew->thread_count && crew->thread_count < crew->max_threads &&
         WEIR__RESERVE(crew->threads, crew->thread_capacity, crew->thread_count + 1))
         crew->thread_count += weir__thread_start(&crew->threads[crew->thread_count], crew->name, serve, crew);
-    if (crew->thread_count <= (crew->most_threads == SIZE_MAX ? crew->unfinished : 0)) return false;
+    if (crew->thread_count <= (crew->max_threads == SIZE_MAX ? crew->unfinished : 0)) return false;
     take_on(crew, job);
     pthread_mutex_lock(&crew->lock);
     weir__list_append(&crew->queue, &job->message.link);

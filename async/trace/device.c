@@ -7,9 +7,9 @@
 #include <sched.h>
 #include <stdio.h>
 
-enum { MOST_TIMINGS = 8192 };
-#define FARTHEST_BASE_MS 100.0F /* where a float still resolves 8 ns */
-#define LONGEST_WAIT_NS UINT64_C(200000000)
+enum { MAX_TIMINGS = 8192 };
+#define MAX_BASE_MS 100.0F /* where a float still resolves 8 ns */
+#define MAX_WAIT_NS UINT64_C(200000000)
 
 typedef struct {
     weir__span span; /* its `begin` is when it was issued */
@@ -65,7 +65,7 @@ static weir_status open_tracks(weir__timers *timers, weir_error *error) {
         }
     }
     timers->pool_tracks = timers->track_count;
-    WEIR__WITHIN(site->context);
+    WEIR__USE_CONTEXT(site->context);
     timers->base_time = uv_hrtime();
     return weir__driver_status(site->context, record(timers, quietest, &timers->base), "starting a trace",
                                error);
@@ -95,7 +95,7 @@ static void drop_oldest(weir__timers *timers, weir__track_of_trace *track) {
 }
 
 static void close_tracks(weir__timers *timers) {
-    WEIR__WITHIN(timers->site->context);
+    WEIR__USE_CONTEXT(timers->site->context);
     for (weir__track_of_trace *track = timers->tracks; track < timers->tracks + timers->track_count;
          track++) {
         while (track->timings.count) drop_oldest(timers, track);
@@ -131,7 +131,7 @@ weir_status weir__trace_enqueue(weir__enqueue_function *enqueue, weir__step *ste
                    .sequence = timeline->issued};
     weir__ring *timings = &timers->tracks[made.span.track].timings;
     weir__span_name(&made.span, step);
-    bool has_room = timers->trace->timing_count < MOST_TIMINGS && weir__ring_reserve(timings, 1, sizeof made);
+    bool has_room = timers->trace->timing_count < MAX_TIMINGS && weir__ring_reserve(timings, 1, sizeof made);
 
     weir__nvtx_push(&made.span);
     made.span.begin = uv_hrtime();
@@ -164,7 +164,7 @@ static bool add_span(weir__timers *timers, weir__track_of_trace *track, timing *
     int64_t measured = (int64_t)timers->base_time + nanoseconds(since_base);
     uint64_t begin = (uint64_t)WEIR__MAX(WEIR__MIN(measured, latest), (int64_t)passed->span.begin);
     timers->base_time += begin - (uint64_t)measured;
-    if (since_base > FARTHEST_BASE_MS) {
+    if (since_base > MAX_BASE_MS) {
         recycle(timers, timers->base);
         timers->base = passed->before;
         timers->base_time = begin;
@@ -192,7 +192,7 @@ static weir__track_of_trace *next_track(weir__timers *timers, uint64_t unready) 
 
 static void collect_until(weir__timers *timers, uint64_t deadline) {
     if (!timers->trace->timing_count) return;
-    WEIR__WITHIN(timers->site->context);
+    WEIR__USE_CONTEXT(timers->site->context);
     if (!timers->base_passed && driver_of(timers)->EventQuery(timers->base) == CU__ERROR_NOT_READY) return;
     timers->base_passed = true;
     uint64_t unready = 0;
@@ -229,7 +229,7 @@ static bool has_ended_step(const weir__timers *timers) {
 void weir__trace_collect_all(weir__trace *trace) {
     for (weir__timers *timers = trace->sites; timers < trace->sites + trace->site_count; timers++) {
         collect_until(timers, UINT64_MAX);
-        for (uint64_t since = uv_hrtime(); has_ended_step(timers) && uv_hrtime() - since < LONGEST_WAIT_NS;) {
+        for (uint64_t since = uv_hrtime(); has_ended_step(timers) && uv_hrtime() - since < MAX_WAIT_NS;) {
             sched_yield();
             collect_until(timers, UINT64_MAX);
         }

@@ -3,7 +3,7 @@
 
 #include "core/base/text.h"
 
-enum { DEFAULT_EVENTS = 1 << 16, MOST_EVENTS = 1 << 24 };
+enum { DEFAULT_EVENTS = 1 << 16, MAX_EVENTS = 1 << 24 };
 
 void weir__trace_free(weir__trace *trace) {
     if (!trace) return;
@@ -47,15 +47,15 @@ weir_status weir_trace_start(weir_runtime *runtime, const weir_trace_options *gi
     weir_status status = weir__runtime_check(runtime, error);
     if (!status) status = WEIR__READ_OPTIONS(weir_trace_options, &options, given, error);
     if (status) return status;
-    if (options.max_events > MOST_EVENTS)
+    if (options.max_events > MAX_EVENTS)
         return WEIR__FAIL(error, WEIR_ERR_LIMIT, "%zu events are past the limit of %d", options.max_events,
-                          MOST_EVENTS);
+                          MAX_EVENTS);
     if (runtime->tracing) return WEIR__FAIL(error, WEIR_ERR_BUSY, "a trace is on already");
     if (runtime->scheduling) return WEIR__INVALID(error, "a trace cannot start while a step is being issued");
 
     weir_error cause = {0};
     weir__trace *trace = new_trace(runtime, options.max_events ? options.max_events : DEFAULT_EVENTS, &cause);
-    if (!trace) return weir__pass_on(error, &cause, NULL);
+    if (!trace) return weir__propagate(error, &cause, NULL);
     weir__trace_free(runtime->trace);
     runtime->trace = trace;
     runtime->tracing = true;

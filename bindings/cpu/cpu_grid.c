@@ -17,7 +17,7 @@
 /* A GPU does not clear shared memory. These bytes are a NaN as a float, so relying on them shows. */
 enum { SHARED_GARBAGE = 0xff, SHARED_ALIGNMENT = 128 };
 
-enum { MOST_THREADS = 1024 };
+enum { MAX_THREADS = 1024 };
 
 typedef struct runner runner;
 
@@ -58,8 +58,8 @@ struct runner {
     launch launch;
     worker *workers;
     runner *next_spare;
-    weir__warp warps[MOST_THREADS / WARP_LANES];
-    worker *warp_waiters[MOST_THREADS]; /* by rank */
+    weir__warp warps[MAX_THREADS / WARP_LANES];
+    worker *warp_waiters[MAX_THREADS]; /* by rank */
 };
 
 static void push(queue *to, worker *w) {
@@ -383,10 +383,10 @@ static void free_shared(launch *l) {
 
 cu_result weir__cpu_run_grid(const weir__cpu_grid *grid) {
     for (int axis = 0; axis < 3; axis++)
-        if (grid->grid[axis] == 0 || grid->block[axis] == 0 || grid->block[axis] > MOST_THREADS)
+        if (grid->grid[axis] == 0 || grid->block[axis] == 0 || grid->block[axis] > MAX_THREADS)
             return CU__ERROR_INVALID_VALUE;
     uint32_t threads = grid->block[0] * grid->block[1] * grid->block[2];
-    if (threads > MOST_THREADS) return CU__ERROR_INVALID_VALUE;
+    if (threads > MAX_THREADS) return CU__ERROR_INVALID_VALUE;
 
     runner *r = take_spare();
     if (!r) r = calloc(1, sizeof *r);

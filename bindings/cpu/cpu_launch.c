@@ -4,7 +4,7 @@
 #include "cpu_function.h"
 #include "cpu_graph.h"
 
-enum { DEFAULT_BLOCK = 256, TENSOR_ALIGNMENT = 16, MOST_RANK = 5 };
+enum { DEFAULT_BLOCK = 256, TENSOR_ALIGNMENT = 16, MAX_RANK = 5 };
 
 static cu_result check_attribute(unsigned id, const cu_attribute_value *value, bool one_block) {
     if (id == CU__LAUNCH_ATTRIBUTE_COOPERATIVE)
@@ -74,7 +74,7 @@ cu_result weir__cpu_TensorMapEncodeTiled(cu_tensor_map *map, unsigned type, uint
                                          const uint32_t *steps, unsigned interleave, unsigned swizzle,
                                          unsigned promotion, unsigned fill) {
     WEIR__CPU_ENTER(CPU_IN_CONTEXT);
-    if (!address || (uintptr_t)address % TENSOR_ALIGNMENT || !rank || rank > MOST_RANK)
+    if (!address || (uintptr_t)address % TENSOR_ALIGNMENT || !rank || rank > MAX_RANK)
         return CU__ERROR_INVALID_VALUE;
     if (interleave) return CU__ERROR_NOT_SUPPORTED;
     *map = (cu_tensor_map){

@@ -5,8 +5,8 @@
 
 enum {
     CHOICE_WINDOW = 16, /* Bounds the cost of a choice. Tasks join at either end, so any can be first. */
-    LONGEST_DELAY_NS = 100 * 1000,
-    LONGEST_STARVATION = 64, /* In tasks that overtake the lane. */
+    MAX_DELAY_NS = 100 * 1000,
+    MAX_STARVATION = 64, /* In tasks that overtake the lane. */
     PILE_UP_ODDS = 2,
     STARVATION_ODDS = 8,
 };
@@ -76,7 +76,7 @@ static weir__cpu_task *remove_at_random(task_queue *queue) {
  * to choose from. So work is left to pile up, and lanes are made to fall behind. */
 static weir__cpu_task *remove_shuffled(task_queue *queue, uint64_t *retry_at) {
     uint64_t now = weir__cpu_now();
-    if (!shuffle.busy && one_in(PILE_UP_ODDS)) shuffle.piling_until = now + random_below(LONGEST_DELAY_NS);
+    if (!shuffle.busy && one_in(PILE_UP_ODDS)) shuffle.piling_until = now + random_below(MAX_DELAY_NS);
     shuffle.busy = true;
     if (now < shuffle.piling_until) {
         *retry_at = shuffle.piling_until;
@@ -85,8 +85,8 @@ static weir__cpu_task *remove_shuffled(task_queue *queue, uint64_t *retry_at) {
 
     if (!shuffle.starved_lane && one_in(STARVATION_ODDS)) {
         shuffle.starved_lane = queue->first->lane;
-        shuffle.starved_turns = 1 + random_below(LONGEST_STARVATION);
-        shuffle.starved_until = now + random_below(LONGEST_DELAY_NS);
+        shuffle.starved_turns = 1 + random_below(MAX_STARVATION);
+        shuffle.starved_until = now + random_below(MAX_DELAY_NS);
     }
     weir__cpu_task *task = remove_at_random(queue);
     if (!task && now < shuffle.starved_until) {

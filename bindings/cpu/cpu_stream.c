@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { QUEUE_CAPACITY = 1021, MOST_BLOCKING_RECORDS = 56 }; /* As measured on an H100. */
+enum { QUEUE_CAPACITY = 1021, MAX_BLOCKING_RECORDS = 56 }; /* As measured on an H100. */
 
 /* Unlike the driver's, they do not order themselves with other streams: weir's are all non-blocking. */
 static struct CUstream_st default_streams[CPU_CONTEXT_COUNT];
@@ -41,7 +41,7 @@ cu_result weir__cpu_stream_await_room(cu_stream stream) {
 }
 
 cu_result weir__cpu_stream_await_blocking_room(cu_stream stream) {
-    cu_result error = await_fewer(stream, &stream->blocking_records, MOST_BLOCKING_RECORDS);
+    cu_result error = await_fewer(stream, &stream->blocking_records, MAX_BLOCKING_RECORDS);
     return error ? error : weir__cpu_stream_await_room(stream);
 }
 

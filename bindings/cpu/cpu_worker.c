@@ -7,8 +7,8 @@
 #include <signal.h>
 
 enum {
-    MOST_RUNNING = 4,
-    MOST_IDLE = 8,
+    MAX_RUNNING = 4,
+    MAX_IDLE = 8,
     SHORTEST_SLEEP_NS = 20 * 1000, /* Keeps a kernel that polls a flag from hogging the lock. */
 };
 
@@ -20,7 +20,7 @@ static struct {
 } pool;
 
 static bool room_to_run(void) {
-    return pool.running < (weir__cpu_order_is_seeded() ? 1 : MOST_RUNNING);
+    return pool.running < (weir__cpu_order_is_seeded() ? 1 : MAX_RUNNING);
 }
 
 static void stop_running(void) {
@@ -108,7 +108,7 @@ static void *work(void *unused) {
             task->ran(task);
             continue;
         }
-        if (!retry_at && pool.idle >= MOST_IDLE) break;
+        if (!retry_at && pool.idle >= MAX_IDLE) break;
         pool.idle++;
         weir__cpu_wait(CPU_SIGNAL_WORK, retry_at);
         pool.idle--;

@@ -1,7 +1,7 @@
 #include "core/base/arena.h"
 
 /* A run starts with small blocks, since thousands of small runs may be pending at once. */
-enum { SMALL_BLOCK = 4 << 10, BLOCK = 32 << 10, MOST_CACHED = 64 << 20 };
+enum { SMALL_BLOCK = 4 << 10, BLOCK = 32 << 10, MAX_CACHED_BYTES = 64 << 20 };
 
 struct weir__arena_block {
     weir__arena_block *next;
@@ -14,8 +14,9 @@ void *weir__arena_grow(weir__arena *arena, size_t bytes) {
     if (block) {
         arena->cache->blocks = block->next;
         arena->cache->bytes -= BLOCK;
-    } else if (!(block = weir__malloc(sizeof *block + size))) {
-        return NULL;
+    } else {
+        block = weir__malloc(sizeof *block + size);
+        if (!block) return NULL;
     }
     *block = (weir__arena_block){arena->blocks, size};
     arena->blocks = block;
@@ -29,7 +30,7 @@ void weir__arena_free(weir__arena *arena) {
     weir__arena_cache *cache = arena->cache;
     for (weir__arena_block *block = arena->blocks, *next; block; block = next) {
         next = block->next;
-        if (cache && block->bytes == BLOCK && cache->bytes < MOST_CACHED) {
+        if (cache && block->bytes == BLOCK && cache->bytes < MAX_CACHED_BYTES) {
             block->next = cache->blocks;
             cache->blocks = block;
             cache->bytes += BLOCK;

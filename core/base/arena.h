@@ -1,4 +1,4 @@
-/* Memory that is handed out piece by piece and released all at once. */
+/* Memory that is handed out piece by piece and released all at once. Starts as {0}. One thread at a time. */
 #pragma once
 
 #include "core/base/heap.h"
@@ -17,7 +17,10 @@ typedef struct {
     weir__arena_cache *cache; /* may be NULL */
 } weir__arena;
 
+/* The slow path of weir__arena_take(). */
 void *weir__arena_grow(weir__arena *arena, size_t bytes);
+
+/* Leaves the arena as {0}. */
 void weir__arena_free(weir__arena *arena);
 void weir__arena_cache_free(weir__arena_cache *cache);
 

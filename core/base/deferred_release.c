@@ -1,47 +1,51 @@
 #include "core/base/deferred_release.h"
 
+#include "core/base/fork.h"
 #include "core/base/thread.h"
 
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <time.h>
 
-enum { RETRY_NS = 1000000, EXIT_PATIENCE_S = 2 };
+enum { RETRY_NS = 1000000, MAX_WAIT_AT_EXIT_S = 2 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t round_ended = PTHREAD_COND_INITIALIZER;
-static weir__chore *chores;
-static bool in_round, thread_running, exiting;
-static atomic_bool forked;
+static pthread_cond_t pass_ended = PTHREAD_COND_INITIALIZER;
+static weir__deferred_release *pending;
+static bool in_pass, thread_running, exiting;
 
-/* Attempts each chore once, and returns whether any got done. The lock is held on entry and on return. */
-static bool do_round(void) {
-    while (in_round) pthread_cond_wait(&round_ended, &lock);
-    in_round = true;
-    weir__chore *todo = chores;
-    chores = NULL;
+static void push(weir__deferred_release *release) {
+    release->next = pending;
+    pending = release;
+}
+
+/* Attempts each release once, and returns whether any finished. The lock is held on entry and on return. */
+static bool run_pass(void) {
+    while (in_pass) pthread_cond_wait(&pass_ended, &lock);
+    in_pass = true;
+    weir__deferred_release *todo = pending;
+    pending = NULL;
     bool progress = false;
     while (todo) {
-        weir__chore *chore = todo;
-        todo = chore->next;
+        weir__deferred_release *release = todo;
+        todo = release->next;
         bool stop = exiting;
         pthread_mutex_unlock(&lock);
-        bool done = !stop && chore->attempt(chore);
+        bool done = !stop && release->attempt(release);
         pthread_mutex_lock(&lock);
-        progress |= done;
-        if (done) continue;
-        chore->next = chores;
-        chores = chore;
+        if (done)
+            progress = true;
+        else
+            push(release);
     }
-    in_round = false;
-    pthread_cond_broadcast(&round_ended);
+    in_pass = false;
+    pthread_cond_broadcast(&pass_ended);
     return progress;
 }
 
-static void *work(void *unused) {
+static void *thread_main(void *unused) {
     pthread_mutex_lock(&lock);
-    while ((chores || in_round) && !exiting) {
-        if (do_round()) continue;
+    while ((pending || in_pass) && !exiting) {
+        if (run_pass()) continue;
         pthread_mutex_unlock(&lock);
         nanosleep(&(struct timespec){.tv_nsec = RETRY_NS}, NULL);
         pthread_mutex_lock(&lock);
@@ -51,25 +55,24 @@ static void *work(void *unused) {
     return unused;
 }
 
-void weir__janitor_add(weir__chore *chore) {
-    if (weir__forked()) return; /* the resources are the parent's */
+void weir__defer_release(weir__deferred_release *release, bool (*attempt)(weir__deferred_release *release)) {
+    if (weir__forked()) return;
+    release->attempt = attempt;
     pthread_mutex_lock(&lock);
-    chore->next = chores;
-    chores = chore;
+    push(release);
     pthread_t thread;
-    /* With no thread to be had, the chore waits for the next one added or for a settle. */
-    if (!thread_running && !exiting && weir__thread_start(&thread, "weir-janitor", work, NULL)) {
+    /* If no thread can be started, the release waits for the next one, or for a flush. */
+    if (!thread_running && !exiting && weir__thread_start(&thread, "weir-janitor", thread_main, NULL)) {
         pthread_detach(thread);
         thread_running = true;
     }
     pthread_mutex_unlock(&lock);
 }
 
-void weir__janitor_settle(void) {
+void weir__flush_deferred_releases(void) {
     if (weir__forked()) return;
     pthread_mutex_lock(&lock);
-    while (do_round()) {
-    }
+    while (run_pass()) continue;
     pthread_mutex_unlock(&lock);
 }
 
@@ -78,28 +81,18 @@ static void stop_at_exit(void) {
     if (weir__forked()) return;
     struct timespec deadline;
     clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec += EXIT_PATIENCE_S;
+    deadline.tv_sec += MAX_WAIT_AT_EXIT_S;
     pthread_mutex_lock(&lock);
     exiting = true;
-    while (in_round && pthread_cond_timedwait(&round_ended, &lock, &deadline) == 0) {
-    }
+    while (in_pass && pthread_cond_timedwait(&pass_ended, &lock, &deadline) == 0) continue;
     pthread_mutex_unlock(&lock);
 }
 
-static void note_fork(void) {
-    atomic_store(&forked, true);
-}
-
-static void register_handlers(void) {
-    pthread_atfork(NULL, NULL, note_fork);
+static void register_handler(void) {
     atexit(stop_at_exit);
 }
 
-void weir__janitor_init(void) {
+void weir__deferred_releases_init(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, register_handlers);
-}
-
-bool weir__forked(void) {
-    return atomic_load_explicit(&forked, memory_order_relaxed);
+    pthread_once(&once, register_handler);
 }

@@ -1,22 +1,21 @@
-/* A background thread for the ends of releases that would have to wait: for the device to finish with a
- * stream, or inside the driver. It runs only while it has chores, and stops for good at exit. */
+/* Releases that would have to wait, for the device or inside the driver, are finished on a background thread.
+ * It is named weir-janitor, runs only while there are any, and stops for good at exit. Any thread. */
 #pragma once
 
 #include <stdbool.h>
 
-typedef struct weir__chore {
-    /* Does the chore, and may free it; or returns false to be asked again in about a millisecond. */
-    bool (*attempt)(struct weir__chore *chore);
-    struct weir__chore *next;
-} weir__chore;
+/* It is a member of the object that it releases. */
+typedef struct weir__deferred_release {
+    /* Finishes the release and returns true; or returns false to be called again in about a millisecond. */
+    bool (*attempt)(struct weir__deferred_release *release);
+    struct weir__deferred_release *next;
+} weir__deferred_release;
 
-/* Call it once the driver is loaded, so that the janitor stops before the driver does. */
-void weir__janitor_init(void);
+/* Call it once the driver is loaded, so that at exit the thread stops before the driver does. */
+void weir__deferred_releases_init(void);
 
-void weir__janitor_add(weir__chore *chore);
+/* It cannot fail. In a forked child it does nothing, since the resources are the parent's. */
+void weir__defer_release(weir__deferred_release *release, bool (*attempt)(weir__deferred_release *release));
 
-/* Does every chore that can be done now. It blocks. */
-void weir__janitor_settle(void);
-
-/* Whether this is the child of a process that had already used weir. */
-bool weir__forked(void);
+/* Finishes every release that can be finished now. It blocks. */
+void weir__flush_deferred_releases(void);

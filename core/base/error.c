@@ -1,12 +1,9 @@
 #include "core/base/error.h"
 
-#include "core/base/heap.h"
+#include "core/base/util.h"
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
-
-enum { LARGEST_OPTIONS = 4096 };
 
 const char *weir_status_name(weir_status status) {
 #define NAME(status) [status] = #status
@@ -40,24 +37,10 @@ weir_status weir_fail(weir_error *error, weir_status status, const char *format,
     return status;
 }
 
-weir_status weir__pass_on(weir_error *error, const weir_error *cause, const char *label) {
+weir_status weir__propagate(weir_error *error, const weir_error *cause, const char *label) {
     if (error && !error->status) {
         weir_fail(error, cause->status, "%s%s%s", label ? label : "", label ? ": " : "", cause->message);
         error->driver_code = cause->driver_code;
     }
     return cause->status;
-}
-
-weir_status weir__read_options(void *to, size_t size, const void *from, const char *type, weir_error *error) {
-    memset(to, 0, size);
-    if (!from) return WEIR_OK;
-    size_t given = *(const size_t *)from;
-    if (given < sizeof given || given > LARGEST_OPTIONS)
-        return WEIR__INVALID(error, "%s has size %zu, expected %zu: make it with its macro", type, given,
-                             size);
-    for (size_t i = size; i < given; i++)
-        if (((const char *)from)[i])
-            return WEIR__FAIL(error, WEIR_ERR_UNSUPPORTED, "%s sets an option that this weir lacks", type);
-    memcpy(to, from, WEIR__MIN(size, given));
-    return WEIR_OK;
 }

@@ -1,4 +1,4 @@
-/* Helpers for reporting failures and reading option structs. */
+/* Reporting failures. An error keeps its first failure, and may be NULL unless a function says otherwise. */
 #pragma once
 
 #include <weir/error.h>
@@ -13,8 +13,8 @@
     (name).status = WEIR_OK
 
 /* Copies `cause` into `error`, after "label: " if there is a label, and returns its status. */
-weir_status weir__pass_on(weir_error *error, const weir_error *cause, const char *label);
+weir_status weir__propagate(weir_error *error, const weir_error *cause, const char *label);
 
-/* Copies a caller's option struct, which may be NULL or of an older size, over a zeroed current one. */
-weir_status weir__read_options(void *to, size_t size, const void *from, const char *type, weir_error *error);
-#define WEIR__READ_OPTIONS(type, to, from, error) weir__read_options(to, sizeof(type), from, #type, error)
+static inline weir_status weir__no_memory(weir_error *error) {
+    return WEIR__FAIL(error, WEIR_ERR_NO_MEMORY, "out of host memory");
+}

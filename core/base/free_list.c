@@ -4,17 +4,17 @@
 
 #include <pthread.h>
 
-enum { GRAIN = 16, SIZES = 16, MOST_KEPT_BYTES = 512 << 10 };
+enum { GRANULE = 16, SIZE_CLASSES = 16, MAX_CACHED_BYTES = 512 << 10 };
 
-typedef struct spare {
-    struct spare *next;
-} spare;
+typedef struct free_item {
+    struct free_item *next;
+} free_item;
 
 static _Thread_local struct {
-    spare *by_size[SIZES];
-    size_t room;
-    bool asked; /* whether this thread may keep any */
-} kept __attribute__((tls_model("initial-exec")));
+    free_item *lists[SIZE_CLASSES];
+    size_t room; /* bytes that the lists may still take */
+    bool initialised;
+} cache __attribute__((tls_model("initial-exec")));
 
 static pthread_key_t thread_exit;
 static bool has_key;
@@ -22,44 +22,50 @@ static bool has_key;
 /* NOLINTNEXTLINE(bugprone-reserved-identifier): it exists only under AddressSanitizer. */
 void __asan_init(void) __attribute__((weak, visibility("default")));
 
-static void free_kept(void *unused) {
+static void free_cache(void *unused) {
     (void)unused;
-    for (size_t size = 0; size < SIZES; size++) {
-        for (spare *item; (item = kept.by_size[size]); free(item)) kept.by_size[size] = item->next;
+    for (size_t size_class = 0; size_class < SIZE_CLASSES; size_class++) {
+        while (cache.lists[size_class]) {
+            free_item *item = cache.lists[size_class];
+            cache.lists[size_class] = item->next;
+            free(item);
+        }
     }
-    kept.room = 0;
+    cache.room = 0;
 }
 
-static void make_key(void) {
-    has_key = !__asan_init && pthread_key_create(&thread_exit, free_kept) == 0; /* reuse would hide misuse */
+static void create_key(void) {
+    if (__asan_init) return; /* reuse would hide a use after free */
+    has_key = pthread_key_create(&thread_exit, free_cache) == 0;
 }
 
-static void ask_for_room(void) {
+/* A thread caches nothing unless its lists can be freed when it exits. */
+static void init_cache(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, make_key);
-    kept.asked = true;
-    if (has_key && pthread_setspecific(thread_exit, &kept) == 0) kept.room = MOST_KEPT_BYTES;
+    pthread_once(&once, create_key);
+    cache.initialised = true;
+    if (has_key && pthread_setspecific(thread_exit, &cache) == 0) cache.room = MAX_CACHED_BYTES;
 }
 
-void *weir__take_small(size_t bytes) {
-    size_t size = (bytes + GRAIN - 1) / GRAIN;
-    spare *item = size < SIZES ? kept.by_size[size] : NULL;
-    if (!item) return weir__malloc(size * GRAIN);
+void *weir__small_alloc(size_t bytes) {
+    size_t size_class = (bytes + GRANULE - 1) / GRANULE;
+    free_item *item = size_class < SIZE_CLASSES ? cache.lists[size_class] : NULL;
+    if (!item) return weir__malloc(size_class * GRANULE);
     if (weir__allocation_must_fail()) return NULL;
-    kept.by_size[size] = item->next;
-    kept.room += size * GRAIN;
+    cache.lists[size_class] = item->next;
+    cache.room += size_class * GRANULE;
     return item;
 }
 
-void weir__give_small(void *memory, size_t bytes) {
-    size_t size = (bytes + GRAIN - 1) / GRAIN;
-    if (!kept.asked) ask_for_room();
-    if (size >= SIZES || kept.room < size * GRAIN) {
+void weir__small_free(void *memory, size_t bytes) {
+    size_t size_class = (bytes + GRANULE - 1) / GRANULE;
+    if (!cache.initialised) init_cache();
+    if (size_class >= SIZE_CLASSES || cache.room < size_class * GRANULE) {
         free(memory);
         return;
     }
-    spare *item = memory;
-    item->next = kept.by_size[size];
-    kept.by_size[size] = item;
-    kept.room -= size * GRAIN;
+    free_item *item = memory;
+    item->next = cache.lists[size_class];
+    cache.lists[size_class] = item;
+    cache.room -= size_class * GRANULE;
 }

@@ -11,8 +11,7 @@ bool weir__fail_allocation(uint64_t nth) {
 
 bool weir__allocation_must_fail(void) {
     uint64_t left = atomic_load_explicit(&allocations_until_failure, memory_order_relaxed);
-    while (left && !atomic_compare_exchange_weak(&allocations_until_failure, &left, left - 1)) {
-    }
+    while (left && !atomic_compare_exchange_weak(&allocations_until_failure, &left, left - 1)) continue;
     return left == 1;
 }
 

@@ -1,23 +1,29 @@
 #include "core/base/object.h"
 
+#include "core/base/assert.h"
+
 #include <string.h>
 
 /* Counting is off until a test asks, since threads would contend for the counter. */
 static atomic_bool counting;
 static atomic_size_t live;
 
-enum { DEBTS = 4 };
+enum { MAX_BATCHED_OBJECTS = 4 };
 
-/* Objects released by a destructor wait here for their turn, so a long chain needs no deep stack. The many
- * ops of one DAG mostly hold the same few handles, so those references are added up and dropped together. */
+/* References to one object that destructors have released, and that have yet to be subtracted. */
+typedef struct {
+    weir__object *object;
+    uint32_t references;
+} batched_unref;
+
+/* Objects that a destructor releases are queued, so a long chain needs no deep stack. The many ops of one DAG
+ * mostly hold the same few handles, so those references are added up and subtracted in one atomic operation.
+ */
 static _Thread_local struct {
-    weir__object *dead;
-    bool busy;
-    struct debt {
-        weir__object *object;
-        uint32_t references;
-    } debts[DEBTS];
-    unsigned next_debt;
+    weir__object *to_destroy;
+    bool in_destructor;
+    batched_unref batches[MAX_BATCHED_OBJECTS];
+    unsigned next_batch;
 } releasing __attribute__((tls_model("initial-exec")));
 
 void weir__count_objects(void) {
@@ -50,43 +56,45 @@ void *weir_handle_ref(void *handle) {
     return handle;
 }
 
-static void bury(weir__object *object) {
-    object->next_dead = releasing.dead;
-    releasing.dead = object;
+static void queue_for_destruction(weir__object *object) {
+    object->next_to_destroy = releasing.to_destroy;
+    releasing.to_destroy = object;
 }
 
-static void drop(weir__object *object, uint32_t references) {
-    if (atomic_fetch_sub_explicit(&object->references, references, memory_order_acq_rel) == references)
-        bury(object);
+static void subtract_references(weir__object *object, uint32_t references) {
+    uint32_t before = atomic_fetch_sub_explicit(&object->references, references, memory_order_acq_rel);
+    WEIR__ASSERT(before >= references);
+    if (before == references) queue_for_destruction(object);
 }
 
-static void pay(struct debt *debt) {
-    if (debt->object) drop(debt->object, debt->references);
-    debt->object = NULL;
+static void flush_batch(batched_unref *batch) {
+    if (batch->object) subtract_references(batch->object, batch->references);
+    batch->object = NULL;
 }
 
-static void owe(weir__object *object) {
-    for (struct debt *debt = releasing.debts; debt < releasing.debts + DEBTS; debt++) {
-        if (debt->object != object) continue;
-        debt->references++;
+static void add_to_batch(weir__object *object) {
+    for (size_t i = 0; i < MAX_BATCHED_OBJECTS; i++) {
+        if (releasing.batches[i].object != object) continue;
+        releasing.batches[i].references++;
         return;
     }
-    struct debt *debt = &releasing.debts[releasing.next_debt++ % DEBTS];
-    pay(debt);
-    *debt = (struct debt){object, 1};
+    batched_unref *batch = &releasing.batches[releasing.next_batch++ % MAX_BATCHED_OBJECTS];
+    flush_batch(batch);
+    *batch = (batched_unref){object, 1};
 }
 
-static void destroy_the_dead(void) {
-    releasing.busy = true;
-    while (releasing.dead) {
-        weir__object *object = releasing.dead;
-        releasing.dead = object->next_dead;
+static void destroy_queued(void) {
+    releasing.in_destructor = true;
+    while (releasing.to_destroy) {
+        weir__object *object = releasing.to_destroy;
+        releasing.to_destroy = object->next_to_destroy;
         bool counted = object->counted;
         object->destroy(object);
         if (counted) atomic_fetch_sub(&live, 1);
-        for (size_t i = 0; !releasing.dead && i < DEBTS; i++) pay(&releasing.debts[i]);
+        for (size_t i = 0; !releasing.to_destroy && i < MAX_BATCHED_OBJECTS; i++)
+            flush_batch(&releasing.batches[i]);
     }
-    releasing.busy = false;
+    releasing.in_destructor = false;
 }
 
 void weir_handle_unref(void *handle) {
@@ -94,12 +102,12 @@ void weir_handle_unref(void *handle) {
     if (!object || !object->destroy) return;
     /* The only holder cannot race with anyone, so it can skip the locked instruction. */
     if (atomic_load_explicit(&object->references, memory_order_acquire) == 1)
-        bury(object);
-    else if (releasing.busy)
-        owe(object);
+        queue_for_destruction(object);
+    else if (releasing.in_destructor)
+        add_to_batch(object);
     else
-        drop(object, 1);
-    if (releasing.dead && !releasing.busy) destroy_the_dead();
+        subtract_references(object, 1);
+    if (releasing.to_destroy && !releasing.in_destructor) destroy_queued();
 }
 
 void weir_handle_cleanup(const void *handle_variable) {

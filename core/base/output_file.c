@@ -1,5 +1,7 @@
 #include "core/base/output_file.h"
 
+#include "core/base/io.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -12,13 +14,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MOST_LINKS = 40 };
+enum { MAX_LINKS = 40 };
 
 /* Moves to the folder and the name that `path` leads to from the present folder. It cuts `path`. */
 static bool move_to(weir__output_file *file, char *path) {
     char *slash = strrchr(path, '/');
     free(file->name);
-    if (!(file->name = strdup(slash ? slash + 1 : path))) return false;
+    file->name = strdup(slash ? slash + 1 : path);
+    if (!file->name) return false;
     if (slash) slash[1] = '\0';
     int folder = openat(file->folder, slash ? path : ".", O_PATH | O_DIRECTORY | O_CLOEXEC);
     if (folder < 0) return false;
@@ -31,7 +34,7 @@ static bool move_to(weir__output_file *file, char *path) {
 static bool follow_links(weir__output_file *file) {
     char path[PATH_MAX + 1];
     snprintf(path, sizeof path, "%s", file->path);
-    for (int links = 0; links <= MOST_LINKS; links++) {
+    for (int links = 0; links <= MAX_LINKS; links++) {
         if (!move_to(file, path)) return false;
         ssize_t length = readlinkat(file->folder, file->name, path, sizeof path - 1);
         if (length < 0) return errno == EINVAL || errno == ENOENT;
@@ -56,15 +59,17 @@ static bool take_temporary_name(weir__output_file *file, mode_t mode) {
     uint64_t random;
     if (getrandom(&random, sizeof random, 0) < 0) return false;
     snprintf(file->temporary, sizeof file->temporary, ".weir-%016" PRIx64, random);
-    int result;
-    if (file->descriptor >= 0)
-        result = linkat(AT_FDCWD, path_of_descriptor(file->descriptor).text, file->folder, file->temporary,
-                        AT_SYMLINK_FOLLOW);
-    else
-        result = file->descriptor =
+    bool named;
+    if (file->descriptor >= 0) {
+        named = linkat(AT_FDCWD, path_of_descriptor(file->descriptor).text, file->folder, file->temporary,
+                       AT_SYMLINK_FOLLOW) == 0;
+    } else {
+        file->descriptor =
             openat(file->folder, file->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-    if (result < 0) *file->temporary = '\0';
-    return result >= 0;
+        named = file->descriptor >= 0;
+    }
+    if (!named) *file->temporary = '\0';
+    return named;
 }
 
 /* Where it can, the file starts with no name, so that even a killed process leaves nothing. */
@@ -78,36 +83,33 @@ static bool create(weir__output_file *file, mode_t mode) {
     return take_temporary_name(file, mode);
 }
 
-static bool inherit(int descriptor, const struct stat *old) {
-    /* Only root can give a file away, but a member can keep its group. Failing both, it is ours. */
-    const uid_t owners[] = {old->st_uid, (uid_t)-1};
-    for (size_t i = 0; i < 2 && fchown(descriptor, owners[i], old->st_gid);) i++;
+/* Only root can give a file away, but a member of its group can keep that. Returns whether either worked. */
+static bool copy_owner(int descriptor, const struct stat *old) {
+    return fchown(descriptor, old->st_uid, old->st_gid) == 0 ||
+           fchown(descriptor, (uid_t)-1, old->st_gid) == 0;
+}
+
+static bool copy_permissions(int descriptor, const struct stat *old) {
+    copy_owner(descriptor, old); /* failing that, the file is this process's */
     struct stat now;
-    return (!fstat(descriptor, &now) && now.st_mode == old->st_mode) ||
-           !fchmod(descriptor, old->st_mode & ALLPERMS);
+    if (fstat(descriptor, &now) == 0 && now.st_mode == old->st_mode) return true;
+    return fchmod(descriptor, old->st_mode & ALLPERMS) == 0;
 }
 
 static bool open_output(weir__output_file *file) {
     struct stat old;
     if (stat(file->path, &old)) return errno == ENOENT && follow_links(file) && create(file, DEFFILEMODE);
-    if (!S_ISREG(old.st_mode) || !old.st_nlink)
-        return (file->descriptor = open(file->path, O_WRONLY | O_TRUNC | O_CLOEXEC | O_NOCTTY)) >= 0;
-    return !faccessat(AT_FDCWD, file->path, W_OK, AT_EACCESS) && follow_links(file) &&
-           create(file, S_IRUSR | S_IWUSR) && inherit(file->descriptor, &old);
+    if (!S_ISREG(old.st_mode) || !old.st_nlink) {
+        file->descriptor = open(file->path, O_WRONLY | O_TRUNC | O_CLOEXEC | O_NOCTTY);
+        return file->descriptor >= 0;
+    }
+    if (faccessat(AT_FDCWD, file->path, W_OK, AT_EACCESS)) return false;
+    return follow_links(file) && create(file, S_IRUSR | S_IWUSR) && copy_permissions(file->descriptor, &old);
 }
 
 bool weir__output_open(weir__output_file *file, const char *path) {
     *file = (weir__output_file){.path = strdup(path), .folder = AT_FDCWD, .descriptor = -1};
     return file->path && open_output(file);
-}
-
-static bool write_all(int descriptor, const char *from, size_t bytes) {
-    for (size_t done = 0; done < bytes;) {
-        ssize_t put = write(descriptor, from + done, bytes - done);
-        if (put < 0 && errno != EINTR) return false;
-        if (put > 0) done += (size_t)put;
-    }
-    return true;
 }
 
 bool weir__output_write(weir__output_file *file, const void *from, size_t bytes) {
@@ -117,7 +119,7 @@ bool weir__output_write(weir__output_file *file, const void *from, size_t bytes)
     sigaddset(&held, SIGPIPE);
     sigaddset(&held, SIGXFSZ);
     pthread_sigmask(SIG_BLOCK, &held, &before);
-    bool written = write_all(file->descriptor, from, bytes);
+    bool written = weir__write_all(file->descriptor, from, bytes);
     int cause = errno;
     if (!written) sigtimedwait(&held, NULL, &(struct timespec){0});
     pthread_sigmask(SIG_SETMASK, &before, NULL);
@@ -127,9 +129,9 @@ bool weir__output_write(weir__output_file *file, const void *from, size_t bytes)
 
 bool weir__output_commit(weir__output_file *file) {
     if (!file->name) return true;
-    if (fsync(file->descriptor) || (!*file->temporary && !take_temporary_name(file, 0)) ||
-        renameat(file->folder, file->temporary, file->folder, file->name))
-        return false;
+    if (fsync(file->descriptor)) return false;
+    if (!*file->temporary && !take_temporary_name(file, 0)) return false;
+    if (renameat(file->folder, file->temporary, file->folder, file->name)) return false;
     *file->temporary = '\0';
     return true;
 }

@@ -2,8 +2,7 @@
  * be replaced, and is written as it comes. A function that returns false leaves the cause in errno. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "core/base/util.h"
 
 typedef struct {
     char *path;         /* as given, for messages */
@@ -13,9 +12,9 @@ typedef struct {
 } weir__output_file;
 
 /* Close it after a failure too. */
-bool weir__output_open(weir__output_file *file, const char *path);
-bool weir__output_write(weir__output_file *file, const void *from, size_t bytes);
-bool weir__output_commit(weir__output_file *file);
+WEIR__FOR_PIPELINE bool weir__output_open(weir__output_file *file, const char *path);
+WEIR__FOR_PIPELINE bool weir__output_write(weir__output_file *file, const void *from, size_t bytes);
+WEIR__FOR_PIPELINE bool weir__output_commit(weir__output_file *file);
 
 /* Drops what was not committed. */
-void weir__output_close(weir__output_file *file);
+WEIR__FOR_PIPELINE void weir__output_close(weir__output_file *file);

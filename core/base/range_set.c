@@ -48,22 +48,37 @@ bool weir__range_set_remove(weir__range_set *set, weir__range range) {
     return replace(set, first, past, kept, count);
 }
 
+static bool change(weir__range_set *set, weir__range range, bool add) {
+    return add ? weir__range_set_add(set, range) : weir__range_set_remove(set, range);
+}
+
+/* Merges the set and the rows in order, so that `result` changes only at its end and nothing is moved. */
+static bool merge_rows(weir__range_set *result, const weir__range_set *set, weir__range row, uint64_t pitch,
+                       size_t count, bool add) {
+    size_t next = 0;
+    for (size_t i = 0; i < count; i++) {
+        for (; next < set->count && set->ranges[next].begin < row.end; next++)
+            if (!weir__range_set_add(result, set->ranges[next])) return false;
+        if (!change(result, row, add)) return false;
+        row.begin += pitch;
+        row.end += pitch;
+    }
+    for (; next < set->count; next++)
+        if (!weir__range_set_add(result, set->ranges[next])) return false;
+    return true;
+}
+
 bool weir__range_set_change_rows(weir__range_set *set, weir__range first, uint64_t pitch, size_t count,
                                  bool add) {
-    bool (*change)(weir__range_set *, weir__range) = add ? weir__range_set_add : weir__range_set_remove;
-    if (count == 1) return change(set, first);
-    weir__range_set result = {0}; /* it changes only at its end, which moves nothing */
-    bool done = true;
-    size_t next = 0;
-    for (size_t row = 0; done && row < count; row++, first.begin += pitch, first.end += pitch) {
-        while (done && next < set->count && set->ranges[next].begin < first.end)
-            done = weir__range_set_add(&result, set->ranges[next++]);
-        done = done && change(&result, first);
+    if (count == 1) return change(set, first, add);
+    weir__range_set result = {0};
+    if (!merge_rows(&result, set, first, pitch, count, add)) {
+        weir__range_set_free(&result);
+        return false;
     }
-    while (done && next < set->count) done = weir__range_set_add(&result, set->ranges[next++]);
-    weir__range_set_free(done ? set : &result);
-    if (done) *set = result;
-    return done;
+    weir__range_set_free(set);
+    *set = result;
+    return true;
 }
 
 bool weir__range_set_contains(const weir__range_set *set, weir__range range) {

@@ -4,7 +4,7 @@
 #include "core/base/arena.h"
 
 typedef struct {
-    const void *what; /* a pointer, or text if the scope is WEIR__BY_NAME */
+    const void *id; /* a pointer, or text if the scope is WEIR__BY_NAME */
     size_t scope;
 } weir__key;
 
@@ -18,7 +18,8 @@ typedef struct {
     size_t count, capacity;
 } weir__table;
 
+/* NULL if the key is not there. */
 void *weir__table_get(const weir__table *table, weir__key key);
 
-/* The key must be new. False if host memory has run out. */
+/* The key must be new, and the value not NULL. False if host memory has run out. */
 bool weir__table_put(weir__table *table, weir__arena *arena, weir__key key, void *value);

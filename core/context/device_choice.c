@@ -32,7 +32,8 @@ static weir_status check_ordinal(const weir__driver *driver, int ordinal, weir_e
 
 static weir_status open_cuda(const weir__driver **driver, int ordinal, weir_error *error) {
     char why[320];
-    if ((*driver = weir__cuda_driver(why, sizeof why))) return check_ordinal(*driver, ordinal, error);
+    *driver = weir__cuda_driver(why, sizeof why);
+    if (*driver) return check_ordinal(*driver, ordinal, error);
     return WEIR__FAIL(error, WEIR_ERR_NO_DEVICE, "no CUDA device: %s (WEIR_DEVICE=cpu picks the CPU device)",
                       why);
 }

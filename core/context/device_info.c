@@ -8,7 +8,7 @@
 static weir_status choose(const char *device, const weir__driver **driver, int *ordinal, weir_error *error) {
     weir_status status = weir__check_fork(error);
     if (!status) status = weir__choose_device(WEIR_CONTEXT_OPTIONS(.device = device), driver, ordinal, error);
-    if (!status) weir__janitor_init(); /* which is what notices a fork */
+    if (!status) weir__watch_for_fork();
     return status;
 }
 
@@ -61,7 +61,6 @@ weir_status weir_device_describe(const char *device, weir_device_info *info, wei
     snprintf(info->name, sizeof info->name, "%s:%hu", driver->is_cpu ? "cpu" : "cuda",
              (unsigned short)ordinal);
     cu_result result = read_info(driver, ordinal, info);
-    return result ? WEIR__FAIL(error, WEIR_ERR_DRIVER, "describing %s failed with CUDA error %u", info->name,
-                               result)
-                  : WEIR_OK;
+    if (!result) return WEIR_OK;
+    return WEIR__FAIL(error, WEIR_ERR_DRIVER, "describing %s failed with CUDA error %u", info->name, result);
 }

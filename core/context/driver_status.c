@@ -1,5 +1,4 @@
-/* Tells a refused driver call from a device fault. */
-#include "core/module/jit_log.h"
+#include "core/context/driver_status.h"
 
 static bool is_fault(cu_result result) {
     switch (result) {
@@ -28,9 +27,11 @@ weir_status weir__driver_failure(weir_context *context, cu_result result, const 
     if (is_fault(result)) note_fault(context, result);
     cu_result fault = atomic_load(&context->fault);
     if (fault) result = fault;
-    weir_status status = fault                               ? WEIR_ERR_FAULT
-                         : result == CU__ERROR_OUT_OF_MEMORY ? WEIR_ERR_NO_MEMORY
-                                                             : WEIR_ERR_DRIVER;
+    weir_status status = WEIR_ERR_DRIVER;
+    if (fault)
+        status = WEIR_ERR_FAULT;
+    else if (result == CU__ERROR_OUT_OF_MEMORY)
+        status = WEIR_ERR_NO_MEMORY;
     if (!error || error->status) return status;
 
     const char *name = NULL, *text = NULL;
@@ -45,18 +46,9 @@ weir_status weir__driver_failure(weir_context *context, cu_result result, const 
     return status;
 }
 
-weir_status weir__jit_status(weir_context *context, cu_result result, const char *doing,
-                             const weir__jit_log *log, weir_error *error) {
-    weir_error cause = {0}, whole = {0};
-    if (!weir__driver_status(context, result, doing, &cause)) return WEIR_OK;
-    weir_fail(&whole, cause.status, "%s%s%s", cause.message, *log->text ? ": " : "", log->text);
-    whole.driver_code = cause.driver_code;
-    return weir__pass_on(error, &whole, NULL);
-}
-
 weir_status weir__wait_status(weir_context *context, cu_result result, weir_error *error) {
     if (result == CU__ERROR_NOT_READY) return WEIR_PENDING;
-    /* A stream that its owner is capturing refuses queries, and is none the worse for it. */
+    /* A stream that its owner is capturing refuses queries, which is no fault. */
     bool capturing =
         result / 100 == CU__ERROR_STREAM_CAPTURE_UNSUPPORTED / 100 && result != CU__ERROR_UNKNOWN;
     if (result && !capturing) note_fault(context, result);

@@ -1,5 +1,8 @@
 #include "core/launch/argument.h"
 
+#include "core/launch/param_check.h"
+#include "core/launch/tensor_map.h"
+
 #include <assert.h>
 #include <stdio.h>
 #include <string.h>
@@ -20,7 +23,7 @@ static weir_struct *copy_struct(const weir_struct *value) {
     return copy;
 }
 
-bool weir__arg_keep(weir_arg *arg) {
+bool weir__arg_retain(weir_arg *arg) {
     if (arg->type == WEIR_STRUCT) {
         const weir_struct *copy = copy_struct(arg->as.structure);
         if (!copy) return false;
@@ -48,7 +51,7 @@ static weir_status check_struct(const weir__function *function, const weir__para
                                   !value ? "that is" : "whose data or list of buffers is");
     if (value->bytes != param->size)
         return WEIR__REFUSE_PARAM("has %zu bytes, found a struct of %zu", param->size, value->bytes);
-    bool taken[WEIR__MOST_PARAM_BYTES / sizeof(cu_address)] = {0};
+    bool taken[WEIR__MAX_PARAM_BYTES / sizeof(cu_address)] = {0};
     for (size_t i = 0; i < value->buffer_count; i++) {
         const weir_struct_buffer *held = &value->buffers[i];
         size_t word = held->offset / sizeof(cu_address);
@@ -60,24 +63,25 @@ static weir_status check_struct(const weir__function *function, const weir__para
         taken[word] = true;
         if (held->mode < WEIR_MODE_IN || held->mode > WEIR_MODE_INOUT)
             return WEIR__REFUSE_PARAM("has a buffer at offset %zu with no weir_mode", held->offset);
-        char lead[64];
-        snprintf(lead, sizeof lead, "has a buffer at offset %zu that ", held->offset);
-        weir_status status = weir__check_reach(function, param, held->buffer, held->mode, lead, error);
+        char prefix[64];
+        snprintf(prefix, sizeof prefix, "has a buffer at offset %zu that ", held->offset);
+        weir_status status =
+            weir__check_param_buffer(function, param, held->buffer, held->mode, prefix, error);
         if (status) return status;
     }
     return WEIR_OK;
 }
 
-weir_status weir__check_by_size(const weir__function *function, const weir__param *param, weir_arg arg,
-                                weir_error *error) {
+weir_status weir__check_opaque(const weir__function *function, const weir__param *param, weir_arg arg,
+                               weir_error *error) {
     if (arg.type == WEIR_STRUCT) return check_struct(function, param, arg.as.structure, error);
-    size_t size = arg.type == WEIR_TENSOR_MAP                        ? WEIR__TENSOR_MAP_BYTES
-                  : arg.type == WEIR_BUFFER || arg.type == WEIR_NULL ? sizeof(cu_address)
-                                                                     : weir_type_size(arg.type);
+    size_t size = weir_type_size(arg.type);
+    if (arg.type == WEIR_TENSOR_MAP) size = WEIR__TENSOR_MAP_BYTES;
+    if (arg.type == WEIR_BUFFER || arg.type == WEIR_NULL) size = sizeof(cu_address);
     if (!size || size != param->size)
         return WEIR__REFUSE_PARAM("has %zu bytes, found %s, which has %zu", param->size,
                                   weir_type_name(arg.type), size);
     if (arg.type == WEIR_TENSOR_MAP) return weir__check_tensor_map(function, param, arg.as.tensor_map, error);
     if (arg.type != WEIR_BUFFER) return WEIR_OK;
-    return weir__check_reach(function, param, arg.as.buffer, WEIR__READ_WRITE, "", error);
+    return weir__check_param_buffer(function, param, arg.as.buffer, WEIR__READ_WRITE, "", error);
 }

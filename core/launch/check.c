@@ -1,5 +1,8 @@
-/* A wrong launch is an error that names the kernel and the parameter or limit. */
+#include "core/launch/check.h"
+
 #include "core/launch/argument.h"
+#include "core/launch/param_check.h"
+#include "core/launch/residency.h"
 
 #include <string.h>
 
@@ -33,17 +36,18 @@ weir_status weir__check_shape(const weir__function *function, weir_launch *launc
     }
     if (!threads && launch->grid[0])
         return WEIR__INVALID(error, "%s: block x is 0, expected 1 or more", function->name);
-    if (threads > function->most_threads)
+    if (threads > function->max_threads)
         return WEIR__FAIL(error, WEIR_ERR_LIMIT,
                           "%s: a block of %zu threads is past the kernel's limit of %u", function->name,
-                          (size_t)threads, function->most_threads);
-    if (launch->shared_bytes > function->most_dynamic_shared)
+                          (size_t)threads, function->max_threads);
+    if (launch->shared_bytes > function->max_dynamic_shared)
         return WEIR__FAIL(error, WEIR_ERR_LIMIT,
                           "%s: %u bytes of dynamic shared memory are past the kernel's limit of %u",
-                          function->name, launch->shared_bytes, function->most_dynamic_shared);
-    bool together = launch->cluster[0] | launch->cluster[1] | launch->cluster[2] | launch->flags |
-                    (uintptr_t)launch->reserved | function->clustered;
-    return together ? weir__check_together(function, launch, error) : WEIR_OK;
+                          function->name, launch->shared_bytes, function->max_dynamic_shared);
+    bool has_options = launch->cluster[0] | launch->cluster[1] | launch->cluster[2] | launch->flags |
+                       (uintptr_t)launch->reserved;
+    if (has_options || function->clustered) return weir__check_residency(function, launch, error);
+    return WEIR_OK;
 }
 
 weir_status weir__check_count(const weir__function *function, const weir__param *param, const weir_arg *args,
@@ -65,7 +69,7 @@ static weir_status check_buffer(const weir__function *function, const weir__para
         return WEIR__REFUSE_PARAM("expects a buffer of %s, found %s", weir_type_name(param->type),
                                   arg.type == WEIR_BUFFER ? "NULL" : weir_type_name(arg.type));
     const weir_buffer *buffer = arg.as.buffer;
-    weir_status status = weir__check_reach(function, param, buffer, param->mode, "", error);
+    weir_status status = weir__check_param_buffer(function, param, buffer, param->mode, "", error);
     if (status) return status;
     if (param->type && buffer->type != param->type)
         return WEIR__REFUSE_PARAM("expects a buffer of %s, found one of %s", weir_type_name(param->type),
@@ -82,9 +86,9 @@ weir_status weir__check_launch(const weir__function *function, weir_launch *laun
         return WEIR__INVALID(error, "%s: expected %zu arguments (%s), found %zu", function->name,
                              signature->param_count, text && *text ? text : "as its code has", arg_count);
     }
-    if (signature->bytes > WEIR__MOST_PARAM_BYTES)
+    if (signature->bytes > WEIR__MAX_PARAM_BYTES)
         return WEIR__FAIL(error, WEIR_ERR_LIMIT, "%s: parameters of %zu bytes are past the limit of %d",
-                          function->name, signature->bytes, WEIR__MOST_PARAM_BYTES);
+                          function->name, signature->bytes, WEIR__MAX_PARAM_BYTES);
     weir_status status = weir__check_shape(function, launch, error);
     for (size_t i = 0; !status && i < signature->param_count; i++) {
         const weir__param *param = &signature->params[i];
@@ -96,8 +100,8 @@ weir_status weir__check_launch(const weir__function *function, weir_launch *laun
         else if (args[i].type != param->type && param->type)
             status = WEIR__REFUSE_PARAM("expects %s, found %s", weir_type_name(param->type),
                                         weir_type_name(args[i].type));
-        else if (weir__goes_by_size(param))
-            status = weir__check_by_size(function, param, args[i], error);
+        else if (weir__is_opaque(param))
+            status = weir__check_opaque(function, param, args[i], error);
     }
     return status;
 }

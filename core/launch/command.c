@@ -1,33 +1,37 @@
 #include "core/launch/command.h"
 
 #include "core/base/scalar.h"
-#include "core/launch/argument.h"
+#include "core/context/driver_status.h"
+#include "core/launch/tensor_map.h"
+#include "core/memory/buffer.h"
+#include "core/module/builtin.h"
+#include "weir_fill.h"
 
 #include <string.h>
 
-enum { BLOCKS_PER_MULTIPROCESSOR = 8 };
-
 void weir__command_copy(weir__command *command, cu_address to, cu_address from, size_t bytes) {
-    command->what = bytes ? WEIR__COPY : WEIR__NOTHING;
+    command->kind = bytes ? WEIR__COPY : WEIR__NOTHING;
     command->copy.to = to;
     command->copy.from = from;
-    command->copy.bytes = command->copy.to_pitch = command->copy.from_pitch = bytes;
+    command->copy.bytes = bytes;
+    command->copy.to_pitch = bytes;
+    command->copy.from_pitch = bytes;
     command->copy.rows = 1;
 }
 
 void weir__command_fill(weir__command *command, cu_address to, size_t bytes, weir_arg value) {
-    command->what = bytes ? WEIR__FILL : WEIR__NOTHING;
+    command->kind = bytes ? WEIR__FILL : WEIR__NOTHING;
     command->fill.to = to;
     command->fill.size = weir_type_size(value.type);
     command->fill.count = bytes / command->fill.size;
     command->fill.bits = weir__scalar_bits(value);
 }
 
-weir_launch weir__strided_shape(const weir_context *context, size_t threads) {
-    weir_launch shape = weir_launch_1d(WEIR__MAX(threads, 1));
-    uint32_t enough = (uint32_t)context->limits.multiprocessors * BLOCKS_PER_MULTIPROCESSOR;
-    shape.grid[0] = WEIR__MIN(shape.grid[0], enough);
-    return shape;
+weir_status weir__load_fill_kernel(weir_context *context, weir_error *error) {
+    const weir__binary *binary = weir__builtin_binary(context, &weir_fill_image, error);
+    if (!binary) return error->status;
+    context->fill_kernel = &binary->functions[0];
+    return WEIR_OK;
 }
 
 void weir__command_fill_by_kernel(weir__command *command, const weir_context *context) {
@@ -42,19 +46,20 @@ void weir__command_fill_by_kernel(weir__command *command, const weir_context *co
 
 static void set_slice(uint64_t *values, const weir__param *param, weir_arg arg) {
     const weir_buffer *buffer = arg.type == WEIR_BUFFER ? arg.as.buffer : NULL;
-    values[param->length_word] = !buffer ? 0 : param->type ? buffer->count : buffer->bytes;
+    size_t length = 0;
+    if (buffer) length = param->type ? buffer->count : buffer->bytes;
+    values[param->length_word] = length;
     /* In Rust even an empty slice has a pointer that is aligned and not null. */
-    if (!values[param->length_word] && (buffer || !param->optional))
-        values[param->word] = sizeof(max_align_t);
+    if (!length && (buffer || !param->optional)) values[param->word] = sizeof(max_align_t);
 }
 
 void weir__command_set(weir__command *command, size_t index, weir_arg arg, const cu_address *addresses) {
     const weir__function *function = command->launch.function;
     const weir__param *param = &function->signature.params[index];
     uint64_t *values = command->launch.values, *own = &values[param->word];
-    values[index] = arg.type < WEIR_BUFFER    ? weir__scalar_bits(arg)
-                    : arg.type == WEIR_BUFFER ? *addresses
-                                              : 0;
+    values[index] = 0;
+    if (arg.type < WEIR_BUFFER) values[index] = weir__scalar_bits(arg);
+    if (arg.type == WEIR_BUFFER) values[index] = *addresses;
     if (param->slice) set_slice(values, param, arg);
     if (arg.type == WEIR_STRUCT) {
         const weir_struct *value = arg.as.structure;
@@ -69,7 +74,7 @@ void weir__command_set(weir__command *command, size_t index, weir_arg arg, const
 }
 
 weir_status weir__command_status(const weir__command *command, weir_error *error) {
-    if (command->what != WEIR__LAUNCH || !command->launch.unencoded) return WEIR_OK;
+    if (command->kind != WEIR__LAUNCH || !command->launch.unencoded) return WEIR_OK;
     return WEIR__INVALID(error, "the driver refused the tensor map '%s': is its buffer aligned to 16 bytes?",
                          command->launch.unencoded->name);
 }
@@ -82,28 +87,6 @@ void weir__command_params(const weir__command *command, void **params) {
         *params++ = &values[param->word];
         if (param->slice) *params++ = &values[param->length_word];
     }
-}
-
-cu_launch_config weir__launch_config(const weir_launch *shape, cu_launch_attribute *attributes) {
-    unsigned count = 0;
-    memset(attributes, 0, WEIR__MOST_ATTRIBUTES * sizeof *attributes);
-    if (shape->cluster[0]) {
-        attributes[count].id = CU__LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
-        memcpy(&attributes[count++].value.clusterDim, shape->cluster, sizeof shape->cluster);
-    }
-    if (shape->flags & WEIR_LAUNCH_COOPERATIVE) {
-        attributes[count].id = CU__LAUNCH_ATTRIBUTE_COOPERATIVE;
-        attributes[count++].value.cooperative = 1;
-    }
-    return (cu_launch_config){.gridDimX = shape->grid[0],
-                              .gridDimY = shape->grid[1],
-                              .gridDimZ = shape->grid[2],
-                              .blockDimX = shape->block[0],
-                              .blockDimY = shape->block[1],
-                              .blockDimZ = shape->block[2],
-                              .sharedMemBytes = shape->shared_bytes,
-                              .attrs = count ? attributes : NULL,
-                              .numAttrs = count};
 }
 
 cu_copy_3d weir__command_copy_3d(const weir__command *command) {
@@ -123,11 +106,11 @@ cu_copy_3d weir__command_copy_3d(const weir__command *command) {
 }
 
 static cu_result enqueue_launch(const weir__command *command, const weir__driver *driver, cu_stream stream) {
-    void *params[WEIR__MOST_PARAMS];
+    void *params[WEIR__MAX_PARAMS];
     weir__command_params(command, params);
     const weir_launch *shape = &command->launch.shape;
     if (shape->cluster[0] || shape->flags) {
-        cu_launch_attribute attributes[WEIR__MOST_ATTRIBUTES];
+        cu_launch_attribute attributes[WEIR__MAX_ATTRIBUTES];
         cu_launch_config config = weir__launch_config(shape, attributes);
         config.hStream = stream;
         return driver->LaunchKernelEx(&config, command->launch.function->raw, params, NULL);
@@ -158,9 +141,9 @@ weir_status weir__command_enqueue(weir__command *command, weir_context *context,
                                   weir_error *error) {
     const weir__driver *driver = context->driver;
     /* The driver has no memset for elements of eight bytes. */
-    if (command->what == WEIR__FILL && command->fill.size == 8)
+    if (command->kind == WEIR__FILL && command->fill.size == 8)
         weir__command_fill_by_kernel(command, context);
-    switch (command->what) {
+    switch (command->kind) {
     case WEIR__LAUNCH:
         if (command->launch.unencoded) return weir__command_status(command, error);
         return weir__driver_status(context, enqueue_launch(command, driver, stream), "the launch", error);

@@ -1,16 +1,17 @@
 /* One piece of device work with every address known: what a stream enqueues and a graph makes a node of. */
 #pragma once
 
-#include "core/module/binary.h"
+#include "core/launch/shape.h"
+#include "core/module/function.h"
 
 typedef struct {
-    enum { WEIR__NOTHING, WEIR__LAUNCH, WEIR__COPY, WEIR__FILL } what;
+    enum { WEIR__NOTHING, WEIR__LAUNCH, WEIR__COPY, WEIR__FILL } kind;
     union {
         struct {
             const weir__function *function;
             weir_launch shape;
             const weir__param *unencoded; /* a tensor map that the driver refused, or NULL */
-            uint64_t values[WEIR__MOST_WORDS];
+            uint64_t values[WEIR__MAX_WORDS];
         } launch;
         struct {
             cu_address to, from;
@@ -28,7 +29,7 @@ typedef struct {
 /* Each of these makes WEIR__NOTHING of a size of zero. The caller of the first then sets the values. */
 static inline void weir__command_launch(weir__command *command, const weir__function *function,
                                         weir_launch shape) {
-    command->what = shape.grid[0] ? WEIR__LAUNCH : WEIR__NOTHING;
+    command->kind = shape.grid[0] ? WEIR__LAUNCH : WEIR__NOTHING;
     command->launch.function = function;
     command->launch.shape = shape;
     command->launch.unencoded = NULL;
@@ -43,20 +44,16 @@ void weir__command_set(weir__command *command, size_t index, weir_arg arg, const
 /* WEIR_OK unless the command is a launch with a tensor map that could not be encoded. */
 weir_status weir__command_status(const weir__command *command, weir_error *error);
 
-enum { WEIR__MOST_ATTRIBUTES = 2 };
-
-/* A checked shape as the driver takes it, with no stream. It points at `attributes`, which it fills. */
-cu_launch_config weir__launch_config(const weir_launch *shape, cu_launch_attribute *attributes);
+/* Sets the context's `fill_kernel`, which stalls the device. `error` is not NULL. */
+weir_status weir__load_fill_kernel(weir_context *context, weir_error *error);
 
 /* Turns a fill into a launch of weir's fill kernel. */
 void weir__command_fill_by_kernel(weir__command *command, const weir_context *context);
 
-/* A grid for one of weir's own grid-stride kernels. */
-weir_launch weir__strided_shape(const weir_context *context, size_t threads);
-
 /* Points each of `params` at a launch's value, as the driver wants them. */
 void weir__command_params(const weir__command *command, void **params);
 
+/* A copy as the driver takes it. */
 cu_copy_3d weir__command_copy_3d(const weir__command *command);
 
 /* The context must be current. */

@@ -1,70 +1,61 @@
-/* Making buffers of each kind. */
 #include "core/memory/buffer.h"
 
-#include "core/stream/stream.h"
+#include "core/context/reclaim.h"
+#include "core/memory/buffer_check.h"
 
 #include <string.h>
 
-#define LARGEST_BUFFER ((size_t)1 << 56)
-enum { LONGEST_SLOT_NAME = 255 };
+enum { MAX_SLOT_NAME = 255 };
 
-static _Atomic uint64_t buffers_made;
+static _Atomic uint64_t buffers_created;
 
-uint64_t weir__buffers_made(void) {
-    return atomic_load(&buffers_made);
+uint64_t weir__buffers_created(void) {
+    return atomic_load(&buffers_created);
 }
 
 static void free_buffer(weir_buffer *buffer) {
     if (buffer->root != buffer) weir_unref(buffer->root);
     if (buffer->context) {
-        weir__pool_give(
-            &buffer->context->pools[buffer->managed ? WEIR_MEMORY_MANAGED : (weir_memory)buffer->kind],
-            buffer->block);
+        weir_memory memory = buffer->managed ? WEIR_MEMORY_MANAGED : (weir_memory)buffer->kind;
+        WEIR__ASSERT(!buffer->usage.claims || weir__forked());
+        weir__pool_give(&buffer->context->pools[memory], buffer->block);
         weir__range_set_free(&buffer->usage.invalid);
         pthread_mutex_destroy(&buffer->usage.lock);
         weir_unref(buffer->context);
     }
-    weir_unref(buffer->fallback);
+    weir_unref(buffer->slot_default);
     free(buffer);
 }
 
-static bool give_back(weir__chore *chore) {
-    weir_buffer *buffer = WEIR__CONTAINER(chore, weir_buffer, give_back);
+static bool release_borrowed(weir__deferred_release *release) {
+    weir_buffer *buffer = WEIR__CONTAINER(release, weir_buffer, deferred_release);
     buffer->release(buffer->release_data);
     free_buffer(buffer);
     return true;
 }
 
-/* The last reference can go under a stream's lock or on a loop, where a lender's function must not run. */
+/* The last reference can go under a stream's lock or on a loop, where the owner's function must not run. */
 static void destroy(void *object) {
     weir_buffer *buffer = object;
-    buffer->give_back.attempt = give_back;
     if (buffer->release)
-        weir__janitor_add(&buffer->give_back);
+        weir__defer_release(&buffer->deferred_release, release_borrowed);
     else
         free_buffer(buffer);
 }
 
-weir_status weir__check_size(weir_type type, size_t count, weir_error *error) {
-    size_t size = weir_type_size(type);
-    if (!size) return WEIR__INVALID(error, "%d is not an element type", (int)type);
-    if (count <= LARGEST_BUFFER / size) return WEIR_OK;
-    return WEIR__FAIL(error, WEIR_ERR_LIMIT,
-                      "%zu elements of %s are past the limit of 2^56 bytes in a buffer", count,
-                      weir_type_name(type));
-}
-
-static weir_buffer *new_buffer(weir__buffer_kind kind, weir_type type, size_t count, const char *name,
+static weir_buffer *new_buffer(weir__buffer_kind kind, weir_type type, size_t count, const char *text,
                                weir_error *error) {
-    size_t name_size = strlen(name) + 1;
-    weir_buffer *buffer = weir__object_new(sizeof *buffer + name_size, destroy, error);
+    size_t text_size = strlen(text) + 1;
+    weir_buffer *buffer = weir__object_new(sizeof *buffer + text_size, destroy, error);
     if (!buffer) return NULL;
     buffer->kind = kind;
     buffer->type = type;
     buffer->count = count;
     buffer->bytes = count * weir_type_size(type);
     buffer->root = buffer;
-    memcpy(buffer->name, name, name_size);
+    memcpy(buffer->text, text, text_size);
+    if (kind == WEIR__SLOT) buffer->slot_name = buffer->text;
+    if (kind == WEIR__MALFORMED) buffer->problem = buffer->text;
     return buffer;
 }
 
@@ -74,7 +65,7 @@ static weir_buffer *new_root(weir_context *context, weir__buffer_kind kind, weir
     weir_buffer *buffer = new_buffer(kind, type, count, "", error);
     if (!buffer) return NULL;
     buffer->context = weir_ref(context);
-    buffer->birth = atomic_fetch_add(&buffers_made, 1);
+    buffer->serial = atomic_fetch_add(&buffers_created, 1);
     pthread_mutex_init(&buffer->usage.lock, NULL);
     return buffer;
 }
@@ -101,8 +92,9 @@ weir_buffer *weir__buffer_allocate(weir_context *context, weir_memory memory, we
     if (!buffer || !count) return buffer;
 
     weir__pool *pool = &context->pools[memory];
-    if (!(buffer->block = weir__pool_take(pool, buffer->bytes))) {
-        weir__reap_streams(context); /* they may be keeping released buffers that they have finished with */
+    buffer->block = weir__pool_take(pool, buffer->bytes);
+    if (!buffer->block) {
+        weir__context_reclaim(context); /* streams may hold released buffers that they have finished with */
         buffer->block = weir__pool_allocate(pool, buffer->bytes, error);
     }
     if (!buffer->block) {
@@ -154,18 +146,18 @@ weir_buffer *weir_buffer_view_as(weir_buffer *buffer, weir_type type, weir_error
     return NULL;
 }
 
-/* A descriptor, or a broken one that carries the complaint to whatever uses it. */
-static weir_buffer *describe(weir__buffer_kind kind, weir_type type, size_t count, const char *name,
-                             weir_error *complaint) {
-    if (!complaint->status && !weir__check_size(type, count, complaint))
+/* A descriptor; or, if there is a problem, a malformed one that reports it wherever it is used. */
+static weir_buffer *new_descriptor(weir__buffer_kind kind, weir_type type, size_t count, const char *name,
+                                   weir_error *problem) {
+    if (!problem->status && !weir__check_size(type, count, problem))
         return new_buffer(kind, type, count, name, NULL);
-    return new_buffer(WEIR__BROKEN, 0, 0, complaint->message, NULL);
+    return new_buffer(WEIR__MALFORMED, 0, 0, problem->message, NULL);
 }
 
 weir_buffer *weir_host(weir_type type, void *data, size_t count) {
-    WEIR__LOCAL_ERROR(complaint);
-    if (!data && count) weir_fail(&complaint, WEIR_ERR_INVALID, "host memory of %zu elements is NULL", count);
-    weir_buffer *buffer = describe(WEIR__HOST, type, count, "", &complaint);
+    WEIR__LOCAL_ERROR(problem);
+    if (!data && count) weir_fail(&problem, WEIR_ERR_INVALID, "host memory of %zu elements is NULL", count);
+    weir_buffer *buffer = new_descriptor(WEIR__HOST, type, count, "", &problem);
     if (buffer) buffer->address = (uintptr_t)data;
     return buffer;
 }
@@ -177,23 +169,23 @@ weir_buffer *weir_host_const(weir_type type, const void *data, size_t count) {
 }
 
 weir_buffer *weir_temp(weir_type type, size_t count) {
-    WEIR__LOCAL_ERROR(complaint);
-    return describe(WEIR__TEMP, type, count, "", &complaint);
+    WEIR__LOCAL_ERROR(problem);
+    return new_descriptor(WEIR__TEMP, type, count, "", &problem);
 }
 
 weir_buffer *weir_slot(const char *name, weir_type type, size_t count) {
-    WEIR__LOCAL_ERROR(complaint);
-    if (!name || !*name || strlen(name) > LONGEST_SLOT_NAME)
-        weir_fail(&complaint, WEIR_ERR_INVALID, "a slot needs a name of 1 to %d bytes", LONGEST_SLOT_NAME);
-    return describe(WEIR__SLOT, type, count, name ? name : "", &complaint);
+    WEIR__LOCAL_ERROR(problem);
+    if (!name || !*name || strlen(name) > MAX_SLOT_NAME)
+        weir_fail(&problem, WEIR_ERR_INVALID, "a slot needs a name of 1 to %d bytes", MAX_SLOT_NAME);
+    return new_descriptor(WEIR__SLOT, type, count, name ? name : "", &problem);
 }
 
-weir_buffer *weir_slot_with_default(const char *name, weir_buffer *fallback) {
-    WEIR__LOCAL_ERROR(complaint);
-    if (weir__check_memory(fallback, NULL, WEIR__READ, "a slot's default", &complaint))
-        return describe(WEIR__SLOT, 0, 0, "", &complaint);
-    weir_buffer *slot = weir_slot(name, fallback->type, fallback->count);
-    if (slot) slot->fallback = weir_ref(fallback);
+weir_buffer *weir_slot_with_default(const char *name, weir_buffer *default_value) {
+    WEIR__LOCAL_ERROR(problem);
+    if (weir__check_memory(default_value, NULL, WEIR__READ, "a slot's default", &problem))
+        return new_descriptor(WEIR__SLOT, 0, 0, "", &problem);
+    weir_buffer *slot = weir_slot(name, default_value->type, default_value->count);
+    if (slot) slot->slot_default = weir_ref(default_value);
     return slot;
 }
 

@@ -1,5 +1,6 @@
-/* What copies, fills and other users require of their buffers. */
-#include "core/memory/buffer.h"
+#include "core/memory/buffer_check.h"
+
+#define MAX_BUFFER_BYTES ((size_t)1 << 56)
 
 const char *weir__kind_name(weir__buffer_kind kind) {
     static const char *const names[] = {"device memory", "pinned memory", "host memory",        "a temp",
@@ -7,10 +8,29 @@ const char *weir__kind_name(weir__buffer_kind kind) {
     return names[kind];
 }
 
+weir_status weir__check_size(weir_type type, size_t count, weir_error *error) {
+    size_t size = weir_type_size(type);
+    if (!size) return WEIR__INVALID(error, "%d is not an element type", (int)type);
+    if (count <= MAX_BUFFER_BYTES / size) return WEIR_OK;
+    return WEIR__FAIL(error, WEIR_ERR_LIMIT,
+                      "%zu elements of %s are past the limit of 2^56 bytes in a buffer", count,
+                      weir_type_name(type));
+}
+
+weir_status weir__check_foreign(weir_context *context, weir_type type, const void *address, size_t count,
+                                weir_error *error) {
+    weir_status status = weir__context_check(context, error);
+    if (!status) status = weir__check_size(type, count, error);
+    if (status || !count) return status;
+    if (!address) return WEIR__INVALID(error, "the memory of %zu elements is NULL", count);
+    if ((uintptr_t)address % weir_type_size(type) == 0) return WEIR_OK;
+    return WEIR__INVALID(error, "the address %p is not aligned for %s", address, weir_type_name(type));
+}
+
 weir_status weir__check_buffer(const weir_buffer *buffer, unsigned mode, const char *role,
                                weir_error *error) {
     if (!buffer) return WEIR__INVALID(error, "%s is NULL", role);
-    if (buffer->kind == WEIR__BROKEN) return WEIR__INVALID(error, "%s: %s", role, buffer->name);
+    if (buffer->kind == WEIR__MALFORMED) return WEIR__INVALID(error, "%s: %s", role, buffer->root->problem);
     if (mode & WEIR__WRITE && weir__is_sealed(buffer))
         return WEIR__INVALID(error, "%s is %s, but would be written", role,
                              buffer->kind == WEIR__HOST ? "const" : "sealed");

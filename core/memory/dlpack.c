@@ -2,13 +2,15 @@
 #include <weir/interop.h>
 
 #include "bindings/cpu/cpu_adopt.h"
+#include "core/memory/buffer_check.h"
 #include "core/memory/claim.h"
+#include "core/memory/validity.h"
 
 #include <dlpack/dlpack.h>
 
 #include <inttypes.h>
 
-enum { MOST_DIMENSIONS = 64, BOOL_CODE = 6 /* kDLBool, which came with DLPack 0.8 */ };
+enum { MAX_DIMENSIONS = 64, BOOL_CODE = 6 /* kDLBool, which came with DLPack 0.8 */ };
 
 static const uint8_t type_codes[] = {
     [WEIR_BOOL] = BOOL_CODE, [WEIR_U8] = kDLUInt,   [WEIR_I8] = kDLInt,      [WEIR_U16] = kDLUInt,
@@ -26,9 +28,9 @@ static weir_status read_type(DLDataType given, weir_type *type, weir_error *erro
 }
 
 static weir_status count_elements(const int64_t *shape, size_t rank, size_t *count, weir_error *error) {
-    if (rank > MOST_DIMENSIONS)
+    if (rank > MAX_DIMENSIONS)
         return WEIR__FAIL(error, WEIR_ERR_LIMIT, "%zu dimensions are past the limit of %d", rank,
-                          MOST_DIMENSIONS);
+                          MAX_DIMENSIONS);
     /* Sizes of 0 are left out of the product, so that an empty tensor's strides fit too. */
     int64_t product = 1;
     bool empty = false;
@@ -59,9 +61,9 @@ static weir_status read_shape(const DLTensor *tensor, size_t *count, weir_error 
 
 static weir_status check_device(const weir_context *context, DLDevice device, weir_error *error) {
     DLDeviceType type = device.device_type;
-    bool reachable = context->driver->is_cpu ? type == kDLCPU
-                                             : type == kDLCUDAHost || type == kDLCUDAManaged ||
-                                                   (type == kDLCUDA && device.device_id == context->device);
+    bool on_this_gpu = type == kDLCUDA && device.device_id == context->device;
+    bool gpu_can_reach = on_this_gpu || type == kDLCUDAHost || type == kDLCUDAManaged;
+    bool reachable = context->driver->is_cpu ? type == kDLCPU : gpu_can_reach;
     if (reachable) return WEIR_OK;
     if (type == kDLCPU || type == kDLCUDA)
         return WEIR__INVALID(error, "the tensor is on %s:%d, but the context is on %s",
@@ -149,9 +151,8 @@ static weir_status check_export(weir_buffer *buffer, const int64_t *shape, size_
                              buffer->count);
     if (weir__is_sealed(buffer))
         return WEIR__INVALID(error, "%s is sealed, and a tensor cannot be read-only", role);
-    return weir__is_valid(buffer->root, weir__buffer_range(buffer))
-               ? WEIR_OK
-               : weir__claim_failure(WEIR_ERR_DEPENDENCY, role, error);
+    if (weir__is_valid(buffer->root, weir__buffer_range(buffer))) return WEIR_OK;
+    return weir__claim_failure(WEIR_ERR_DEPENDENCY, role, error);
 }
 
 DLManagedTensor *weir_buffer_to_dlpack(weir_buffer *buffer, const int64_t *shape, size_t rank,

@@ -1,41 +1,33 @@
 /* Buffers over memory that belongs to someone else. */
 #include <weir/interop.h>
 
-#include "core/memory/buffer.h"
+#include "core/context/driver_status.h"
+#include "core/memory/buffer_check.h"
 
 /* What the driver knows of an address. It leaves `type` at 0 for plain memory. */
 typedef struct {
     unsigned type, managed;
     int ordinal;
     cu_address on_device;
-} whereabouts;
+} pointer_info;
 
-static weir_status locate(weir_context *context, cu_address address, whereabouts *found, weir_error *error) {
+static weir_status query_pointer(weir_context *context, cu_address address, pointer_info *found,
+                                 weir_error *error) {
     unsigned attributes[] = {CU__POINTER_ATTRIBUTE_MEMORY_TYPE, CU__POINTER_ATTRIBUTE_IS_MANAGED,
                              CU__POINTER_ATTRIBUTE_DEVICE_ORDINAL, CU__POINTER_ATTRIBUTE_DEVICE_POINTER};
     void *values[] = {&found->type, &found->managed, &found->ordinal, &found->on_device};
-    *found = (whereabouts){0};
-    WEIR__WITHIN(context);
+    *found = (pointer_info){0};
+    WEIR__USE_CONTEXT(context);
     cu_result result =
         context->driver->PointerGetAttributes(WEIR__LENGTH(attributes), attributes, values, address);
     return weir__driver_status(context, result, "looking up an address", error);
 }
 
-weir_status weir__check_foreign(weir_context *context, weir_type type, const void *address, size_t count,
-                                weir_error *error) {
-    weir_status status = weir__context_check(context, error);
-    if (!status) status = weir__check_size(type, count, error);
-    if (status || !count) return status;
-    if (!address) return WEIR__INVALID(error, "the memory of %zu elements is NULL", count);
-    if ((uintptr_t)address % weir_type_size(type) == 0) return WEIR_OK;
-    return WEIR__INVALID(error, "the address %p is not aligned for %s", address, weir_type_name(type));
-}
-
-static weir_status check_reach(weir_context *context, void *address, size_t bytes, whereabouts *first,
-                               weir_error *error) {
-    whereabouts last;
-    weir_status status = locate(context, (uintptr_t)address, first, error);
-    if (!status) status = locate(context, (uintptr_t)address + bytes - 1, &last, error);
+static weir_status check_reachable(weir_context *context, void *address, size_t bytes, pointer_info *first,
+                                   weir_error *error) {
+    pointer_info last;
+    weir_status status = query_pointer(context, (uintptr_t)address, first, error);
+    if (!status) status = query_pointer(context, (uintptr_t)address + bytes - 1, &last, error);
     if (status) return status;
     if (!first->type)
         return WEIR__INVALID(
@@ -54,9 +46,9 @@ static weir_status check_reach(weir_context *context, void *address, size_t byte
 
 weir_buffer *weir_buffer_borrow(weir_context *context, weir_type type, void *address, size_t count,
                                 weir_release_function *release, void *data, weir_error *error) {
-    whereabouts found = {0};
+    pointer_info found = {0};
     if (weir__check_foreign(context, type, address, count, error) ||
-        (count && check_reach(context, address, count * weir_type_size(type), &found, error))) {
+        (count && check_reachable(context, address, count * weir_type_size(type), &found, error))) {
         if (release) release(data);
         return NULL;
     }
@@ -77,7 +69,7 @@ typedef struct {
 static void unregister(void *data) {
     registration *pinned = data;
     {
-        WEIR__WITHIN(pinned->context);
+        WEIR__USE_CONTEXT(pinned->context);
         pinned->context->driver->MemHostUnregister(pinned->memory);
     }
     if (pinned->release) pinned->release(pinned->data);
@@ -85,8 +77,8 @@ static void unregister(void *data) {
 }
 
 static weir_status pin(weir_context *context, void *memory, size_t bytes, weir_error *error) {
-    weir__janitor_settle(); /* a buffer released just now may still have these pages */
-    WEIR__WITHIN(context);
+    weir__flush_deferred_releases(); /* a buffer released just now may still have these pages */
+    WEIR__USE_CONTEXT(context);
     cu_result result = context->driver->MemHostRegister(
         memory, bytes, CU__MEMHOSTREGISTER_PORTABLE | CU__MEMHOSTREGISTER_DEVICEMAP);
     if (result == CU__HOST_MEMORY_ALREADY_REGISTERED)
@@ -100,9 +92,10 @@ weir_buffer *weir_buffer_register(weir_context *context, weir_type type, void *m
     if (!count)
         return weir__buffer_borrow(context, WEIR__PINNED, type, (uintptr_t)memory, 0, release, data, error);
     registration *pinned = weir__malloc(sizeof *pinned);
-    if (!pinned) weir__no_memory(error);
-    if (pinned && !weir__check_foreign(context, type, memory, count, error) &&
-        !pin(context, memory, count * weir_type_size(type), error)) {
+    if (!pinned) {
+        weir__no_memory(error);
+    } else if (!weir__check_foreign(context, type, memory, count, error) &&
+               !pin(context, memory, count * weir_type_size(type), error)) {
         *pinned = (registration){context, memory, release, data};
         return weir_buffer_borrow(context, type, memory, count, unregister, pinned, error);
     }

@@ -3,7 +3,8 @@
 #include <weir/memory.h>
 
 #include "core/base/ring.h"
-#include "core/memory/buffer.h"
+#include "core/context/driver_status.h"
+#include "core/memory/buffer_check.h"
 
 typedef struct {
     weir_context *context; /* the root's reference outlasts this */
@@ -18,7 +19,7 @@ typedef struct {
 static void release(void *data) {
     reservation *range = data;
     const weir__driver *driver = range->context->driver;
-    WEIR__WITHIN(range->context);
+    WEIR__USE_CONTEXT(range->context);
     for (cu_address at = range->start; range->pieces.count; weir__ring_pop(&range->pieces)) {
         size_t bytes = *(size_t *)weir__ring_at(&range->pieces, 0, sizeof bytes);
         driver->MemUnmap(at, bytes);
@@ -39,7 +40,7 @@ static reservation *reserve(weir_context *context, size_t bytes, weir_error *err
     range->context = context;
     range->kind.type = CU__MEM_ALLOCATION_TYPE_PINNED;
     range->kind.location = (cu_location){CU__MEM_LOCATION_TYPE_DEVICE, context->device};
-    WEIR__WITHIN(context);
+    WEIR__USE_CONTEXT(context);
     cu_result result = context->driver->MemGetAllocationGranularity(&range->granule, &range->kind,
                                                                     CU__MEM_ALLOC_GRANULARITY_MINIMUM);
     if (!result) {
@@ -71,7 +72,7 @@ weir_buffer *weir_buffer_new_growable(weir_context *context, weir_type type, siz
 
 static cu_result map(const reservation *range, cu_address at, size_t bytes) {
     const weir__driver *driver = range->context->driver;
-    WEIR__WITHIN(range->context);
+    WEIR__USE_CONTEXT(range->context);
     unsigned long long memory;
     cu_result result = driver->MemCreate(&memory, bytes, &range->kind, 0);
     if (result) return result;
@@ -100,10 +101,10 @@ static weir_status check_growth(const weir_buffer *buffer, size_t count, weir_er
     if (status) return status;
     if (buffer->root->release != release)
         return WEIR__INVALID(error, "the buffer to grow is not from weir_buffer_new_growable");
-    size_t most = (buffer->root->bytes - buffer->offset) / weir_type_size(buffer->type);
-    if (count <= most) return weir__context_check(buffer->root->context, error);
+    size_t max_count = (buffer->root->bytes - buffer->offset) / weir_type_size(buffer->type);
+    if (count <= max_count) return weir__context_check(buffer->root->context, error);
     return WEIR__FAIL(error, WEIR_ERR_LIMIT,
-                      "%zu elements are past the %zu that the buffer has addresses for", count, most);
+                      "%zu elements are past the %zu that the buffer has addresses for", count, max_count);
 }
 
 weir_buffer *weir_buffer_grow(weir_buffer *buffer, size_t count, weir_error *error) {

@@ -1,7 +1,8 @@
 /* Managed buffers. They have a pool, because freeing one would hold up every thread's launches. */
 #include "core/memory/managed.h"
 
-#include "core/stream/stream.h"
+#include "core/context/driver_status.h"
+#include "core/memory/buffer_check.h"
 
 static weir_status advise(weir_buffer *buffer, weir_advice advice, weir_error *error) {
     static const unsigned codes[][3] = {
@@ -15,7 +16,7 @@ static weir_status advise(weir_buffer *buffer, weir_advice advice, weir_error *e
     if ((size_t)advice >= WEIR__LENGTH(codes))
         return WEIR__INVALID(error, "%d is not a weir_advice", (int)advice);
     weir_context *context = buffer->root->context;
-    WEIR__WITHIN(context);
+    WEIR__USE_CONTEXT(context);
     cu_device device = advice == WEIR_ADVICE_PREFER_HOST ? CU__DEVICE_CPU : context->device;
     cu_result result = CU__SUCCESS;
     for (size_t i = 0; buffer->bytes && !result && i < WEIR__LENGTH(*codes) && codes[advice][i]; i++)
@@ -30,7 +31,8 @@ weir_buffer *weir_buffer_new_managed(weir_context *context, weir_type type, size
                               error))
         return NULL;
     weir_buffer *buffer = weir__buffer_allocate(context, WEIR_MEMORY_MANAGED, type, count, error);
-    if (!buffer || !atomic_load(&context->advised) || !advise(buffer, WEIR_ADVICE_NONE, error)) return buffer;
+    if (!buffer || !atomic_load(&context->has_managed_advice) || !advise(buffer, WEIR_ADVICE_NONE, error))
+        return buffer;
     weir_unref(buffer);
     return NULL;
 }
@@ -46,7 +48,7 @@ weir_status weir_buffer_advise(weir_buffer *buffer, weir_advice advice, weir_err
     if (!status) status = check_managed(buffer->root, "advice", error);
     if (!status) status = weir__context_check(buffer->root->context, error);
     if (status) return status;
-    atomic_store(&buffer->root->context->advised, true);
+    atomic_store(&buffer->root->context->has_managed_advice, true);
     return advise(buffer, advice, error);
 }
 
@@ -61,32 +63,4 @@ weir_status weir__prefetch(weir_context *context, cu_address address, size_t byt
     cu_result result =
         bytes ? context->driver->MemPrefetchAsync(address, bytes, device, stream) : CU__SUCCESS;
     return weir__driver_status(context, result, "prefetching", error);
-}
-
-typedef struct {
-    const weir_buffer *buffer;
-    weir_destination to;
-} prefetch;
-
-static weir_status enqueue(void *data, weir_stream *stream, weir_error *error) {
-    const prefetch *work = data;
-    return weir__prefetch(stream->context, weir__buffer_address(work->buffer), work->buffer->bytes, work->to,
-                          stream->timeline.raw, error);
-}
-
-weir_status weir_stream_prefetch(weir_stream *stream, weir_buffer *buffer, weir_destination to,
-                                 weir_error *error) {
-    weir_status status = weir__stream_check(stream, error);
-    if (!status)
-        status = weir__check_memory(buffer, stream->context, WEIR__READ, "prefetch: the buffer", error);
-    if (!status) status = weir__check_prefetch(buffer->root, to, error);
-    if (status) return status;
-    const weir__use use = {buffer, WEIR__READ, "buffer"};
-    return weir__stream_submit(stream,
-                               &(weir__stream_work){.name = "prefetch",
-                                                    .uses = &use,
-                                                    .use_count = 1,
-                                                    .enqueue = enqueue,
-                                                    .data = &(prefetch){buffer, to}},
-                               error);
 }

@@ -1,3 +1,4 @@
+/* Prefetching managed memory, for explicit streams and for ops. */
 #pragma once
 
 #include "core/memory/buffer.h"

@@ -1,16 +1,16 @@
 /* Free blocks lie in bins by size, eight to each power of two, and merge with their free neighbours. */
 #include "core/memory/pool.h"
 
-#include "core/context/context.h"
+#include "core/context/driver_status.h"
 
 #include <string.h>
 #include <unistd.h>
 
 #define MIB ((size_t)1 << 20)
 #define CHUNK_ALIGNMENT (2 * MIB)
-#define LARGEST_SPARE_CHUNK (256 * MIB)
-#define LARGEST_GUARDED_CHUNK (64 * MIB)
-#define LARGEST_BLOCK ((size_t)1 << 60)
+#define MAX_SPARE_CHUNK (256 * MIB)
+#define MAX_GUARDED_CHUNK (64 * MIB)
+#define MAX_BLOCK_BYTES ((size_t)1 << 60)
 enum { BIN_SCAN_LIMIT = 16 };
 
 /* These exist only in a program built with AddressSanitizer. */
@@ -20,11 +20,11 @@ void __asan_unpoison_memory_region(const volatile void *, size_t)
     __attribute__((weak, visibility("default")));
 /* NOLINTEND(bugprone-reserved-identifier) */
 
-static void forbid(const weir__block *block) {
+static void poison(const weir__block *block) {
     if (block->guarded) __asan_poison_memory_region(weir__pointer(block->address), block->bytes);
 }
 
-static void permit(const weir__block *block, size_t bytes) {
+static void unpoison(const weir__block *block, size_t bytes) {
     if (block->guarded) __asan_unpoison_memory_region(weir__pointer(block->address), bytes);
 }
 
@@ -35,6 +35,9 @@ static unsigned bin_of(size_t bytes) {
 
 static void add_to_bin(weir__pool *pool, weir__block *block) {
     unsigned bin = bin_of(block->bytes);
+    WEIR__ASSERT(!block->is_free);
+    WEIR__ASSERT(!block->before || !block->before->is_free);
+    WEIR__ASSERT(!block->after || !block->after->is_free);
     block->is_free = true;
     block->previous = NULL;
     block->next = pool->bins[bin];
@@ -45,15 +48,21 @@ static void add_to_bin(weir__pool *pool, weir__block *block) {
 
 static void remove_from_bin(weir__pool *pool, weir__block *block) {
     unsigned bin = bin_of(block->bytes);
+    WEIR__ASSERT(block->is_free);
+    WEIR__ASSERT(block->previous || pool->bins[bin] == block);
     block->is_free = false;
     if (block->next) block->next->previous = block->previous;
-    *(block->previous ? &block->previous->next : &pool->bins[bin]) = block->next;
+    if (block->previous)
+        block->previous->next = block->next;
+    else
+        pool->bins[bin] = block->next;
     if (!pool->bins[bin]) pool->occupied[bin / 64] &= ~(1ULL << bin % 64);
 }
 
 static weir__block *first_in_bins_from(const weir__pool *pool, unsigned bin) {
     for (unsigned word = bin / 64; word < WEIR__LENGTH(pool->occupied); word++) {
-        uint64_t bits = pool->occupied[word] & (word == bin / 64 ? ~0ULL << bin % 64 : ~0ULL);
+        uint64_t bits = pool->occupied[word];
+        if (word == bin / 64) bits &= ~0ULL << (bin % 64);
         if (bits) return pool->bins[word * 64 + (unsigned)__builtin_ctzll(bits)];
     }
     return NULL;
@@ -76,8 +85,9 @@ static size_t block_size(const weir__pool *pool, size_t bytes) {
 }
 
 /* Puts the first `bytes` of a block that is in no bin to use. With no memory to split it, all of it is. */
-static void carve(weir__pool *pool, weir__block *block, size_t bytes) {
+static void split_and_use(weir__pool *pool, weir__block *block, size_t bytes) {
     size_t size = block_size(pool, bytes);
+    WEIR__ASSERT(!block->is_free && block->bytes >= size);
     weir__block *rest = block->bytes > size ? weir__malloc(sizeof *rest) : NULL;
     if (rest) {
         *rest = *block;
@@ -90,23 +100,25 @@ static void carve(weir__pool *pool, weir__block *block, size_t bytes) {
         add_to_bin(pool, rest);
     }
     pool->in_use += block->bytes;
-    permit(block, bytes);
+    WEIR__ASSERT(pool->in_use <= pool->reserved && pool->reserved <= pool->cap);
+    unpoison(block, bytes);
 }
 
 weir__block *weir__pool_take(weir__pool *pool, size_t bytes) {
-    if (bytes > LARGEST_BLOCK) return NULL;
+    if (bytes > MAX_BLOCK_BYTES) return NULL;
     pthread_mutex_lock(&pool->lock);
     weir__block *block = find_fit(pool, block_size(pool, bytes));
     if (block) {
         remove_from_bin(pool, block);
-        carve(pool, block, bytes);
+        split_and_use(pool, block, bytes);
     }
     pthread_mutex_unlock(&pool->lock);
     return block;
 }
 
-static void absorb_next(weir__block *block) {
+static void merge_with_next(weir__block *block) {
     weir__block *next = block->after;
+    WEIR__ASSERT(next->before == block && next->address == block->address + block->bytes);
     block->bytes += next->bytes;
     block->after = next->after;
     if (block->after) block->after->before = block;
@@ -115,17 +127,18 @@ static void absorb_next(weir__block *block) {
 
 void weir__pool_give(weir__pool *pool, weir__block *block) {
     if (!block || weir__forked()) return;
-    forbid(block);
+    poison(block);
     pthread_mutex_lock(&pool->lock);
+    WEIR__ASSERT(!block->is_free && pool->in_use >= block->bytes);
     pool->in_use -= block->bytes;
     if (block->after && block->after->is_free) {
         remove_from_bin(pool, block->after);
-        absorb_next(block);
+        merge_with_next(block);
     }
     if (block->before && block->before->is_free) {
         block = block->before;
         remove_from_bin(pool, block);
-        absorb_next(block);
+        merge_with_next(block);
     }
     add_to_bin(pool, block);
     pthread_mutex_unlock(&pool->lock);
@@ -133,7 +146,7 @@ void weir__pool_give(weir__pool *pool, weir__block *block) {
 
 static cu_result driver_allocate(const weir__pool *pool, size_t bytes, cu_address *address) {
     const weir__driver *driver = pool->context->driver;
-    WEIR__WITHIN(pool->context);
+    WEIR__USE_CONTEXT(pool->context);
     if (pool->memory == WEIR_MEMORY_DEVICE) return driver->MemAlloc(address, bytes);
     if (pool->memory == WEIR_MEMORY_MANAGED)
         return driver->MemAllocManaged(address, bytes, CU__MEM_ATTACH_GLOBAL);
@@ -146,19 +159,23 @@ static cu_result driver_allocate(const weir__pool *pool, size_t bytes, cu_addres
 
 /* Counts a new chunk against the cap before the driver is asked, so that two threads cannot both fit it.
  * Chunks grow with the pool, which keeps their number small. Returns the size, or 0 past the cap. */
-static size_t book_chunk(weir__pool *pool, size_t least, bool with_spare) {
+static size_t reserve_under_cap(weir__pool *pool, size_t min_bytes, bool with_spare) {
     pthread_mutex_lock(&pool->lock);
-    size_t room = (pool->cap - pool->reserved) & ~(size_t)(pool->exact ? 0 : WEIR__POOL_ALIGNMENT - 1);
-    size_t wanted = WEIR__MAX(least, WEIR__MIN(pool->reserved / 2, LARGEST_SPARE_CHUNK));
-    wanted = with_spare && !pool->exact ? weir__round_up(wanted, CHUNK_ALIGNMENT) : least;
-    size_t booked = least <= room ? WEIR__MIN(wanted, room) : 0;
-    pool->reserved += booked;
+    size_t room = pool->cap - pool->reserved;
+    if (!pool->exact) room -= room % WEIR__POOL_ALIGNMENT;
+    size_t wanted = min_bytes;
+    if (with_spare && !pool->exact) {
+        size_t spare = WEIR__MIN(pool->reserved / 2, MAX_SPARE_CHUNK);
+        wanted = weir__round_up(WEIR__MAX(min_bytes, spare), CHUNK_ALIGNMENT);
+    }
+    size_t granted = min_bytes <= room ? WEIR__MIN(wanted, room) : 0;
+    pool->reserved += granted;
     pthread_mutex_unlock(&pool->lock);
-    return booked;
+    return granted;
 }
 
-static cu_result new_chunk(weir__pool *pool, weir__block *chunk, size_t least, bool with_spare) {
-    chunk->bytes = book_chunk(pool, least, with_spare);
+static cu_result new_chunk(weir__pool *pool, weir__block *chunk, size_t min_bytes, bool with_spare) {
+    chunk->bytes = reserve_under_cap(pool, min_bytes, with_spare);
     if (!chunk->bytes) return CU__ERROR_OUT_OF_MEMORY;
     cu_result result = driver_allocate(pool, chunk->bytes, &chunk->address);
     if (result) {
@@ -169,42 +186,42 @@ static cu_result new_chunk(weir__pool *pool, weir__block *chunk, size_t least, b
     return result;
 }
 
-static void explain_shortage(weir__pool *pool, size_t bytes, bool capped, weir_error *error) {
+static void report_out_of_memory(weir__pool *pool, size_t bytes, bool capped, weir_error *error) {
+    static const char *const names[] = {
+        [WEIR_MEMORY_DEVICE] = "device", [WEIR_MEMORY_PINNED] = "pinned", [WEIR_MEMORY_MANAGED] = "managed"};
     size_t in_use = weir__pool_in_use(pool), reserved = weir__pool_reserved(pool);
     weir_fail(error, WEIR_ERR_NO_MEMORY,
               "cannot allocate %zu bytes of %s memory: %s; the pool holds %zu bytes, %zu of them in use%s",
-              bytes,
-              pool->memory == WEIR_MEMORY_DEVICE   ? "device"
-              : pool->memory == WEIR_MEMORY_PINNED ? "pinned"
-                                                   : "managed",
-              capped ? "that is past the pool's cap" : "the driver has no more", reserved, in_use,
+              bytes, names[pool->memory], capped ? "that is past the pool's cap" : "the driver has no more",
+              reserved, in_use,
               reserved >= in_use && reserved - in_use >= bytes ? " (weir_context_trim may help)" : "");
 }
 
 weir__block *weir__pool_allocate(weir__pool *pool, size_t bytes, weir_error *error) {
     weir__block *block = weir__pool_take(pool, bytes);
     if (block) return block;
-    if (!(block = weir__calloc(1, sizeof *block))) {
+    block = weir__calloc(1, sizeof *block);
+    if (!block) {
         weir__no_memory(error);
         return NULL;
     }
-    size_t least = block_size(pool, WEIR__MIN(bytes, LARGEST_BLOCK));
-    cu_result result = new_chunk(pool, block, least, true);
-    if (result == CU__ERROR_OUT_OF_MEMORY && block->bytes > least)
-        result = new_chunk(pool, block, least, false);
+    size_t min_bytes = block_size(pool, WEIR__MIN(bytes, MAX_BLOCK_BYTES));
+    cu_result result = new_chunk(pool, block, min_bytes, true);
+    if (result == CU__ERROR_OUT_OF_MEMORY && block->bytes > min_bytes)
+        result = new_chunk(pool, block, min_bytes, false);
     if (result) {
         if (result == CU__ERROR_OUT_OF_MEMORY)
-            explain_shortage(pool, bytes, !block->bytes, error);
+            report_out_of_memory(pool, bytes, !block->bytes, error);
         else
             weir__driver_status(pool->context, result, "allocating memory", error);
         free(block);
         return NULL;
     }
     block->guarded =
-        __asan_poison_memory_region && pool->context->driver->is_cpu && block->bytes <= LARGEST_GUARDED_CHUNK;
-    forbid(block);
+        __asan_poison_memory_region && pool->context->driver->is_cpu && block->bytes <= MAX_GUARDED_CHUNK;
+    poison(block);
     pthread_mutex_lock(&pool->lock);
-    carve(pool, block, bytes);
+    split_and_use(pool, block, bytes);
     pthread_mutex_unlock(&pool->lock);
     return block;
 }
@@ -228,10 +245,10 @@ static weir__block *detach_unused_chunks(weir__pool *pool) {
 
 void weir__pool_trim(weir__pool *pool) {
     const weir__driver *driver = pool->context->driver;
-    WEIR__WITHIN(pool->context);
+    WEIR__USE_CONTEXT(pool->context);
     for (weir__block *chunk = detach_unused_chunks(pool), *next; chunk; chunk = next) {
         next = chunk->next;
-        permit(chunk, chunk->bytes);
+        unpoison(chunk, chunk->bytes);
         if (pool->memory != WEIR_MEMORY_PINNED)
             driver->MemFree(chunk->address);
         else
@@ -247,9 +264,10 @@ static size_t read_locked(weir__pool *pool, const size_t *field) {
     return value;
 }
 
-size_t weir__pool_largest_piece(weir__pool *pool, size_t ceiling) {
+size_t weir__pool_largest_available(weir__pool *pool, size_t ceiling) {
     pthread_mutex_lock(&pool->lock);
-    size_t most = WEIR__MIN(pool->cap, ceiling), piece = most - WEIR__MIN(pool->reserved, most);
+    size_t limit = WEIR__MIN(pool->cap, ceiling);
+    size_t piece = limit - WEIR__MIN(pool->reserved, limit);
     size_t word = WEIR__LENGTH(pool->occupied);
     while (word && !pool->occupied[word - 1]) word--;
     if (word) {
@@ -276,6 +294,7 @@ void weir__pool_init(weir__pool *pool, weir_context *context, weir_memory memory
 }
 
 void weir__pool_destroy(weir__pool *pool) {
+    WEIR__ASSERT(!pool->in_use);
     weir__pool_trim(pool);
     pthread_mutex_destroy(&pool->lock);
 }

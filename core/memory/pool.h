@@ -2,12 +2,9 @@
  * driver; only growing and trimming do. Safe from any thread. */
 #pragma once
 
-#include "bindings/driver/driver.h"
+#include "core/context/context.h"
 
-#include <weir/context.h>
-
-#include <pthread.h>
-
+enum { WEIR__POOLS = 3 }; /* of a context: one for each weir_memory */
 enum { WEIR__POOL_ALIGNMENT = 256, WEIR__POOL_BINS = 512 };
 
 typedef struct weir__block {
@@ -19,17 +16,18 @@ typedef struct weir__block {
     struct weir__block *previous, *next; /* in its bin, while it is free */
 } weir__block;
 
-typedef struct {
+typedef struct weir__pool {
     weir_context *context;
     weir_memory memory;
     size_t cap;
     bool exact; /* a driver allocation for each block, so that a memory checker sees their ends */
     pthread_mutex_t lock;
     size_t in_use, reserved;
-    uint64_t occupied[WEIR__POOL_BINS / 64];
+    uint64_t occupied[WEIR__POOL_BINS / 64]; /* a bit for each bin that is not empty */
     weir__block *bins[WEIR__POOL_BINS];
 } weir__pool;
 
+/* A cap of 0 means none. */
 void weir__pool_init(weir__pool *pool, weir_context *context, weir_memory memory, size_t cap);
 
 /* Every block must have been given back. It stalls. */
@@ -47,12 +45,9 @@ void weir__pool_give(weir__pool *pool, weir__block *block);
 /* Frees the chunks that are wholly unused. It stalls if there are any. */
 void weir__pool_trim(weir__pool *pool);
 
-/* A size that is to be had in one piece: from a free block, or by growing to `ceiling` bytes in all. */
-size_t weir__pool_largest_piece(weir__pool *pool, size_t ceiling);
+/* The size of a block that can be had: the larger of a free one near the largest, and the room for growing
+ * to `ceiling` bytes in all. */
+size_t weir__pool_largest_available(weir__pool *pool, size_t ceiling);
 
 size_t weir__pool_in_use(weir__pool *pool);
 size_t weir__pool_reserved(weir__pool *pool);
-
-static inline void *weir__pointer(cu_address address) {
-    return (void *)(uintptr_t)address; /* NOLINT(performance-no-int-to-ptr): one address space */
-}

@@ -1,21 +1,22 @@
-/* Code loaded into a context. A weir_module is a refcounted one; weir's own kernels live in bare ones,
- * which the context owns. */
+/* A binary is code that has been loaded into a context, with its kernels. A weir_module owns one, and the
+ * context owns those of weir's own kernels. Once loaded it never changes, so any thread may use it. */
 #pragma once
 
 #include "core/module/function.h"
-#include "core/module/loadable.h"
 
-struct weir__program {
-    const weir_module_image *image; /* what weir__program_load() was given */
+#include <weir/module.h>
+
+typedef struct weir__binary {
+    const weir_module_image *image; /* what weir__binary_from_image() was given */
     char *name;
     weir_context *context;
     cu_module raw;
-    weir__program *next;
-    weir__function **by_name; /* a hash table of table_size entries */
+    struct weir__binary *next; /* among the context's builtins */
+    weir__function **by_name;  /* a hash table of table_size entries */
     size_t table_size, function_count;
     weir__function *functions;
     char **given_signatures; /* for each function, a copy of the text from the options, or NULL */
-};
+} weir__binary;
 
 /* An image, or else code for the driver, whose kernels the driver then lists. */
 typedef struct {
@@ -24,41 +25,18 @@ typedef struct {
     weir_module_options options;
 } weir__source;
 
-struct weir_module {
-    weir__object object;
-    weir_context *context;
-    weir__program *program;
-    weir__loadable loadable;
-    weir__chore unload;
-};
+/* These three stall the device. The first needs an `error` that is not NULL, and leaves it to the caller to
+ * name the module there. */
+weir__binary *weir__binary_new(weir_context *context, const weir__source *source, weir_error *error);
+weir__binary *weir__binary_from_image(weir_context *context, const weir_module_image *image,
+                                      weir_error *error);
+void weir__binary_free(weir__binary *binary);
 
-struct weir_kernel {
-    weir__object object;
-    weir_module *module;
-    const weir__function *function;
-};
+/* The kernel with this name, or NULL. */
+const weir__function *weir__binary_find(const weir__binary *binary, const char *name, weir_error *error);
 
-/* These three stall. The first needs an error, and does not name the module in it. */
-weir__program *weir__program_new(weir_context *context, const weir__source *source, weir_error *error);
-weir__program *weir__program_load(weir_context *context, const weir_module_image *image, weir_error *error);
-void weir__program_free(weir__program *program);
-
-const weir__function *weir__program_find(const weir__program *program, const char *name, weir_error *error);
-
-/* The same, refusing a NULL module. */
-const weir__function *weir__module_find(const weir_module *module, const char *name, weir_error *error);
-
-/* A module with no program yet, or NULL. */
-weir_module *weir__module_new(weir_context *context, weir_error *error);
-
-/* Passes `cause` on, after the module's name. */
-void weir__blame_module(weir_error *error, const weir_error *cause, const char *name);
+/* Copies `cause` into `error`, after the module's name. */
+void weir__module_failure(weir_error *error, const weir_error *cause, const char *name);
 
 /* The end of a name or a path, short enough to leave room in a message for its cause. */
 const char *weir__short_name(const char *name);
-
-static inline size_t weir__hash_text(const char *text) {
-    size_t hash = 5381;
-    while (*text) hash = hash * 33 + (unsigned char)*text++;
-    return hash;
-}

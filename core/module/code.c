@@ -9,13 +9,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define MOST_BYTES ((size_t)2 << 30)
+#define MAX_BYTES ((size_t)2 << 30)
 
 static weir_status make_room(weir__code *code, size_t bytes, weir_error *error) {
     if (!bytes) return WEIR__INVALID(error, "it is empty");
-    if (bytes > MOST_BYTES)
+    if (bytes > MAX_BYTES)
         return WEIR__FAIL(error, WEIR_ERR_LIMIT, "its %zu bytes are past the limit of 2 GiB", bytes);
-    if (!(code->data = weir__malloc(bytes + 1))) return weir__no_memory(error);
+    code->data = weir__malloc(bytes + 1);
+    if (!code->data) return weir__no_memory(error);
     code->data[bytes] = '\0';
     code->bytes = bytes;
     return WEIR_OK;

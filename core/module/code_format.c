@@ -90,7 +90,8 @@ static bool read_fatbin(weir__code *code) {
         has_plain_code |= entry.kind == FATBIN_PTX || entry.kind == FATBIN_CUBIN;
         at += entry.header_bytes + entry.body_bytes;
     }
-    code->lto = code->unlinked = has_lto_ir && !has_plain_code;
+    code->lto = has_lto_ir && !has_plain_code;
+    code->unlinked = code->lto;
     return true;
 }
 
@@ -118,7 +119,8 @@ weir_status weir__code_identify(weir__code *code, weir_error *error) {
         whole = read_archive(code);
     } else if (has_magic(code, "\xED\x43\x4E\x7F") || has_magic(code, "BC\xC0\xDE")) {
         code->kind = WEIR__CODE_LTO_IR; /* it states no size, but nvJitLink is given one */
-        code->lto = code->unlinked = true;
+        code->lto = true;
+        code->unlinked = true;
     } else if (weir__code_clean_ptx(code)) {
         code->kind = WEIR__CODE_PTX;
     } else {

@@ -1,6 +1,7 @@
-/* Modules from code that the program did not embed. */
-#include "core/module/binary.h"
+/* Modules from code that the user did not embed. */
+#include "core/base/options.h"
 #include "core/module/link.h"
+#include "core/module/module.h"
 
 #include <stdio.h>
 
@@ -14,7 +15,7 @@ static weir_status read_inputs(weir__code *codes, const weir_link_input *inputs,
         if (!cause.status) continue;
         char label[128];
         snprintf(label, sizeof label, "input %zu (%s)", i, weir__short_name(inputs[i].name));
-        return weir__pass_on(error, &cause, count > 1 ? label : NULL);
+        return weir__propagate(error, &cause, count > 1 ? label : NULL);
     }
     return WEIR_OK;
 }
@@ -33,12 +34,15 @@ static weir_status load_codes(weir_module *module, const weir__code *codes, size
                             "it is %s, which needs a GPU; %s runs only kernels that were built for it",
                             weir__code_kind_name(codes->kind), context->name);
     } else if (count > 1 || codes->unlinked) {
-        status = weir__link(context, codes, count, &linked, error);
+        status = weir__link_code(context, codes, count, &linked, error);
         source.code = linked;
     } else {
         source.code = codes->data;
     }
-    if (!status && !(module->program = weir__program_new(context, &source, error))) status = error->status;
+    if (!status) {
+        module->binary = weir__binary_new(context, &source, error);
+        if (!module->binary) status = error->status;
+    }
     free(linked);
     return status;
 }
@@ -65,7 +69,7 @@ weir_module *weir_module_link(weir_context *context, const weir_link_input *inpu
     weir_module *module = weir__module_new(context, error);
     weir_error cause = {0};
     if (!module || !load_inputs(module, inputs, count, &options, &cause)) return module;
-    weir__blame_module(error, &cause, options.name);
+    weir__module_failure(error, &cause, options.name);
     weir_unref(module);
     return NULL;
 }

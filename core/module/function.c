@@ -1,5 +1,7 @@
 #include "core/module/function.h"
 
+#include "core/context/driver_status.h"
+
 #include <stdio.h>
 
 /* Sets `*size` to the size of one of the code's parameters, or to SIZE_MAX past the last. */
@@ -21,11 +23,11 @@ static weir_status refuse_count(const weir__function *function, const char *comp
 static weir_status check_parameter_sizes(const weir__function *function, bool generated, weir_error *error) {
     const weir__signature *signature = &function->signature;
     size_t index = 0, size;
-    weir_status status;
     for (size_t i = 0; i < signature->param_count; i++) {
         const weir__param *param = &signature->params[i];
         for (int part = 0; part <= param->slice; part++) {
-            if ((status = read_size(function, index++, &size, error))) return status;
+            weir_status status = read_size(function, index++, &size, error);
+            if (status) return status;
             if (size == SIZE_MAX) return refuse_count(function, "fewer", error);
             if (size != param->size)
                 return WEIR__INVALID(
@@ -34,7 +36,8 @@ static weir_status check_parameter_sizes(const weir__function *function, bool ge
         }
     }
     if (generated) return WEIR_OK;
-    if ((status = read_size(function, index, &size, error))) return status;
+    weir_status status = read_size(function, index, &size, error);
+    if (status) return status;
     return size == SIZE_MAX ? WEIR_OK : refuse_count(function, "more", error);
 }
 
@@ -71,8 +74,8 @@ static weir_status read_limits(weir__function *function, weir_error *error) {
                                           dynamic_shared);
     if (!result && weir__has_clusters(function->context)) result = read_cluster(function);
     if (result) return weir__driver_status(function->context, result, "loading a kernel", error);
-    function->most_threads = (uint32_t)threads;
-    function->most_dynamic_shared = (uint32_t)dynamic_shared;
+    function->max_threads = (uint32_t)threads;
+    function->max_dynamic_shared = (uint32_t)dynamic_shared;
     return WEIR_OK;
 }
 
@@ -81,24 +84,30 @@ weir_status weir__function_prepare(weir__function *function, bool generated, wei
     return status ? status : check_parameter_sizes(function, generated, error);
 }
 
-weir_status weir__function_prepare_unsigned(weir__function *function, weir_error *error) {
-    size_t sizes[WEIR__MOST_PARAMS + 1], count = 0;
+weir_status weir__function_prepare_without_signature(weir__function *function, weir_error *error) {
+    size_t sizes[WEIR__MAX_PARAMS + 1], count = 0;
     weir_status status = read_limits(function, error);
-    while (!status && !(status = read_size(function, count, &sizes[count], error)) &&
-           sizes[count] != SIZE_MAX)
-        if (++count > WEIR__MOST_PARAMS)
+    if (status) return status;
+    for (;; count++) {
+        if (count > WEIR__MAX_PARAMS)
             return WEIR__FAIL(error, WEIR_ERR_LIMIT, "%s: its parameters are past the limit of %d",
-                              function->name, WEIR__MOST_PARAMS);
-    if (status || !count) return status;
+                              function->name, WEIR__MAX_PARAMS);
+        status = read_size(function, count, &sizes[count], error);
+        if (status) return status;
+        if (sizes[count] == SIZE_MAX) break;
+    }
+    if (!count) return WEIR_OK;
 
     weir__signature *signature = &function->signature;
-    if (!(signature->params = weir__calloc(count, sizeof *signature->params))) return weir__no_memory(error);
+    signature->params = weir__calloc(count, sizeof *signature->params);
+    if (!signature->params) return weir__no_memory(error);
     signature->param_count = count;
     for (size_t i = 0; i < count; i++) {
         char name[24];
         snprintf(name, sizeof name, "%zu", i);
         signature->params[i].size = sizes[i];
-        if (!(signature->params[i].name = weir__strdup(name))) return weir__no_memory(error);
+        signature->params[i].name = weir__strdup(name);
+        if (!signature->params[i].name) return weir__no_memory(error);
     }
     weir__signature_lay_out(signature);
     return WEIR_OK;

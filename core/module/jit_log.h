@@ -1,7 +1,7 @@
 /* What the driver's compiler and linker say about code that they refuse. */
 #pragma once
 
-#include "core/context/context.h"
+#include "core/context/driver_status.h"
 
 enum { WEIR__JIT_OPTIONS = 2 };
 

@@ -22,7 +22,7 @@ static weir_status link_with_driver(weir_context *context, const weir__code *inp
     const weir__driver *driver = context->driver;
     if (!driver->LinkCreate || !driver->LinkAddData || !driver->LinkComplete || !driver->LinkDestroy)
         return WEIR__FAIL(error, WEIR_ERR_UNSUPPORTED, "this CUDA driver has no linker");
-    WEIR__WITHIN(context);
+    WEIR__USE_CONTEXT(context);
     weir__jit_log log;
     weir__jit_log_init(&log);
     cu_link link;
@@ -38,7 +38,10 @@ static weir_status link_with_driver(weir_context *context, const weir__code *inp
     void *linked = NULL; /* the linker's own */
     size_t bytes = 0;
     if (!result) result = driver->LinkComplete(link, &linked, &bytes);
-    if (!result && (*cubin = weir__malloc(bytes))) memcpy(*cubin, linked, bytes);
+    if (!result) {
+        *cubin = weir__malloc(bytes);
+        if (*cubin) memcpy(*cubin, linked, bytes);
+    }
     driver->LinkDestroy(link);
     if (result) return weir__jit_status(context, result, doing, &log, error);
     return *cubin ? WEIR_OK : weir__no_memory(error);
@@ -47,8 +50,8 @@ static weir_status link_with_driver(weir_context *context, const weir__code *inp
 static weir_status jitlink_failure(const weir__jitlink *jitlink, jitlink_handle handle, unsigned result,
                                    weir_error *error) {
     size_t bytes = 0;
-    char *log =
-        handle && !jitlink->GetErrorLogSize(handle, &bytes) && bytes ? weir__calloc(bytes + 1, 1) : NULL;
+    char *log = NULL;
+    if (handle && !jitlink->GetErrorLogSize(handle, &bytes) && bytes) log = weir__calloc(bytes + 1, 1);
     if (log) jitlink->GetErrorLog(handle, log);
     weir_fail(error, WEIR_ERR_DRIVER, "nvJitLink failed with error %u%s%s", result, log ? ": " : "",
               log ? log : "");
@@ -73,16 +76,21 @@ static weir_status link_with_jitlink(const weir_context *context, const weir__co
     size_t bytes = 0;
     if (!result) result = jitlink.Complete(handle);
     if (!result) result = jitlink.GetLinkedCubinSize(handle, &bytes);
-    if (!result && (*cubin = weir__malloc(bytes))) result = jitlink.GetLinkedCubin(handle, *cubin);
-    weir_status status = result   ? jitlink_failure(&jitlink, handle, result, error)
-                         : *cubin ? WEIR_OK
-                                  : weir__no_memory(error);
+    if (!result) {
+        *cubin = weir__malloc(bytes);
+        if (*cubin) result = jitlink.GetLinkedCubin(handle, *cubin);
+    }
+    weir_status status = WEIR_OK;
+    if (result)
+        status = jitlink_failure(&jitlink, handle, result, error);
+    else if (!*cubin)
+        status = weir__no_memory(error);
     if (handle) jitlink.Destroy(&handle);
     return status;
 }
 
-weir_status weir__link(weir_context *context, const weir__code *inputs, size_t count, void **cubin,
-                       weir_error *error) {
+weir_status weir__link_code(weir_context *context, const weir__code *inputs, size_t count, void **cubin,
+                            weir_error *error) {
     for (size_t i = 0; i < count; i++)
         if (inputs[i].lto) return link_with_jitlink(context, inputs, count, cubin, error);
     return link_with_driver(context, inputs, count, cubin, error);

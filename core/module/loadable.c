@@ -3,7 +3,9 @@
 #include "core/module/loadable.h"
 
 #include "core/base/error.h"
-#include "core/memory/pool.h"
+#include "core/base/io.h"
+#include "core/base/options.h"
+#include "core/base/util.h"
 
 #include <weir/cpu_module.h>
 
@@ -19,15 +21,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-static bool write_all(int file, const char *data, size_t bytes) {
-    for (size_t done = 0; done < bytes;) {
-        ssize_t written = write(file, data + done, bytes - done);
-        if (written < 0 && errno != EINTR) return false;
-        if (written > 0) done += (size_t)written;
-    }
-    return true;
-}
-
 typedef struct {
     int file;
     char path[PATH_MAX];
@@ -39,9 +32,9 @@ static bool create_in_memory(private_copy *copy, const char *process) {
     copy->file = memfd_create("weir module", MFD_CLOEXEC);
     while (copy->file >= 0) {
         snprintf(copy->path, sizeof copy->path, "/proc/%s/fd/%d", process, copy->file);
-        void *namesake = dlopen(copy->path, RTLD_LAZY | RTLD_NOLOAD);
-        if (!namesake) return true;
-        dlclose(namesake);
+        void *loaded = dlopen(copy->path, RTLD_LAZY | RTLD_NOLOAD);
+        if (!loaded) return true;
+        dlclose(loaded);
         int next = fcntl(copy->file, F_DUPFD_CLOEXEC, copy->file + 1);
         if (next < 0) return false;
         close(copy->file);
@@ -54,7 +47,8 @@ static bool create_in_folder(private_copy *copy) {
     const char *folder = secure_getenv("TMPDIR");
     copy->folder = folder && *folder ? folder : "/tmp";
     snprintf(copy->path, sizeof copy->path, "%s/weir-module-XXXXXX", copy->folder);
-    return (copy->file = mkostemp(copy->path, O_CLOEXEC)) >= 0;
+    copy->file = mkostemp(copy->path, O_CLOEXEC);
+    return copy->file >= 0;
 }
 
 /* A file in memory has a path only in /proc, which a chroot may lack. That path holds the process's number,
@@ -62,9 +56,8 @@ static bool create_in_folder(private_copy *copy) {
 static weir_status make_copy(private_copy *copy, const weir__code *code, weir_error *error) {
     char process[24] = "", text[128];
     bool has_proc = readlink("/proc/self", process, sizeof process - 1) > 0;
-    if ((has_proc ? create_in_memory(copy, process) : create_in_folder(copy)) &&
-        write_all(copy->file, code->data, code->bytes))
-        return WEIR_OK;
+    bool created = has_proc ? create_in_memory(copy, process) : create_in_folder(copy);
+    if (created && weir__write_all(copy->file, code->data, code->bytes)) return WEIR_OK;
     const char *cause = strerror_r(errno, text, sizeof text);
     if (has_proc) return WEIR__FAIL(error, WEIR_ERR_NO_MEMORY, "it cannot be copied in memory: %s", cause);
     return WEIR__FAIL(error, WEIR_ERR_UNSUPPORTED,
@@ -74,8 +67,11 @@ static weir_status make_copy(private_copy *copy, const weir__code *code, weir_er
 static weir_status open_copy(weir__loadable *loadable, const weir__code *code, weir_error *error) {
     private_copy copy = {.file = -1};
     weir_status status = make_copy(&copy, code, error);
-    if (!status && !(loadable->library = dlopen(copy.path, RTLD_NOW | RTLD_LOCAL)))
-        status = WEIR__INVALID(error, "it cannot be opened as a shared library: %s", dlerror());
+    if (!status) {
+        loadable->library = dlopen(copy.path, RTLD_NOW | RTLD_LOCAL);
+        if (!loadable->library)
+            status = WEIR__INVALID(error, "it cannot be opened as a shared library: %s", dlerror());
+    }
     if (copy.folder && copy.file >= 0) unlink(copy.path);
     if (status && copy.file >= 0) close(copy.file);
     loadable->file = copy.file;
@@ -108,7 +104,8 @@ weir_status weir__loadable_open(weir__loadable *loadable, const weir__code *code
             "it is a shared library built for another kind of processor: build it again for this one");
     weir_status status = open_copy(loadable, code, error);
     if (status) return status;
-    if (!(loadable->image = dlsym(loadable->library, "weir_loadable_module")))
+    loadable->image = dlsym(loadable->library, "weir_loadable_module");
+    if (!loadable->image)
         return WEIR__INVALID(error, "it is a shared library, but not one from weir_add_kernel_module()");
     return check_version(loadable->image, error);
 }

@@ -1,10 +1,11 @@
-#include "core/module/binary.h"
+#include "core/module/module.h"
 
+#include "core/context/driver_status.h"
 #include "core/memory/buffer.h"
 
-static bool unload(weir__chore *chore) {
-    weir_module *module = WEIR__CONTAINER(chore, weir_module, unload);
-    if (module->program) weir__program_free(module->program);
+static bool unload(weir__deferred_release *release) {
+    weir_module *module = WEIR__CONTAINER(release, weir_module, unload);
+    if (module->binary) weir__binary_free(module->binary);
     /* After a fault, unloading does not wait for a kernel that is still running on the CPU device. */
     if (!weir__faulted(module->context)) weir__loadable_close(&module->loadable);
     weir_unref(module->context);
@@ -15,8 +16,7 @@ static bool unload(weir__chore *chore) {
 /* cuModuleUnload waits for whatever runs on the device, even from other modules. */
 static void destroy_module(void *object) {
     weir_module *module = object;
-    module->unload.attempt = unload;
-    weir__janitor_add(&module->unload);
+    weir__defer_release(&module->unload, unload);
 }
 
 weir_module *weir__module_new(weir_context *context, weir_error *error) {
@@ -28,13 +28,15 @@ weir_module *weir__module_new(weir_context *context, weir_error *error) {
 
 weir_module *weir_module_load(weir_context *context, const weir_module_image *image, weir_error *error) {
     weir_module *module = weir__module_new(context, error);
-    if (!module || (module->program = weir__program_load(context, image, error))) return module;
+    if (!module) return NULL;
+    module->binary = weir__binary_from_image(context, image, error);
+    if (module->binary) return module;
     weir_unref(module);
     return NULL;
 }
 
 const weir__function *weir__module_find(const weir_module *module, const char *name, weir_error *error) {
-    if (module) return weir__program_find(module->program, name, error);
+    if (module) return weir__binary_find(module->binary, name, error);
     weir_fail(error, WEIR_ERR_INVALID, "%s: the module is NULL", name ? name : "launch");
     return NULL;
 }
@@ -52,11 +54,11 @@ weir_buffer *weir_module_global(weir_module *module, const char *name, weir_type
                   context->name);
         return NULL;
     }
-    WEIR__WITHIN(context);
+    WEIR__USE_CONTEXT(context);
     cu_address address = 0;
-    cu_result result = context->driver->ModuleGetGlobal(&address, &bytes, module->program->raw, name);
+    cu_result result = context->driver->ModuleGetGlobal(&address, &bytes, module->binary->raw, name);
     if (result == CU__ERROR_NOT_FOUND) {
-        weir_fail(error, WEIR_ERR_INVALID, "module '%s' has no global '%s'", module->program->name, name);
+        weir_fail(error, WEIR_ERR_INVALID, "module '%s' has no global '%s'", module->binary->name, name);
         return NULL;
     }
     if (weir__driver_status(context, result, "finding a global", error)) return NULL;
@@ -70,11 +72,11 @@ weir_buffer *weir_module_global(weir_module *module, const char *name, weir_type
 }
 
 size_t weir_module_kernel_count(const weir_module *module) {
-    return module ? module->program->function_count : 0;
+    return module ? module->binary->function_count : 0;
 }
 
 const char *weir_module_kernel_name(const weir_module *module, size_t index) {
-    return index < weir_module_kernel_count(module) ? module->program->functions[index].name : NULL;
+    return index < weir_module_kernel_count(module) ? module->binary->functions[index].name : NULL;
 }
 
 static void destroy_kernel(void *object) {

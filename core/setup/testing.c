@@ -11,12 +11,12 @@ void weir_testing_reset(void) {
 }
 
 size_t weir_testing_live_handles(void) {
-    weir__janitor_settle();
+    weir__flush_deferred_releases();
     return weir__live_objects();
 }
 
 size_t weir_testing_live_driver_objects(void) {
-    weir__janitor_settle();
+    weir__flush_deferred_releases();
     return weir__cpu_live_objects();
 }
 

@@ -1,4 +1,6 @@
-/* An event carries its stream's clock, so that a stream that waits for it may use the same buffers. */
+#include "core/stream/event.h"
+
+#include "core/context/driver_status.h"
 #include "core/stream/stream.h"
 
 #include <weir/interop.h>
@@ -6,7 +8,7 @@
 static void destroy(void *object) {
     weir_event *event = object;
     if (event->raw && !event->borrowed && !weir__forked()) {
-        WEIR__WITHIN(event->context);
+        WEIR__USE_CONTEXT(event->context);
         event->context->driver->EventDestroy(event->raw);
     }
     weir_unref(event->context);
@@ -24,7 +26,7 @@ static weir_event *new_event(weir_context *context, bool timed, weir_error *erro
     weir_event *event = new_handle(context, error);
     if (!event) return NULL;
     event->timed = timed;
-    WEIR__WITHIN(context);
+    WEIR__USE_CONTEXT(context);
     cu_event raw;
     cu_result result = context->driver->EventCreate(&raw, timed ? 0 : CU__EVENT_DISABLE_TIMING);
     if (!weir__driver_status(context, result, "creating an event", error)) {
@@ -48,7 +50,8 @@ weir_event *weir_event_borrow(weir_context *context, struct CUevent_st *raw, wei
     weir_event *event = raw ? new_handle(context, error) : NULL;
     if (!event) return NULL;
     event->raw = raw;
-    event->borrowed = event->timed = true; /* the driver knows better, and will say */
+    event->borrowed = true;
+    event->timed = true; /* if it is not, the driver says so when it is asked for a time */
     return event;
 }
 
@@ -59,13 +62,13 @@ struct CUevent_st *weir_event_raw(const weir_event *event) {
 static weir_event *record(weir_stream *stream, bool timed, weir_error *error) {
     weir_event *event = weir__stream_check(stream, error) ? NULL : new_event(stream->context, timed, error);
     if (!event) return NULL;
-    WEIR__WITHIN(stream->context);
+    WEIR__USE_CONTEXT(stream->context);
     pthread_mutex_lock(&stream->lock);
     weir__timeline_mark(&stream->timeline); /* whoever sees the event happen then finds the buffers free */
     cu_result result = stream->context->driver->EventRecord(event->raw, stream->timeline.raw);
     event->from_stream = true;
     event->clock = stream->clock;
-    weir__clock_advance(&event->clock, (struct weir__tick){stream->id, stream->timeline.issued});
+    weir__clock_advance(&event->clock, (weir__timestamp){stream->id, stream->timeline.issued});
     pthread_mutex_unlock(&stream->lock);
     if (!weir__driver_status(stream->context, result, "recording an event", error)) return event;
     weir_unref(event);
@@ -83,7 +86,7 @@ weir_event *weir_stream_record_timed(weir_stream *stream, weir_error *error) {
 static weir_status check_event(weir_event *event, weir_error *error) {
     if (!event) return WEIR__INVALID(error, "the event is NULL");
     weir_status status = weir__context_check(event->context, error);
-    if (status || !atomic_load(&event->promised)) return status;
+    if (status || !atomic_load(&event->pending_records)) return status;
     return WEIR__FAIL(error, WEIR_ERR_BUSY, "a runtime has yet to issue the op that records this event");
 }
 
@@ -91,7 +94,7 @@ static weir_status enqueue_wait(void *data, weir_stream *stream, weir_error *err
     const weir_event *event = data;
     cu_result result = stream->context->driver->StreamWaitEvent(stream->timeline.raw, event->raw, 0);
     for (size_t i = 0; !result && i < event->clock.count; i++)
-        weir__clock_advance(&stream->clock, event->clock.ticks[i]);
+        weir__clock_advance(&stream->clock, event->clock.entries[i]);
     return weir__driver_status(stream->context, result, "waiting for an event", error);
 }
 
@@ -105,22 +108,22 @@ weir_status weir_stream_wait(weir_stream *stream, weir_event *event, weir_error 
         stream, &(weir__stream_work){.name = "wait", .enqueue = enqueue_wait, .data = event}, error);
 }
 
-static weir_status observe(weir_event *event, bool block, weir_error *error) {
+static weir_status query_or_wait(weir_event *event, bool block, weir_error *error) {
     weir_status status = check_event(event, error);
     if (status) return status;
     const weir__driver *driver = event->context->driver;
-    WEIR__WITHIN(event->context);
-    return weir__wait_status(event->context,
-                             (block ? driver->EventSynchronize : driver->EventQuery)(event->raw), error);
+    WEIR__USE_CONTEXT(event->context);
+    cu_result result = block ? driver->EventSynchronize(event->raw) : driver->EventQuery(event->raw);
+    return weir__wait_status(event->context, result, error);
 }
 
 weir_status weir_event_query(weir_event *event, weir_error *error) {
-    if (event && atomic_load(&event->promised) && !weir__faulted(event->context)) return WEIR_PENDING;
-    return observe(event, false, error);
+    if (event && atomic_load(&event->pending_records) && !weir__faulted(event->context)) return WEIR_PENDING;
+    return query_or_wait(event, false, error);
 }
 
 weir_status weir_event_sync(weir_event *event, weir_error *error) {
-    return observe(event, true, error);
+    return query_or_wait(event, true, error);
 }
 
 weir_status weir_event_elapsed(weir_event *start, weir_event *end, double *seconds, weir_error *error) {
@@ -136,7 +139,7 @@ weir_status weir_event_elapsed(weir_event *start, weir_event *end, double *secon
     weir_status status = weir_event_query(start, error);
     if (!status) status = weir_event_query(end, error);
     if (status) return status;
-    WEIR__WITHIN(context);
+    WEIR__USE_CONTEXT(context);
     float milliseconds;
     cu_result result = context->driver->EventElapsedTime(&milliseconds, start->raw, end->raw);
     if (result == CU__ERROR_NOT_READY) return WEIR_PENDING;

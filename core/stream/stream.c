@@ -1,5 +1,9 @@
-/* An explicit stream's life, and how it keeps what its work uses. */
 #include "core/stream/stream.h"
+
+#include "core/context/driver_status.h"
+#include "core/memory/buffer_check.h"
+#include "core/memory/claim.h"
+#include "core/memory/validity.h"
 
 #include <weir/interop.h>
 
@@ -10,6 +14,7 @@
 enum { WORK_BETWEEN_MARKS = 32 };
 enum { LOCK_ATTEMPTS = 100 };
 
+/* A handle that the stream keeps until its work up to `sequence` has ended. */
 typedef struct {
     uint64_t sequence;
     void *handle;
@@ -24,10 +29,11 @@ static void drop(const hold *held) {
 /* The stream is locked. After a fault nothing runs any more, so all of it can go. */
 static void reap(weir_stream *stream) {
     uint64_t passed = weir__faulted(stream->context) ? UINT64_MAX : weir__timeline_poll(&stream->timeline);
-    for (const hold *oldest; stream->holds.count; weir__ring_pop(&stream->holds)) {
-        oldest = weir__ring_at(&stream->holds, 0, sizeof *oldest);
+    while (stream->holds.count) {
+        const hold *oldest = weir__ring_at(&stream->holds, 0, sizeof *oldest);
         if (oldest->sequence > passed) break;
         drop(oldest);
+        weir__ring_pop(&stream->holds);
     }
 }
 
@@ -38,14 +44,14 @@ static weir_status query_own_work(weir_stream *stream, weir_error *error) {
     if (!stream->tail) return weir__timeline_query(timeline, error);
     weir_status status =
         weir__wait_status(stream->context, stream->context->driver->EventQuery(stream->tail), error);
-    if (!status) weir__timeline_pass(timeline, stream->tail_sequence);
-    if (status || timeline->passed == timeline->issued) return status;
+    if (!status) weir__timeline_advance(timeline, stream->tail_sequence);
+    if (status || weir__timeline_is_idle(timeline)) return status;
     return weir__timeline_query(timeline, error); /* the last record failed */
 }
 
 /* Unlocks the stream. */
 static weir_status query_and_unlock(weir_stream *stream, weir_error *error) {
-    WEIR__WITHIN(stream->context);
+    WEIR__USE_CONTEXT(stream->context);
     weir_status status = query_own_work(stream, error);
     reap(stream);
     pthread_mutex_unlock(&stream->lock);
@@ -53,7 +59,7 @@ static weir_status query_and_unlock(weir_stream *stream, weir_error *error) {
 }
 
 /* A thread may hold the lock for as long as the driver's queue is full, and a loop must not wait for that. */
-static bool lock_briefly(weir_stream *stream) {
+static bool try_lock_briefly(weir_stream *stream) {
     for (int attempt = 0; attempt < LOCK_ATTEMPTS; attempt++) {
         if (pthread_mutex_trylock(&stream->lock) == 0) return true;
         sched_yield();
@@ -61,25 +67,21 @@ static bool lock_briefly(weir_stream *stream) {
     return false;
 }
 
-void weir__reap_streams(weir_context *context) {
-    pthread_mutex_lock(&context->streams_lock);
-    for (weir_stream *stream = context->streams; stream; stream = stream->next)
-        if (lock_briefly(stream)) query_and_unlock(stream, NULL);
-    pthread_mutex_unlock(&context->streams_lock);
+static void reclaim(weir__reclaimer *reclaimer) {
+    weir_stream *stream = WEIR__CONTAINER(reclaimer, weir_stream, reclaimer);
+    if (try_lock_briefly(stream)) query_and_unlock(stream, NULL);
 }
 
-static bool free_if_drained(weir__chore *chore) {
-    weir_stream *stream = WEIR__CONTAINER(chore, weir_stream, drain);
+static bool free_if_drained(weir__deferred_release *release) {
+    weir_stream *stream = WEIR__CONTAINER(release, weir_stream, release);
     weir_context *context = stream->context;
     pthread_mutex_lock(&stream->lock);
     if (query_and_unlock(stream, NULL) && !weir__faulted(context)) return false;
 
-    pthread_mutex_lock(&context->streams_lock);
-    if (stream->next) stream->next->previous = stream->previous;
-    *(stream->previous ? &stream->previous->next : &context->streams) = stream->next;
-    pthread_mutex_unlock(&context->streams_lock);
+    WEIR__ASSERT(!stream->holds.count);
+    weir__reclaimer_remove(context, &stream->reclaimer);
     {
-        WEIR__WITHIN(context);
+        WEIR__USE_CONTEXT(context);
         weir__timeline_destroy(&stream->timeline);
         if (stream->tail) context->driver->EventDestroy(stream->tail);
     }
@@ -92,8 +94,8 @@ static bool free_if_drained(weir__chore *chore) {
 
 static void destroy(void *object) {
     weir_stream *stream = object;
-    stream->drain.attempt = free_if_drained;
-    if (!weir__forked() && !free_if_drained(&stream->drain)) weir__janitor_add(&stream->drain);
+    if (weir__forked()) return;
+    if (!free_if_drained(&stream->release)) weir__defer_release(&stream->release, free_if_drained);
 }
 
 static weir_status prepare_borrowed(weir_stream *stream, weir_error *error) {
@@ -115,14 +117,11 @@ static weir_stream *new_stream(weir_context *context, cu_stream borrowed, weir_e
     stream->context = weir_ref(context);
     stream->id = weir__new_owner_id();
     pthread_mutex_init(&stream->lock, NULL);
-    WEIR__WITHIN(context);
+    WEIR__USE_CONTEXT(context);
     weir_status status = weir__timeline_init(&stream->timeline, context, borrowed, 0, error);
     if (!status && borrowed) status = prepare_borrowed(stream, error);
 
-    pthread_mutex_lock(&context->streams_lock);
-    if ((stream->next = context->streams)) stream->next->previous = stream;
-    context->streams = stream;
-    pthread_mutex_unlock(&context->streams_lock);
+    weir__reclaimer_add(context, &stream->reclaimer, reclaim);
     if (!status) return stream;
     weir_unref(stream);
     return NULL;
@@ -154,8 +153,8 @@ static weir_status hold_buffer(weir_stream *stream, const weir__use *use) {
     hold held = {stream->timeline.issued + 1, root, writes || !weir__is_sealed(root), writes};
     if (use->mode & WEIR__READ && !weir__is_valid(root, weir__buffer_range(use->buffer)))
         return WEIR_ERR_DEPENDENCY;
-    struct weir__tick tick = {stream->id, held.sequence};
-    weir_status status = held.claimed ? weir__try_claim(root, tick, writes, &stream->clock) : WEIR_OK;
+    weir__timestamp use_time = {stream->id, held.sequence};
+    weir_status status = held.claimed ? weir__try_claim(root, use_time, writes, &stream->clock) : WEIR_OK;
     if (status) return status;
     weir_ref(root);
     *(hold *)weir__ring_push(&stream->holds, sizeof held) = held;
@@ -178,13 +177,15 @@ static weir_status hold_and_enqueue(weir_stream *stream, const weir__stream_work
 }
 
 static weir_status try_submit(weir_stream *stream, const weir__stream_work *work, weir_error *error) {
-    WEIR__WITHIN(stream->context);
+    WEIR__USE_CONTEXT(stream->context);
     pthread_mutex_lock(&stream->lock);
     reap(stream);
     size_t held_before = stream->holds.count;
     weir_status status = hold_and_enqueue(stream, work, error);
-    while (status && stream->holds.count > held_before)
-        drop(weir__ring_at(&stream->holds, --stream->holds.count, sizeof(hold)));
+    while (status && stream->holds.count > held_before) {
+        drop(weir__ring_at(&stream->holds, stream->holds.count - 1, sizeof(hold)));
+        stream->holds.count--;
+    }
     for (size_t i = 0; !status && i < work->use_count; i++)
         if (work->uses[i].mode == WEIR__WRITE)
             weir__validate(work->uses[i].buffer->root, weir__buffer_range(work->uses[i].buffer));
@@ -199,8 +200,8 @@ static weir_status try_submit(weir_stream *stream, const weir__stream_work *work
 weir_status weir__stream_submit(weir_stream *stream, const weir__stream_work *work, weir_error *error) {
     WEIR__LOCAL_ERROR(cause);
     weir_status status = try_submit(stream, work, &cause);
-    if (status != WEIR_ERR_BUSY) return status ? weir__pass_on(error, &cause, NULL) : WEIR_OK;
-    weir__reap_streams(stream->context); /* the other stream may only not have noticed that it is done */
+    if (status != WEIR_ERR_BUSY) return status ? weir__propagate(error, &cause, NULL) : WEIR_OK;
+    weir__context_reclaim(stream->context); /* the other stream's work may have ended unnoticed */
     return try_submit(stream, work, error);
 }
 
@@ -224,7 +225,7 @@ weir_status weir_stream_hold(weir_stream *stream, weir_buffer *buffer, weir_erro
 weir_status weir_stream_query(weir_stream *stream, weir_error *error) {
     weir_status status = weir__stream_check(stream, error);
     if (status) return status;
-    WEIR__WITHIN(stream->context);
+    WEIR__USE_CONTEXT(stream->context);
     pthread_mutex_lock(&stream->lock);
     status =
         weir__timeline_query(&stream->timeline, error); /* which sees others' work on the raw stream too */
@@ -236,7 +237,7 @@ weir_status weir_stream_query(weir_stream *stream, weir_error *error) {
 weir_status weir_stream_sync(weir_stream *stream, weir_error *error) {
     weir_status status = weir__stream_check(stream, error);
     if (status) return status;
-    WEIR__WITHIN(stream->context);
+    WEIR__USE_CONTEXT(stream->context);
     pthread_mutex_lock(&stream->lock);
     uint64_t issued = stream->timeline.issued;
     pthread_mutex_unlock(&stream->lock);
@@ -244,7 +245,7 @@ weir_status weir_stream_sync(weir_stream *stream, weir_error *error) {
     cu_result result = stream->context->driver->StreamSynchronize(stream->timeline.raw);
     status = weir__wait_status(stream->context, result, error);
     pthread_mutex_lock(&stream->lock);
-    if (!status) weir__timeline_pass(&stream->timeline, issued);
+    if (!status) weir__timeline_advance(&stream->timeline, issued);
     reap(stream);
     pthread_mutex_unlock(&stream->lock);
     return status;

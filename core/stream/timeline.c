@@ -1,7 +1,10 @@
 #include "core/stream/timeline.h"
 
+#include "core/context/driver_status.h"
+
 enum { PLAIN, BLOCKING };
 
+/* A place in the stream that has a mark, an event or both. */
 typedef struct {
     uint64_t sequence, calls;
     const atomic_uint *counter; /* NULL unless it is a mark */
@@ -30,8 +33,8 @@ static point *make_tail_point(weir__timeline *timeline) {
 static void recycle(weir__timeline *timeline, cu_event event, int kind) {
     struct weir__spare_events *spare = &timeline->spare[kind];
     if (!event) return;
-    if (event == timeline->lent)
-        timeline->lent_outlived_point = true; /* recording it again would move the sleeper's goal */
+    if (event == timeline->lent_event)
+        timeline->recycle_lent_event = true; /* recording it again now would make the thread sleep longer */
     else if (spare->count < WEIR__SPARE_EVENTS)
         spare->events[spare->count++] = event;
     else
@@ -45,7 +48,8 @@ static weir_status record(weir__timeline *timeline, point *tail, int kind, weir_
     unsigned flags = CU__EVENT_DISABLE_TIMING | (kind == BLOCKING ? CU__EVENT_BLOCKING_SYNC : 0);
     cu_result result = event ? CU__SUCCESS : driver->EventCreate(&event, flags);
     if (result) return weir__driver_status(timeline->context, result, "creating an event", error);
-    if ((result = driver->EventRecord(event, timeline->raw))) {
+    result = driver->EventRecord(event, timeline->raw);
+    if (result) {
         recycle(timeline, event, kind);
         return weir__driver_status(timeline->context, result, "recording an event", error);
     }
@@ -63,7 +67,7 @@ weir_status weir__timeline_begin(weir__timeline *timeline, weir_error *error) {
     if (tail && tail->counter && !tail->events[BLOCKING]) {
         weir_status status = WEIR_OK;
         if (has_passed(tail))
-            weir__timeline_pass(timeline, tail->sequence);
+            weir__timeline_advance(timeline, tail->sequence);
         else
             status = record(timeline, tail, BLOCKING, error);
         if (status) return status;
@@ -76,7 +80,8 @@ weir_status weir__timeline_begin(weir__timeline *timeline, weir_error *error) {
     return WEIR_OK;
 }
 
-void weir__timeline_marks_itself(weir__timeline *timeline, const atomic_uint *counter, uint32_t value) {
+void weir__timeline_add_mark(weir__timeline *timeline, const atomic_uint *counter, uint32_t value) {
+    WEIR__ASSERT(timeline->marked < timeline->issued);
     point *tail = make_tail_point(timeline);
     tail->counter = counter;
     tail->value = value;
@@ -97,11 +102,11 @@ void weir__timeline_mark(weir__timeline *timeline) {
     }
     timeline->last_value = value;
     timeline->calls++;
-    weir__timeline_marks_itself(timeline, weir__pointer(counter), value);
+    weir__timeline_add_mark(timeline, weir__pointer(counter), value);
 }
 
-weir_status weir__timeline_split(weir__timeline *timeline, weir_error *error) {
-    if (timeline->passed == timeline->issued) return WEIR_OK;
+weir_status weir__timeline_record_event(weir__timeline *timeline, weir_error *error) {
+    if (weir__timeline_is_idle(timeline)) return WEIR_OK;
     point *tail = make_tail_point(timeline);
     return tail->events[PLAIN] || tail->events[BLOCKING] ? WEIR_OK : record(timeline, tail, PLAIN, error);
 }
@@ -117,17 +122,20 @@ static cu_event first_event_from(const weir__timeline *timeline, uint64_t sequen
 }
 
 weir_status weir__timeline_wait(weir__timeline *timeline, weir__fence fence, weir_error *error) {
+    WEIR__ASSERT(fence.timeline != timeline);
     if (weir__fence_passed(fence)) return WEIR_OK;
     cu_event event = first_event_from(fence.timeline, fence.sequence);
-    weir_status status = event ? WEIR_OK : weir__timeline_split(fence.timeline, error);
+    weir_status status = event ? WEIR_OK : weir__timeline_record_event(fence.timeline, error);
     if (!status) status = weir__timeline_begin(timeline, error);
     if (status) return status;
     if (!event) event = first_event_from(fence.timeline, fence.sequence);
+    WEIR__ASSERT(event);
     cu_result result = timeline->context->driver->StreamWaitEvent(timeline->raw, event, 0);
     return weir__driver_status(timeline->context, result, "ordering two streams", error);
 }
 
-void weir__timeline_pass(weir__timeline *timeline, uint64_t sequence) {
+void weir__timeline_advance(weir__timeline *timeline, uint64_t sequence) {
+    WEIR__ASSERT(sequence <= timeline->issued);
     while (timeline->points.count && point_at(timeline, 0)->sequence <= sequence) {
         const point *oldest = point_at(timeline, 0);
         recycle(timeline, oldest->events[PLAIN], PLAIN);
@@ -137,7 +145,8 @@ void weir__timeline_pass(weir__timeline *timeline, uint64_t sequence) {
     }
     timeline->passed = WEIR__MAX(timeline->passed, sequence);
     timeline->marked = WEIR__MAX(timeline->marked, sequence);
-    if (timeline->passed == timeline->issued) timeline->calls_passed = timeline->calls;
+    if (weir__timeline_is_idle(timeline)) timeline->calls_passed = timeline->calls;
+    WEIR__ASSERT(timeline->passed <= timeline->marked && timeline->calls_passed <= timeline->calls);
 }
 
 static point *oldest_mark(const weir__timeline *timeline) {
@@ -147,29 +156,32 @@ static point *oldest_mark(const weir__timeline *timeline) {
 }
 
 uint64_t weir__timeline_poll(weir__timeline *timeline) {
-    for (const point *mark; (mark = oldest_mark(timeline)) && has_passed(mark);)
-        weir__timeline_pass(timeline, mark->sequence);
+    for (const point *mark = oldest_mark(timeline); mark && has_passed(mark); mark = oldest_mark(timeline))
+        weir__timeline_advance(timeline, mark->sequence);
     return timeline->passed;
 }
 
 weir_status weir__timeline_query(weir__timeline *timeline, weir_error *error) {
     weir_status status =
         weir__wait_status(timeline->context, timeline->context->driver->StreamQuery(timeline->raw), error);
-    if (!status) weir__timeline_pass(timeline, timeline->issued);
+    if (!status) weir__timeline_advance(timeline, timeline->issued);
     return status;
 }
 
-cu_event weir__timeline_lend_alarm(weir__timeline *timeline) {
+cu_event weir__timeline_lend_event(weir__timeline *timeline) {
+    WEIR__ASSERT(!timeline->lent_event);
     point *mark = oldest_mark(timeline);
-    if (!mark || (!mark->events[BLOCKING] && record(timeline, mark, BLOCKING, NULL))) return NULL;
-    timeline->lent_outlived_point = false;
-    return timeline->lent = mark->events[BLOCKING];
+    if (!mark) return NULL;
+    if (!mark->events[BLOCKING] && record(timeline, mark, BLOCKING, NULL)) return NULL;
+    timeline->recycle_lent_event = false;
+    timeline->lent_event = mark->events[BLOCKING];
+    return timeline->lent_event;
 }
 
-void weir__timeline_return_alarm(weir__timeline *timeline) {
-    cu_event event = timeline->lent;
-    timeline->lent = NULL;
-    if (timeline->lent_outlived_point) recycle(timeline, event, BLOCKING);
+void weir__timeline_return_event(weir__timeline *timeline) {
+    cu_event event = timeline->lent_event;
+    timeline->lent_event = NULL;
+    if (timeline->recycle_lent_event) recycle(timeline, event, BLOCKING);
 }
 
 weir_status weir__timeline_init(weir__timeline *timeline, weir_context *context, cu_stream borrowed,
@@ -177,7 +189,7 @@ weir_status weir__timeline_init(weir__timeline *timeline, weir_context *context,
     *timeline = (weir__timeline){.context = context, .raw = borrowed};
     weir_error cause = {0};
     timeline->counter = weir__pool_allocate(&context->pools[WEIR_MEMORY_PINNED], sizeof(atomic_uint), &cause);
-    if (!timeline->counter) return weir__pass_on(error, &cause, NULL);
+    if (!timeline->counter) return weir__propagate(error, &cause, NULL);
     atomic_init((atomic_uint *)weir__pointer(timeline->counter->address), 0);
     if (borrowed) return WEIR_OK;
     cu_result result =
@@ -188,8 +200,8 @@ weir_status weir__timeline_init(weir__timeline *timeline, weir_context *context,
 
 void weir__timeline_destroy(weir__timeline *timeline) {
     const weir__driver *driver = timeline->context->driver;
-    weir__timeline_return_alarm(timeline);
-    weir__timeline_pass(timeline, timeline->issued);
+    weir__timeline_return_event(timeline);
+    weir__timeline_advance(timeline, timeline->issued);
     for (int kind = PLAIN; kind <= BLOCKING; kind++)
         for (size_t i = 0; i < timeline->spare[kind].count; i++)
             driver->EventDestroy(timeline->spare[kind].events[i]);

@@ -8,7 +8,7 @@
 #pragma once
 
 #include "core/base/ring.h"
-#include "core/context/context.h"
+#include "core/memory/pool.h"
 
 enum { WEIR__SPARE_EVENTS = 128 };
 
@@ -18,11 +18,12 @@ typedef struct {
     bool owns_raw;
     weir__block *counter;
     uint32_t last_value; /* that a mark was asked to write; it wraps */
+    /* Sequence numbers: of the last work that was enqueued, that has a mark after it, and that has ended. */
     uint64_t issued, marked, passed;
     uint64_t calls, calls_passed; /* everything in the driver's queue counts, marks and events too */
     weir__ring points;            /* where marks and events stand, oldest first */
-    cu_event lent;                /* the alarm that a thread is sleeping on */
-    bool lent_outlived_point;
+    cu_event lent_event;          /* that another thread is sleeping on */
+    bool recycle_lent_event;      /* its point has passed, so it is recycled when it is returned */
     struct weir__spare_events {
         size_t count;
         cu_event events[WEIR__SPARE_EVENTS];
@@ -45,11 +46,11 @@ weir_status weir__timeline_begin(weir__timeline *timeline, weir_error *error);
 /* Marks the work so far. If that fails, `marked` stays behind, and the caller should try again later. */
 void weir__timeline_mark(weir__timeline *timeline);
 
-/* The same for work that itself ends by writing `value` to `counter`, which must outlive the fence. */
-void weir__timeline_marks_itself(weir__timeline *timeline, const atomic_uint *counter, uint32_t value);
+/* Notes a mark for work that itself ends by writing `value` to `counter`, which must outlive the fence. */
+void weir__timeline_add_mark(weir__timeline *timeline, const atomic_uint *counter, uint32_t value);
 
 /* Records an event now, so that a later wait for the work so far does not wait for more. */
-weir_status weir__timeline_split(weir__timeline *timeline, weir_error *error);
+weir_status weir__timeline_record_event(weir__timeline *timeline, weir_error *error);
 
 /* Makes later work wait for a fence of another timeline. */
 weir_status weir__timeline_wait(weir__timeline *timeline, weir__fence fence, weir_error *error);
@@ -61,14 +62,20 @@ uint64_t weir__timeline_poll(weir__timeline *timeline);
 weir_status weir__timeline_query(weir__timeline *timeline, weir_error *error);
 
 /* Notes that the work up to `sequence` is known to have ended. */
-void weir__timeline_pass(weir__timeline *timeline, uint64_t sequence);
+void weir__timeline_advance(weir__timeline *timeline, uint64_t sequence);
 
-/* An event for one thread to sleep on until the oldest mark passes; NULL if there is none to be had. */
-cu_event weir__timeline_lend_alarm(weir__timeline *timeline);
-void weir__timeline_return_alarm(weir__timeline *timeline);
+/* An event for one thread to sleep on until the oldest mark passes, or NULL if none can be had. Return it
+ * before borrowing another. */
+cu_event weir__timeline_lend_event(weir__timeline *timeline);
+void weir__timeline_return_event(weir__timeline *timeline);
 
 static inline bool weir__fence_passed(weir__fence fence) {
+    WEIR__ASSERT(!fence.timeline || fence.sequence <= fence.timeline->issued);
     return !fence.timeline || fence.timeline->passed >= fence.sequence;
+}
+
+static inline bool weir__timeline_is_idle(const weir__timeline *timeline) {
+    return timeline->passed == timeline->issued;
 }
 
 /* At most this many items are in the driver's queue. */

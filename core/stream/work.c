@@ -1,6 +1,9 @@
 /* Checked launches, copies and fills on an explicit stream. */
 #include "core/launch/argument.h"
+#include "core/launch/check.h"
 #include "core/launch/command.h"
+#include "core/memory/buffer_check.h"
+#include "core/module/module.h"
 #include "core/stream/stream.h"
 
 #include <stdio.h>
@@ -18,7 +21,7 @@ static weir_status submit(weir_stream *stream, const char *name, weir__command *
         snprintf(role, sizeof role, "%s: '%s'", name, uses[i].param);
         return weir__check_memory(buffer, stream->context, uses[i].mode, role, error);
     }
-    if (command->what == WEIR__NOTHING) return WEIR_OK;
+    if (command->kind == WEIR__NOTHING) return WEIR_OK;
     return weir__stream_submit(stream, &(weir__stream_work){name, uses, use_count, module, enqueue, command},
                                error);
 }
@@ -31,11 +34,12 @@ static weir_status launch_function(weir_stream *stream, weir_module *module, con
     if (module->context != stream->context)
         return WEIR__INVALID(error, "%s: the kernel and the stream belong to different contexts",
                              function->name);
-    if ((status = weir__check_launch(function, &launch, args, arg_count, error))) return status;
+    status = weir__check_launch(function, &launch, args, arg_count, error);
+    if (status) return status;
 
     weir__command command;
-    weir__use uses[WEIR__MOST_BUFFERS];
-    cu_address addresses[WEIR__MOST_BUFFERS];
+    weir__use uses[WEIR__MAX_BUFFERS];
+    cu_address addresses[WEIR__MAX_BUFFERS];
     size_t use_count = 0;
     weir__command_launch(&command, function, launch);
     for (size_t i = 0; i < arg_count; i++) {

@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { N = 1000, MOST_ITERATIONS = 500 };
+enum { N = 1000, MAX_ITERATIONS = 500 };
 static const double tolerance = 1e-8;
 
 struct solution {
@@ -31,7 +31,7 @@ static weir_device_op *describe(weir_module *module) {
                 one = {.grid = {1}, .block = {1}};
 
     /* Nothing can stop a frozen loop from outside, so its condition includes a bound. */
-    weir_device_op *judge = solver_judge(module, one, tolerance, MOST_ITERATIONS, rr, iterations, again);
+    weir_device_op *judge = solver_judge(module, one, tolerance, MAX_ITERATIONS, rr, iterations, again);
     /* clang-format off */
     weir_device_op *begin = WEIR_ALL(
         weir_op_fill(x, weir_arg_f64(0)),
@@ -85,7 +85,7 @@ int main(void) {
     }
 
     double left = residual(b, frozen.x);
-    bool converged = frozen.iterations < MOST_ITERATIONS && left <= 2 * tolerance;
+    bool converged = frozen.iterations < MAX_ITERATIONS && left <= 2 * tolerance;
     /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-exp42-c,cert-flp37-c): the bits must agree */
     bool same = eager.iterations == frozen.iterations && memcmp(eager.x, frozen.x, sizeof eager.x) == 0;
     printf("device: %s\n", weir_context_name(context));

@@ -2,8 +2,8 @@
  * groups that each take a position at a time, and a thread has eight of a head's numbers. */
 #include "packs.h"
 
-enum { AT_ONCE = 4, MOST_JOINED = 8, PACKS_IN_A_LINE = 8 };
-_Static_assert(+ATTENTION_WARPS <= MOST_JOINED && +STRETCHES <= MOST_JOINED, "join() takes either");
+enum { AT_ONCE = 4, MAX_JOINED = 8, PACKS_IN_A_LINE = 8 };
+_Static_assert(+ATTENTION_WARPS <= MAX_JOINED && +STRETCHES <= MAX_JOINED, "join() takes either");
 #define FAR_BELOW (-1e30f) /* finite, so that a group with no position needs no special case */
 
 typedef struct {
@@ -60,13 +60,13 @@ typedef struct {
 
 INLINE joined join(const volatile float *tallies, uint32_t count, uint32_t size, uint32_t index) {
     joined all = {FAR_BELOW, 0, 0};
-    float highests[MOST_JOINED], weights[MOST_JOINED], values[MOST_JOINED];
-    UNROLLED for (uint32_t i = 0; i < MOST_JOINED; i++) {
+    float highests[MAX_JOINED], weights[MAX_JOINED], values[MAX_JOINED];
+    UNROLLED for (uint32_t i = 0; i < MAX_JOINED; i++) {
         const volatile float *one = tallies + (i < count ? i : 0) * (size + 2);
         highests[i] = one[size], weights[i] = one[size + 1], values[i] = one[index];
         all.highest = weir_fmaxf(all.highest, highests[i]);
     }
-    UNROLLED for (uint32_t i = 0; i < MOST_JOINED; i++) {
+    UNROLLED for (uint32_t i = 0; i < MAX_JOINED; i++) {
         float fade = i < count ? weir_expf(highests[i] - all.highest) : 0;
         all.weight += fade * weights[i], all.value += fade * values[i];
     }

@@ -77,7 +77,7 @@ static void read_sizes(config *self, const reader *from, bool qwen) {
     if (self->intermediate % 8) refuse(from, "intermediate_size", "it must be a multiple of 8");
     if (self->heads % self->kv_heads)
         refuse(from, "num_key_value_heads", "it must divide num_attention_heads");
-    if (size < 16 || size > 2 * MOST_PAIRS || size & (size - 1))
+    if (size < 16 || size > 2 * MAX_PAIRS || size & (size - 1))
         refuse(from, "head_dim", "a head's size must be a power of two from 16 to 256");
     else
         self->head_size = size;
@@ -162,7 +162,7 @@ static void add_end_token(config *self, const reader *from, const json_t *value)
     }
     uint32_t token = (uint32_t)json_number_value(value);
     if (config_is_end(self, token)) return;
-    if (self->end_count == MOST_END_TOKENS)
+    if (self->end_count == MAX_END_TOKENS)
         refuse(from, "eos_token_id", "at most 64 end tokens are supported");
     else
         self->end_tokens[self->end_count++] = token;

@@ -10,7 +10,7 @@
 #include <uv.h>
 
 /* With a second step queued behind the one that runs, the device never waits for the host. */
-enum { QUEUED = 2, MOST_INSTANCES = 16 };
+enum { QUEUED = 2, MAX_INSTANCES = 16 };
 
 typedef struct {
     weir_runtime *runtime;
@@ -132,7 +132,7 @@ static weir_device_op *make_step(const generator *self, const model *weights, ui
     weir_device_op *step = step_describe(kernels, weights, room, self->logits != NULL);
     if (self->chosen->eager) return step;
     uint32_t instances = QUEUED * self->chosen->prompt_count;
-    if (instances > MOST_INSTANCES) instances = MOST_INSTANCES;
+    if (instances > MAX_INSTANCES) instances = MAX_INSTANCES;
     WEIR_AUTO weir_graph *graph = weir_graph_freeze(
         self->runtime, step, WEIR_GRAPH_OPTIONS(.instances = instances, .max_instances = instances),
         self->error);
@@ -146,7 +146,7 @@ weir_status generate(weir_runtime *runtime, const model *weights, const options 
     for (uint32_t i = 0; i < chosen->prompt_count; i++)
         if (steps_for(chosen, i) > room) room = steps_for(chosen, i);
 
-    feeder feeders[MOST_SEQUENCES];
+    feeder feeders[MAX_SEQUENCES];
     weir_device_op *step = make_step(&self, weights, room);
     for (; count < chosen->prompt_count && !error->status; count++)
         feeder_init(&feeders[count], &self, count, room, step);

@@ -5,7 +5,7 @@
  * idle. */
 #include "packs.h"
 
-enum { MOST_ROWS = 8, MOST_DEPTH = 4, MOST_WARPS = MOST_PRODUCT_THREADS / 32 };
+enum { MAX_ROWS = 8, MAX_DEPTH = 4, MAX_WARPS = MAX_PRODUCT_THREADS / 32 };
 
 typedef struct {
     uint32_t rows, depth; /* constants; see shapes.h */
@@ -27,7 +27,7 @@ INLINE const weir_u32x4 *weights_at(product p, uint32_t row, uint32_t column) {
 /* Leaves the warp's total for one row in sums[0] of each lane: 32 / rows lanes for the first row, and so on.
  * Each exchange halves the rows that a lane keeps, which takes far fewer shuffles than a sum for each. */
 INLINE void sum_rows_in_warp(float *sums, uint32_t rows) {
-    UNROLLED for (uint32_t half = MOST_ROWS / 2; half; half /= 2) {
+    UNROLLED for (uint32_t half = MAX_ROWS / 2; half; half /= 2) {
         if (half >= rows) continue;
         uint32_t bit = half * 32 / rows;
         bool upper = weir_thread_index().x & bit;
@@ -41,11 +41,11 @@ INLINE void sum_rows_in_warp(float *sums, uint32_t rows) {
 
 /* Gives thread r the product with the block's row r. */
 INLINE float multiply(product p) {
-    WEIR_SHARED(float, totals, (MOST_ROWS + 1) * MOST_WARPS);
+    WEIR_SHARED(float, totals, (MAX_ROWS + 1) * MAX_WARPS);
     uint32_t thread = weir_thread_index().x, threads = weir_block_size().x;
-    float sums[MOST_ROWS] = {0}, squares = 0;
+    float sums[MAX_ROWS] = {0}, squares = 0;
     for (uint32_t start = 0; start < p.width; start += p.depth * threads) {
-        weir_u32x4 weights[MOST_DEPTH * MOST_ROWS], gains[MOST_DEPTH];
+        weir_u32x4 weights[MAX_DEPTH * MAX_ROWS], gains[MAX_DEPTH];
         UNROLLED for (uint32_t d = 0; d < p.depth; d++) {
             uint32_t column = start + d * threads + thread, next = column + p.depth * threads;
             UNROLLED for (uint32_t r = 0; r < p.rows; r++) {
@@ -90,7 +90,7 @@ INLINE void add_product(uint32_t rows, uint32_t depth, uint32_t m, uint32_t n, c
 /* clang-format off */
 
 /* y = w norm(x) */
-WEIR_KERNEL WEIR_MANUAL_WAIT WEIR_LAUNCH_BOUNDS(MOST_PRODUCT_THREADS, 3)
+WEIR_KERNEL WEIR_MANUAL_WAIT WEIR_LAUNCH_BOUNDS(MAX_PRODUCT_THREADS, 3)
 void project(uint32_t m, uint32_t n, float epsilon, const weir_bf16 *w WEIR_COUNT(m * n),
              const weir_bf16 *gains WEIR_COUNT(n), const float *x WEIR_COUNT(n), float *y WEIR_COUNT(m) WEIR_OUT) {
     uint32_t first = weir_block_index().x * PROJECT_ROWS, thread = weir_thread_index().x;
@@ -100,7 +100,7 @@ void project(uint32_t m, uint32_t n, float epsilon, const weir_bf16 *w WEIR_COUN
 }
 
 /* y = silu(g norm(x)) * (u norm(x)), where w is the rows of g and then those of u. */
-WEIR_KERNEL WEIR_MANUAL_WAIT WEIR_LAUNCH_BOUNDS(MOST_PRODUCT_THREADS, 4)
+WEIR_KERNEL WEIR_MANUAL_WAIT WEIR_LAUNCH_BOUNDS(MAX_PRODUCT_THREADS, 4)
 void gate(uint32_t m, uint32_t n, float epsilon, const weir_bf16 *w WEIR_COUNT(2 * m * n),
           const weir_bf16 *gains WEIR_COUNT(n), const float *x WEIR_COUNT(n), weir_bf16 *y WEIR_COUNT(m) WEIR_OUT) {
     uint32_t first = weir_block_index().x * (GATE_ROWS / 2), thread = weir_thread_index().x;
@@ -112,14 +112,14 @@ void gate(uint32_t m, uint32_t n, float epsilon, const weir_bf16 *w WEIR_COUNT(2
 }
 
 /* Adds the heads' results to the hidden state. All of the matrix fits in registers while attention runs. */
-WEIR_KERNEL WEIR_MANUAL_WAIT WEIR_LAUNCH_BOUNDS(MOST_PRODUCT_THREADS, 2)
+WEIR_KERNEL WEIR_MANUAL_WAIT WEIR_LAUNCH_BOUNDS(MAX_PRODUCT_THREADS, 2)
 void merge(uint32_t m, uint32_t n, const weir_bf16 *w WEIR_COUNT(m * n), const weir_bf16 *x WEIR_COUNT(n),
            float *y WEIR_COUNT(m)) {
     add_product(MERGE_ROWS, MERGE_DEPTH, m, n, w, x, y);
 }
 
 /* The same for the gate's results, whose rows are too long for that. */
-WEIR_KERNEL WEIR_MANUAL_WAIT WEIR_LAUNCH_BOUNDS(MOST_PRODUCT_THREADS, 3)
+WEIR_KERNEL WEIR_MANUAL_WAIT WEIR_LAUNCH_BOUNDS(MAX_PRODUCT_THREADS, 3)
 void down(uint32_t m, uint32_t n, const weir_bf16 *w WEIR_COUNT(m * n), const weir_bf16 *x WEIR_COUNT(n),
           float *y WEIR_COUNT(m)) {
     add_product(DOWN_ROWS, DOWN_DEPTH, m, n, w, x, y);

@@ -58,8 +58,8 @@ static const char *read_path(const char *name, const char *text, weir_error *err
 
 static weir_status add_prompt(options *self, const char *text, weir_error *error) {
     uint32_t index = self->prompt_count;
-    if (index == MOST_SEQUENCES)
-        return weir_fail(error, WEIR_ERR_LIMIT, "there are more than %d prompts", MOST_SEQUENCES);
+    if (index == MAX_SEQUENCES)
+        return weir_fail(error, WEIR_ERR_LIMIT, "there are more than %d prompts", MAX_SEQUENCES);
     prompt *added = &self->prompts[self->prompt_count++];
     added->tokens = calloc(strlen(text) / 2 + 1, sizeof *added->tokens);
     if (!added->tokens) return weir_fail(error, WEIR_ERR_NO_MEMORY, "out of memory");
@@ -69,8 +69,8 @@ static weir_status add_prompt(options *self, const char *text, weir_error *error
         if (!parse_whole(text, length, 0, UINT32_MAX, &token))
             return weir_fail(error, WEIR_ERR_INVALID, "prompt %u: \"%.*s\" is not a token id", index,
                              length < 40 ? (int)length : 40, text);
-        if (added->length == MOST_TOKENS)
-            return weir_fail(error, WEIR_ERR_LIMIT, "prompt %u has more than %d tokens", index, MOST_TOKENS);
+        if (added->length == MAX_TOKENS)
+            return weir_fail(error, WEIR_ERR_LIMIT, "prompt %u has more than %d tokens", index, MAX_TOKENS);
         added->tokens[added->length++] = (uint32_t)token;
         text += length;
     }
@@ -117,7 +117,7 @@ weir_status options_parse(options *self, int argc, char **argv, weir_error *erro
         case 'r': self->random = read_path("--random", optarg, error); break;
         case 'p': add_prompt(self, optarg, error); break;
         case 'n':
-            self->max_tokens = (uint32_t)read_whole("--max-tokens", optarg, 1, MOST_TOKENS, error);
+            self->max_tokens = (uint32_t)read_whole("--max-tokens", optarg, 1, MAX_TOKENS, error);
             break;
         case 't': self->temperature = read_temperature(optarg, error); break;
         case 's': self->seed = read_whole("--seed", optarg, 0, UINT64_MAX, error); break;

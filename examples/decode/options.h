@@ -3,7 +3,7 @@
 
 #include <weir/error.h>
 
-enum { MOST_SEQUENCES = 256, MOST_TOKENS = 1 << 20 /* in a prompt, and after one */ };
+enum { MAX_SEQUENCES = 256, MAX_TOKENS = 1 << 20 /* in a prompt, and after one */ };
 
 typedef struct {
     uint32_t *tokens;
@@ -13,7 +13,7 @@ typedef struct {
 typedef struct {
     const char *folder, *random; /* one of them is set */
     const char *device, *logits; /* or NULL */
-    prompt prompts[MOST_SEQUENCES];
+    prompt prompts[MAX_SEQUENCES];
     uint32_t prompt_count, max_tokens;
     float temperature;
     uint64_t seed;

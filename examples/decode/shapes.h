@@ -9,7 +9,7 @@ enum { PROJECT_ROWS = 8, PROJECT_DEPTH = 1 };
 enum { MERGE_ROWS = 4, MERGE_DEPTH = 4 };
 enum { GATE_ROWS = 4, GATE_DEPTH = 1 };
 enum { DOWN_ROWS = 8, DOWN_DEPTH = 1 };
-enum { MOST_PRODUCT_THREADS = 320 };
+enum { MAX_PRODUCT_THREADS = 320 };
 
 /* Attention splits the context into stretches, each for a block of its own. */
 enum { ATTENTION_THREADS = 256, ATTENTION_WARPS = 8, STRETCHES = 8, SHORTEST_STRETCH = 64 };

@@ -42,7 +42,7 @@ static uint32_t divide_up(uint32_t count, uint32_t by) {
 static weir_launch product_launch(uint32_t m, uint32_t n, uint32_t rows, uint32_t depth) {
     uint32_t threads = divide_up(n / PACK, 32 * depth) * 32;
     return (weir_launch){.grid = {divide_up(m, rows)},
-                         .block = {threads < MOST_PRODUCT_THREADS ? threads : MOST_PRODUCT_THREADS}};
+                         .block = {threads < MAX_PRODUCT_THREADS ? threads : MAX_PRODUCT_THREADS}};
 }
 
 /* y = matrix norm(state) */

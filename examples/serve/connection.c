@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 enum {
-    LEAST_READ = 16 << 10, /* libuv reads again only when a read fills its buffer */
-    MOST_READ = 128 << 10,
+    MIN_READ = 16 << 10, /* libuv reads again only when a read fills its buffer */
+    MAX_READ = 128 << 10,
     KEPT_WHILE_BUSY = 1 << 20, /* by each buffer, from one request to the next */
     KEPT_WHILE_IDLE = 32 << 10,
     TRIM_AFTER_MS = 1000,
@@ -261,10 +261,10 @@ static void on_allocate(uv_handle_t *handle, size_t suggested, uv_buf_t *room) {
         memmove(input->data, input->data + self->start, input->length);
         self->start = 0;
     }
-    if (self->phase == READING || self->phase == LINGERING) bytes_reserve(input, LEAST_READ);
+    if (self->phase == READING || self->phase == LINGERING) bytes_reserve(input, MIN_READ);
     size_t spare = input->failed ? 0 : input->capacity - input->length;
     *room = (uv_buf_t){.base = spare ? input->data + input->length : NULL,
-                       .len = spare < MOST_READ ? spare : MOST_READ};
+                       .len = spare < MAX_READ ? spare : MAX_READ};
 }
 
 static void on_read(uv_stream_t *from, ssize_t count, const uv_buf_t *room) {

@@ -20,7 +20,7 @@ static int refuse_size(http_request *self, int status, const char *part, size_t 
 static int extend(http_request *self, span *text, const char *piece, size_t length) {
     if (self->has_head) return 0;
     size_t at = (size_t)(piece - self->base);
-    if (at + length > HTTP_MOST_HEAD) return refuse_size(self, 431, "head", HTTP_MOST_HEAD);
+    if (at + length > HTTP_MAX_HEAD) return refuse_size(self, 431, "head", HTTP_MAX_HEAD);
     if (!text->length) text->at = at;
     text->length = at + length - text->at;
     return 0;
@@ -128,8 +128,8 @@ void http_request_parse(http_request *self, char *base, size_t length) {
     } else if (result != HPE_OK) {
         self->refusal = 400;
         snprintf(self->why, sizeof self->why, "malformed HTTP: %s", llhttp_get_error_reason(&self->parser));
-    } else if (!self->body.length && length > HTTP_MOST_HEAD + (self->has_head ? 1024 : 0)) {
-        refuse_size(self, 431, "head", HTTP_MOST_HEAD);
+    } else if (!self->body.length && length > HTTP_MAX_HEAD + (self->has_head ? 1024 : 0)) {
+        refuse_size(self, 431, "head", HTTP_MAX_HEAD);
     } else {
         /* What framed the chunks so far is dropped. */
         self->parsed = self->body.length ? self->body.at + self->body.length : length;

@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { HTTP_MOST_HEAD = 32 << 10 };
+enum { HTTP_MAX_HEAD = 32 << 10 };
 
 /* Offsets from the request's first byte, which may move while more arrives. */
 typedef struct {

@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* JSON takes some tenths of a microsecond for each number, so more than this goes to libuv's thread pool. */
-enum { MOST_JSON_ON_LOOP = 8 << 10, MOST_ELEMENTS_ON_LOOP = 512 };
+enum { MAX_JSON_ON_LOOP = 8 << 10, MAX_ELEMENTS_ON_LOOP = 512 };
 
 bool inference_init(inference *self, size_t most_tensors) {
     self->work.data = self;
@@ -96,7 +96,7 @@ static void on_json_written(uv_work_t *work, int status) {
 
 static bool answer(inference *self) {
     if (has_failed(self) || self->knows_reply) return finish(self);
-    if (self->request.json_output_elements > MOST_ELEMENTS_ON_LOOP)
+    if (self->request.json_output_elements > MAX_ELEMENTS_ON_LOOP)
         return send_to_pool(self, write_json, on_json_written);
     write_json(&self->work);
     return finish(self);
@@ -176,7 +176,7 @@ bool inference_start(inference *self, runner *with, const http_request *request)
     if (is_repeat(self)) return run(self);
 
     self->knows_request = self->knows_reply = false;
-    if (self->json_length > MOST_JSON_ON_LOOP) return send_to_pool(self, read_json, on_json_read);
+    if (self->json_length > MAX_JSON_ON_LOOP) return send_to_pool(self, read_json, on_json_read);
     read_json(&self->work);
     remember(self);
     return run(self);

@@ -8,7 +8,7 @@
 
 enum {
     BACKLOG = 4096,
-    MOST_SURPLUS = 256, /* connections past the limit that are being told so; more are just closed */
+    MAX_SURPLUS = 256, /* connections past the limit that are being told so; more are just closed */
     RETRY_MS = 100
 };
 
@@ -50,7 +50,7 @@ static void hand_over(listener *self, int socket) {
     for (worker *each = least + 1; each < self->workers + shared->options->threads; each++)
         if (each->connections.count < least->connections.count) least = each;
     bool is_surplus = shared->connections >= shared->options->max_connections;
-    bool adopted = (!is_surplus || shared->surplus_connections < MOST_SURPLUS) &&
+    bool adopted = (!is_surplus || shared->surplus_connections < MAX_SURPLUS) &&
                    worker_adopt(least, (arrival){socket, is_surplus});
     if (!adopted) close(socket);
     if (!adopted || is_surplus) shared->refused_connections++;

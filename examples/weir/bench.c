@@ -7,7 +7,7 @@
 #include <string.h>
 #include <uv.h>
 
-enum { WARM_UP_NS = 50000000, MEASURE_NS = 450000000, LEAST_RUNS = 3, MOST_RUNS = 1 << 18 };
+enum { WARM_UP_NS = 50000000, MEASURE_NS = 450000000, MIN_RUNS = 3, MAX_RUNS = 1 << 18 };
 enum { VARIANTS = 61 }; /* of each input */
 
 typedef struct {
@@ -74,7 +74,7 @@ static void on_done(weir_future *future, const weir_error *error, void *data) {
     self->times[self->runs++] = now - self->began;
     if (error)
         *self->error = *error;
-    else if (self->runs < self->least_runs || (now < self->until && self->runs < MOST_RUNS))
+    else if (self->runs < self->least_runs || (now < self->until && self->runs < MAX_RUNS))
         start_request(self);
 }
 
@@ -105,7 +105,7 @@ typedef struct {
 
 static row measure(bench *self, const char *name) {
     repeat(self, WARM_UP_NS, 1);
-    repeat(self, MEASURE_NS, LEAST_RUNS);
+    repeat(self, MEASURE_NS, MIN_RUNS);
     if (self->error->status) return (row){0};
     qsort(self->times, self->runs, sizeof *self->times, compare_times);
     return (row){name, percentile_us(self, 50), percentile_us(self, 90), percentile_us(self, 99), self->runs};
@@ -141,7 +141,7 @@ void command_bench(const arguments *args, weir_context *context, const weir_pipe
                   .ports = allocate(ports, sizeof(host_tensor), error),
                   .bindings = allocate(ports, sizeof(weir_binding), error),
                   .runtime = weir_runtime_new(uv_default_loop(), context, NULL, error),
-                  .times = allocate(MOST_RUNS, sizeof(uint64_t), error),
+                  .times = allocate(MAX_RUNS, sizeof(uint64_t), error),
                   .error = error};
     for (weir_side side = WEIR_INPUT; side <= WEIR_OUTPUT; side++)
         for (size_t i = 0; !error->status && i < weir_pipeline_count(pipeline, side); i++)

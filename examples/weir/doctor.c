@@ -13,7 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { LEAST_DRIVER = 12040, LEAST_CAPABILITY = 75, LEAST_CLANG = 19, LATEST_CLANG = 29 };
+enum { MIN_DRIVER = 12040, MIN_CAPABILITY = 75, MIN_CLANG = 19, LATEST_CLANG = 29 };
 
 __attribute__((format(printf, 3, 4))) static void report(const char *topic, const char *state,
                                                          const char *format, ...) {
@@ -33,9 +33,9 @@ static void check_driver(int version) {
     if (!version)
         report("driver", "missing", "no NVIDIA driver was found");
     else
-        report("driver", version < LEAST_DRIVER ? "too old" : "ok", "for CUDA %d.%d", version / 1000,
+        report("driver", version < MIN_DRIVER ? "too old" : "ok", "for CUDA %d.%d", version / 1000,
                version % 1000 / 10);
-    if (version < LEAST_DRIVER)
+    if (version < MIN_DRIVER)
         advise("To use a GPU, install NVIDIA's driver 550 or later. Start a container with --gpus all.");
 }
 
@@ -44,7 +44,7 @@ static void check_devices(int driver) {
     int count = weir_cuda_device_count(&why);
     if (!count) {
         report("gpu", "missing", "%s", why.message);
-        advise(driver < LEAST_DRIVER
+        advise(driver < MIN_DRIVER
                    ? "Until there is a driver, weir runs on its CPU device, which is slow."
                    : "See that nvidia-smi lists a GPU, and that CUDA_VISIBLE_DEVICES does not hide it.");
     }
@@ -56,10 +56,10 @@ static void check_devices(int driver) {
         if (weir_device_describe(name, &info, &why))
             report("gpu", "failed", "%s: %s", name, why.message);
         else
-            report("gpu", info.compute_capability < LEAST_CAPABILITY ? "too old" : "ok",
+            report("gpu", info.compute_capability < MIN_CAPABILITY ? "too old" : "ok",
                    "%s, %s, sm_%d, %.0f GiB", name, info.model, info.compute_capability,
                    (double)info.memory_bytes / (1 << 30));
-        if (info.compute_capability < LEAST_CAPABILITY)
+        if (info.compute_capability < MIN_CAPABILITY)
             advise("Pick a working GPU of sm_75 or later with --device cuda:N.");
     }
 }
@@ -96,16 +96,16 @@ static int version_of(const char *program, const char *marker) {
 static void check_clang(void) {
     char name[24];
     int major = 0;
-    for (int suffix = LATEST_CLANG; !major && suffix >= LEAST_CLANG - 1; suffix--) {
+    for (int suffix = LATEST_CLANG; !major && suffix >= MIN_CLANG - 1; suffix--) {
         snprintf(name, sizeof name, "clang-%d", suffix);
-        if (suffix < LEAST_CLANG) strcpy(name, "clang");
+        if (suffix < MIN_CLANG) strcpy(name, "clang");
         major = version_of(name, "clang version ") / 1000;
     }
     if (major)
-        report("clang", major < LEAST_CLANG ? "too old" : "ok", "%s is version %d", name, major);
+        report("clang", major < MIN_CLANG ? "too old" : "ok", "%s is version %d", name, major);
     else
         report("clang", "missing", "no clang was found on PATH");
-    if (major < LEAST_CLANG) advise("To compile kernels, install clang 19 or later: apt install clang-19");
+    if (major < MIN_CLANG) advise("To compile kernels, install clang 19 or later: apt install clang-19");
 }
 
 static void check_toolkit(int driver) {

@@ -31,9 +31,9 @@ static const char *last_part(const char *path) {
 
 /* realpath() will not do, since the file need not exist yet. Returns 0 or an errno value. */
 static int find_target(draft *self) {
-    enum { MOST_LINKS = 40 };
+    enum { MAX_LINKS = 40 };
     if (snprintf(self->target, PATH_MAX, "%s", self->destination) >= PATH_MAX) return ENAMETOOLONG;
-    for (int i = 0; i < MOST_LINKS; i++) {
+    for (int i = 0; i < MAX_LINKS; i++) {
         char link[PATH_MAX] = "";
         if (readlink(self->target, link, sizeof link - 1) < 0)
             return errno == EINVAL || errno == ENOENT ? 0 : errno;

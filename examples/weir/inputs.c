@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_TRIED = 65536 };
+enum { MAX_TRIED = 65536 };
 
 const char *path_for(const named_files *files, const char *name) {
     for (size_t i = 0; i < files->count; i++)
@@ -84,7 +84,7 @@ static size_t search_batch(const input_set *inputs, const weir_pipeline *pipelin
     for (size_t i = 0; i < inputs->count; i++) elements += inputs->files[i].tensor->count;
     size_t nearest = weir_pipeline_batch_for(pipeline, elements);
     if (fits(inputs, pipeline, nearest, NULL)) return nearest;
-    for (size_t batch = 1; batch <= largest_batch(pipeline) && batch <= MOST_TRIED; batch++)
+    for (size_t batch = 1; batch <= largest_batch(pipeline) && batch <= MAX_TRIED; batch++)
         if (fits(inputs, pipeline, batch, NULL)) return batch;
     return nearest;
 }

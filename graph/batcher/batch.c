@@ -4,7 +4,7 @@
 #include <string.h>
 
 /* A piece takes some microseconds. A short copy counts as if it were longer, for the work around it. */
-enum { PIECE_BYTES = 64 << 10, LEAST_CHARGE = 512 };
+enum { PIECE_BYTES = 64 << 10, MIN_CHARGE = 512 };
 
 typedef enum { GATHER, PAD, SCATTER } direction;
 
@@ -33,7 +33,7 @@ static bool copy_rows(weir__tray *tray, direction way, char *const *plain, size_
             else
                 memset(pinned + tray->byte, 0, bytes);
             tray->byte += bytes;
-            budget->bytes += WEIR__MAX(bytes, LEAST_CHARGE);
+            budget->bytes += WEIR__MAX(bytes, MIN_CHARGE);
         }
     }
     tray->slot = 0;

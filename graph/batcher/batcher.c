@@ -4,8 +4,8 @@
 #include <string.h>
 
 enum { DEFAULT_DELAY_US = 500, DEFAULT_QUEUED = 1024, DEFAULT_IN_FLIGHT = 4 };
-enum { MOST_BUCKETS = 256, MOST_SLOTS = 256, MOST_IN_FLIGHT = 32, MOST_ROWS = 1 << 24 };
-#define LONGEST_DELAY_US ((size_t)INT64_MAX / 1000)
+enum { MAX_BUCKETS = 256, MAX_SLOTS = 256, MAX_IN_FLIGHT = 32, MAX_ROWS = 1 << 24 };
+#define MAX_DELAY_US ((size_t)INT64_MAX / 1000)
 
 static void destroy(void *object) {
     weir_batcher *batcher = object;
@@ -42,11 +42,11 @@ static weir_status check_options(const weir_batcher_options *options, weir_error
     if (options->bucket_count && !options->buckets) return WEIR__INVALID(error, "the buckets are NULL");
     if (options->input_count && !options->inputs) return WEIR__INVALID(error, "the inputs are NULL");
     if (options->output_count && !options->outputs) return WEIR__INVALID(error, "the outputs are NULL");
-    bool past = check_limit(options->bucket_count, MOST_BUCKETS, "buckets", error) ||
-                check_limit(options->input_count, MOST_SLOTS, "inputs", error) ||
-                check_limit(options->output_count, MOST_SLOTS, "outputs", error) ||
-                check_limit(options->max_rows, MOST_ROWS, "rows", error) ||
-                check_limit(options->max_in_flight, MOST_IN_FLIGHT, "batches in flight", error);
+    bool past = check_limit(options->bucket_count, MAX_BUCKETS, "buckets", error) ||
+                check_limit(options->input_count, MAX_SLOTS, "inputs", error) ||
+                check_limit(options->output_count, MAX_SLOTS, "outputs", error) ||
+                check_limit(options->max_rows, MAX_ROWS, "rows", error) ||
+                check_limit(options->max_in_flight, MAX_IN_FLIGHT, "batches in flight", error);
     return past ? WEIR_ERR_LIMIT : WEIR_OK;
 }
 
@@ -61,7 +61,7 @@ static void add_bucket(weir_batcher *batcher, size_t rows) {
 
 static weir_status take_buckets(weir_batcher *batcher, const weir_batcher_options *options,
                                 weir_error *error) {
-    if (!(batcher->buckets = weir__calloc(MOST_BUCKETS, sizeof *batcher->buckets)))
+    if (!(batcher->buckets = weir__calloc(MAX_BUCKETS, sizeof *batcher->buckets)))
         return weir__no_memory(error);
     for (size_t i = 0; i < options->bucket_count; i++) {
         if (!options->buckets[i]) return WEIR__INVALID(error, "bucket %zu has no rows", i);
@@ -69,7 +69,7 @@ static weir_status take_buckets(weir_batcher *batcher, const weir_batcher_option
     }
     for (size_t rows = 1; rows < options->max_rows; rows *= 2) add_bucket(batcher, rows);
     if (options->max_rows) add_bucket(batcher, options->max_rows);
-    return check_limit(batcher->max_rows, MOST_ROWS, "rows", error);
+    return check_limit(batcher->max_rows, MAX_ROWS, "rows", error);
 }
 
 static weir_status add_slot(weir_batcher *batcher, const weir_batch_slot *slot, weir_error *error) {
@@ -114,7 +114,7 @@ static weir_status make_trays(weir_batcher *batcher, size_t count, weir_error *e
 
 static weir_status set_up(weir_batcher *batcher, const weir_batcher_options *options, weir_error *error) {
     size_t delay_us = options->max_delay_us ? options->max_delay_us : DEFAULT_DELAY_US;
-    batcher->max_delay_ns = WEIR__MIN(delay_us, LONGEST_DELAY_US) * 1000;
+    batcher->max_delay_ns = WEIR__MIN(delay_us, MAX_DELAY_US) * 1000;
     batcher->max_queued = options->max_queued ? options->max_queued : DEFAULT_QUEUED;
     batcher->task.run = weir__batcher_tend;
     weir__list_init(&batcher->task.link);
@@ -139,7 +139,7 @@ weir_batcher *weir_batcher_new(weir_runtime *runtime, const weir_batcher_options
         if (!set_up(batcher, &options, &cause)) return batcher;
         weir_unref(batcher);
     }
-    weir__pass_on(error, &cause, NULL);
+    weir__propagate(error, &cause, NULL);
     return NULL;
 }
 

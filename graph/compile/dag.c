@@ -57,7 +57,7 @@ void weir__node_shape(const weir__dag *dag, const weir__node *node, weir__comman
 
 void weir__node_command(const weir__dag *dag, const weir__node *node, const weir__frame *frame,
                         uint64_t target, weir__command *command) {
-    command->what = WEIR__NOTHING;
+    command->kind = WEIR__NOTHING;
     if (node->role == WEIR__SIGNAL || node->role == WEIR__TEST) {
         weir__command_launch(command, node->function, (weir_launch){.grid = {1, 1, 1}, .block = {1, 1, 1}});
         command->launch.values[0] = target;
@@ -68,9 +68,9 @@ void weir__node_command(const weir__dag *dag, const weir__node *node, const weir
     } else if (node->step->kind->command) {
         node->step->kind->command(node->step, frame, command);
     }
-    if (node->function && command->what == WEIR__FILL)
+    if (node->function && command->kind == WEIR__FILL)
         weir__command_fill_by_kernel(command, dag->plan->context);
-    if (node->function && command->what == WEIR__COPY) {
+    if (node->function && command->kind == WEIR__COPY) {
         uint64_t values[] = {command->copy.to, command->copy.from, command->copy.bytes};
         weir__command_launch(command, node->function,
                              weir__strided_shape(dag->plan->context, values[2] / 16));

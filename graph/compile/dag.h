@@ -38,7 +38,7 @@ typedef struct {
 
 typedef struct {
     weir__plan *plan;
-    const weir__program *kernels; /* the graph layer's own */
+    const weir__binary *kernels; /* the graph layer's own */
     weir__node *nodes;
     uint32_t count;
     bool captures;

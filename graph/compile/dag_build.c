@@ -52,10 +52,10 @@ static bool add_work(builder *build, weir__step *step, const weir__step *within)
     step->index = build->dag->count - 1;
     weir__command command;
     weir__node_shape(build->dag, node, &command);
-    node->does_nothing = node->role == WEIR__WORK && command.what == WEIR__NOTHING;
-    if (command.what == WEIR__LAUNCH) node->function = command.launch.function;
-    node->cooperative = command.what == WEIR__LAUNCH && command.launch.shape.flags & WEIR_LAUNCH_COOPERATIVE;
-    if (command.what == WEIR__FILL && command.fill.size == 8)
+    node->does_nothing = node->role == WEIR__WORK && command.kind == WEIR__NOTHING;
+    if (command.kind == WEIR__LAUNCH) node->function = command.launch.function;
+    node->cooperative = command.kind == WEIR__LAUNCH && command.launch.shape.flags & WEIR_LAUNCH_COOPERATIVE;
+    if (command.kind == WEIR__FILL && command.fill.size == 8)
         node->function = build->dag->plan->context->fill_kernel;
     build->dag->captures |= node->role == WEIR__CAPTURE;
     return true;
@@ -89,12 +89,12 @@ static bool add_steps(builder *build, weir__steps *steps, const weir__step *with
 
 static bool add_control(builder *build, weir__step *step, const weir__step *within) {
     weir__control *control = weir__step_control(step);
-    const weir__program *kernels =
-        weir__context_builtin(build->dag->plan->context, &weir_control_kernels_image, build->error);
+    const weir__binary *kernels =
+        weir__builtin_binary(build->dag->plan->context, &weir_control_kernels_image, build->error);
     weir__node *node = kernels ? append_step(build, step, within, WEIR__TEST) : NULL;
     if (!node) return false;
     bool counts = control->form == WEIR__REPEAT;
-    node->function = weir__program_find(kernels, counts ? "start_count" : "test", NULL);
+    node->function = weir__binary_find(kernels, counts ? "start_count" : "test", NULL);
 
     step->index = build->dag->count;
     if (!append_after(build, (weir__node){.step = step, .within = within, .role = WEIR__CONDITIONAL},
@@ -103,7 +103,7 @@ static bool add_control(builder *build, weir__step *step, const weir__step *with
         return false;
     /* Before CUDA 12.8 an empty body hangs, so such an if ends with a test as a loop does. */
     return (control->form == WEIR__IF && has_work_after(build->dag, step->index)) ||
-           add_test_again(build, step, weir__program_find(kernels, counts ? "count_down" : "test", NULL));
+           add_test_again(build, step, weir__binary_find(kernels, counts ? "count_down" : "test", NULL));
 }
 
 static bool add_steps(builder *build, weir__steps *steps, const weir__step *within) {

@@ -3,7 +3,7 @@
 
 /* Two accesses may conflict in several ways, and the first of these is reason enough. */
 enum { READ_AFTER_WRITE, WRITE_AFTER_WRITE, WRITE_AFTER_READ, KINDS };
-enum { MOST_BEHIND_A_JUNCTION = 64 };
+enum { MAX_BEHIND_A_JUNCTION = 64 };
 
 static const struct {
     unsigned earlier, later;
@@ -28,12 +28,12 @@ static void compare(const weir__access *earlier, const weir__access *later, conf
     }
 }
 
-/* A junction stands for what comes before it. This recurses at most MOST_BEHIND_A_JUNCTION deep. */
+/* A junction stands for what comes before it. This recurses at most MAX_BEHIND_A_JUNCTION deep. */
 static void find_conflicts(const weir__dag *dag, const weir__node *from, const weir__node *to,
                            conflicts *found) {
     found->nodes_seen++;
     for (uint32_t p = 0;
-         weir__is_junction(from) && p < from->predecessor_count && found->nodes_seen < MOST_BEHIND_A_JUNCTION;
+         weir__is_junction(from) && p < from->predecessor_count && found->nodes_seen < MAX_BEHIND_A_JUNCTION;
          p++)
         find_conflicts(dag, &dag->nodes[from->predecessors[p]], to, found);
     uint32_t count;
@@ -45,7 +45,7 @@ static void find_conflicts(const weir__dag *dag, const weir__node *from, const w
 /* An edge into a junction is there for the first node after it. */
 static const weir__node *past_junctions(const weir__drawing *drawing, uint32_t index) {
     const weir__node *nodes = drawing->dag->nodes;
-    for (int passed = 0; passed < MOST_BEHIND_A_JUNCTION; passed++)
+    for (int passed = 0; passed < MAX_BEHIND_A_JUNCTION; passed++)
         if (weir__is_junction(&nodes[index]) && drawing->nodes[index].first_follower)
             index = drawing->nodes[index].first_follower;
     return &nodes[index];

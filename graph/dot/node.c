@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-enum { MOST_ROWS = 16 };
+enum { MAX_ROWS = 16 };
 
 #define FAINT "<font color=\"#57606a\">"
 #define CELL "<td align=\"left\">"
@@ -59,10 +59,10 @@ static void draw_accesses(weir__drawing *drawing, const weir__node *node) {
     uint32_t count = 0, all;
     const weir__access *first = weir__node_accesses(node, &all);
     for (const weir__access *access = first; access < first + all; access++)
-        if (!(access->mode & WEIR__PERHAPS) && ++count <= MOST_ROWS) draw_access(drawing, access);
-    if (count > MOST_ROWS)
+        if (!(access->mode & WEIR__PERHAPS) && ++count <= MAX_ROWS) draw_access(drawing, access);
+    if (count > MAX_ROWS)
         weir__dot_print(&drawing->out, "<tr><td colspan=\"4\">" FAINT "and %u more</font></td></tr>",
-                        count - MOST_ROWS);
+                        count - MAX_ROWS);
 }
 
 static const char *title_of(const weir__node *node) {

@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { LONGEST_QUOTE = 200 };
+enum { MAX_QUOTE = 200 };
 
 void weir__dot_print(weir__dot_text *out, const char *format, ...) {
     va_list arguments;
@@ -40,7 +40,7 @@ static bool is_noncharacter(const char *text) {
 }
 
 void weir__dot_quote(weir__dot_text *out, const char *text) {
-    char clean[LONGEST_QUOTE + 1];
+    char clean[MAX_QUOTE + 1];
     weir__copy_text(clean, sizeof clean, text);
     for (char *at = clean; *at; at++) {
         if (is_noncharacter(at)) at[2] = '\xBD';

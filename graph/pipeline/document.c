@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LARGEST_FILE = 16 << 20, DEEPEST_NESTING = 16, FIRST_READ = 1 << 16 };
+enum { MAX_FILE = 16 << 20, MAX_NESTING = 16, FIRST_READ = 1 << 16 };
 
 typedef struct {
     char *bytes;
@@ -19,7 +19,7 @@ typedef struct {
         bool is_object, wants_key;
         char key[64];
         size_t index;
-    } open[DEEPEST_NESTING];
+    } open[MAX_NESTING];
     size_t depth;
 } trail;
 
@@ -37,7 +37,7 @@ static bool read_all(const weir__place *root, FILE *file, contents *text) {
         text->length += fread(grown + text->length, 1, capacity + 1 - text->length, file);
         if (ferror(file)) return cannot_read(root);
         if (feof(file)) return true;
-        if (text->length > LARGEST_FILE)
+        if (text->length > MAX_FILE)
             return weir__place_fail(root, WEIR_ERR_LIMIT,
                                     "it is past the limit of 16 MiB for a pipeline file");
     }
@@ -62,7 +62,7 @@ static bool follow(trail *so_far, const char *text, size_t length) {
         if (text[i] == '"') {
             i = pass_string(so_far, text, i + 1, length);
         } else if (text[i] == '{' || text[i] == '[') {
-            if (so_far->depth == DEEPEST_NESTING) return false;
+            if (so_far->depth == MAX_NESTING) return false;
             size_t top = so_far->depth++;
             so_far->open[top].is_object = so_far->open[top].wants_key = text[i] == '{';
             so_far->open[top].index = 0;
@@ -97,10 +97,10 @@ static json_t *parse(const weir__place *root, const char *text, size_t length) {
     }
     json_error_t fault;
     trail so_far;
-    weir__place places[DEEPEST_NESTING];
+    weir__place places[MAX_NESTING];
     if (!follow(&so_far, text, length)) {
         weir__place_fail(end_of(&so_far, root, places), WEIR_ERR_LIMIT, "nested past the limit of %d",
-                         DEEPEST_NESTING);
+                         MAX_NESTING);
         return NULL;
     }
     json_t *document = json_loadb(text, length, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &fault);

@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
-enum { DEEPEST_NESTING = 32, MOST_TERMS = 256 };
+enum { MAX_NESTING = 32, MAX_TERMS = 256 };
 
 typedef struct {
     const char *text, *at;
@@ -31,7 +31,7 @@ static bool accept(parser *p, char c) {
 }
 
 static bool count_term(parser *p) {
-    return ++p->terms <= MOST_TERMS || expected(p, "at most 256 terms");
+    return ++p->terms <= MAX_TERMS || expected(p, "at most 256 terms");
 }
 
 static bool apply(parser *p, char sign, int64_t *left, int64_t right) {
@@ -67,12 +67,12 @@ static bool parse_batch(parser *p, int64_t *value) {
     return true;
 }
 
-/* These recurse, at most DEEPEST_NESTING deep. */
+/* These recurse, at most MAX_NESTING deep. */
 static bool parse_sum(parser *p, int depth, int64_t *value);
 
 static bool parse_factor(parser *p, int depth, int64_t *value) {
     if (accept(p, '(')) {
-        if (depth == DEEPEST_NESTING) return expected(p, "at most 32 nested parentheses");
+        if (depth == MAX_NESTING) return expected(p, "at most 32 nested parentheses");
         return parse_sum(p, depth + 1, value) && (accept(p, ')') || expected(p, "')'"));
     }
     return count_term(p) && (isdigit((unsigned char)*p->at) ? parse_number(p, value) : parse_batch(p, value));

@@ -8,7 +8,7 @@
 
 #define LENGTH(array) (sizeof(array) / sizeof *(array))
 
-enum { WARP = 32, LARGEST_BLOCK = 1024 };
+enum { WARP = 32, MAX_BLOCK = 1024 };
 
 static uint64_t divide_up(uint64_t count, uint64_t by) {
     return count / by + (count % by != 0);
@@ -95,7 +95,7 @@ static weir_launch by_rows(const weir_arg *args) {
     uint32_t m = args[0].as.u32, n = args[1].as.u32;
     if (n <= NN_SHORT_ROW) return launch_of(n ? divide_up(m, WARP) : 0, WARP);
     uint64_t threads = divide_up(n, 4 * WARP) * WARP;
-    return launch_of(m, threads < LARGEST_BLOCK ? (uint32_t)threads : LARGEST_BLOCK);
+    return launch_of(m, threads < MAX_BLOCK ? (uint32_t)threads : MAX_BLOCK);
 }
 
 static weir_device_op *relu(weir_module *module, const weir_arg *args) {

@@ -12,7 +12,7 @@ typedef struct {
     bool rectify;
 } layer;
 
-enum { MOST_SUMS = 8, MOST_QUADS = 8, MOST_PASSES = 8, FLOATS_IN_LINE = 32 };
+enum { MAX_SUMS = 8, MAX_QUADS = 8, MAX_PASSES = 8, FLOATS_IN_LINE = 32 };
 
 static inline const float *row_or_last(const float *matrix, size_t row, uint32_t rows, uint32_t k) {
     return matrix + (row < rows ? row : rows - 1) * k;
@@ -36,7 +36,7 @@ static inline float add_products(float sum, weir_f32x4 a, weir_f32x4 b) {
 
 /* A lane's share of the next 1,024 weights of a row. */
 SPECIALISED void load_weights(weir_f32x4 *to, const float *row, size_t first, uint32_t quads) {
-    UNROLLED for (uint32_t i = 0; i < MOST_QUADS; i++) {
+    UNROLLED for (uint32_t i = 0; i < MAX_QUADS; i++) {
         size_t quad = first + i * WEIR_WARP_SIZE;
         to[i] = (weir_f32x4){0};
         if (quad < quads) to[i] = weir_load_readonly((const weir_f32x4 *)row + quad);
@@ -44,7 +44,7 @@ SPECIALISED void load_weights(weir_f32x4 *to, const float *row, size_t first, ui
 }
 
 SPECIALISED void dot_by_quads(layer job, uint32_t rows, size_t top, const float *w, float *sums) {
-    weir_f32x4 weights[MOST_QUADS];
+    weir_f32x4 weights[MAX_QUADS];
     uint32_t quads = job.k / 4;
     size_t first = weir_lane();
     load_weights(weights, w, first, quads);
@@ -52,16 +52,16 @@ SPECIALISED void dot_by_quads(layer job, uint32_t rows, size_t top, const float 
     for (;;) {
         UNROLLED for (uint32_t row = 0; row < rows; row++) {
             const weir_f32x4 *x = (const weir_f32x4 *)row_or_last(job.x, top + row, job.m, job.k);
-            weir_f32x4 inputs[MOST_QUADS], products = {0};
-            UNROLLED for (uint32_t i = 0; i < MOST_QUADS; i++) {
+            weir_f32x4 inputs[MAX_QUADS], products = {0};
+            UNROLLED for (uint32_t i = 0; i < MAX_QUADS; i++) {
                 size_t quad = first + i * WEIR_WARP_SIZE;
                 inputs[i] = (weir_f32x4){0};
                 if (quad < quads) inputs[i] = x[quad];
             }
-            UNROLLED for (uint32_t i = 0; i < MOST_QUADS; i++) products += inputs[i] * weights[i];
+            UNROLLED for (uint32_t i = 0; i < MAX_QUADS; i++) products += inputs[i] * weights[i];
             sums[row] += (products[0] + products[1]) + (products[2] + products[3]);
         }
-        first += MOST_QUADS * WEIR_WARP_SIZE;
+        first += MAX_QUADS * WEIR_WARP_SIZE;
         if (first >= quads) return;
         load_weights(weights, w, first, quads);
     }
@@ -88,7 +88,7 @@ SPECIALISED void linear_by_warps(layer job, uint32_t rows, bool sealed) {
         weir_wait_for_predecessors();
     }
 
-    float bias = bias_of(job, column), sums[MOST_SUMS] = {0}, mine = 0;
+    float bias = bias_of(job, column), sums[MAX_SUMS] = {0}, mine = 0;
     if (has_whole_quads(job))
         dot_by_quads(job, rows, top, w, sums);
     else
@@ -147,12 +147,12 @@ SPECIALISED seat seat_in(tiling tile) {
     return (seat){down, across, NN_THREADS / members, rank % members / across, rank % across, rank / members};
 }
 
-SPECIALISED void multiply_stage(tiling tile, uint32_t stage, float sums[MOST_SUMS][MOST_SUMS]) {
+SPECIALISED void multiply_stage(tiling tile, uint32_t stage, float sums[MAX_SUMS][MAX_SUMS]) {
     seat me = seat_in(tile);
     const weir_f32x4 *x = stage_row(tile, stage, me.row) + me.team;
     const weir_f32x4 *w = stage_row(tile, stage, tile.rows + me.column) + me.team;
     UNROLLED for (uint32_t quad = 0; quad < tile.quads; quad += me.teams) {
-        weir_f32x4 weights[MOST_SUMS];
+        weir_f32x4 weights[MAX_SUMS];
         UNROLLED for (uint32_t j = 0; j < tile.thread_columns; j++) {
             weights[j] = w[j * me.across * (tile.quads + 1) + quad];
         }
@@ -167,11 +167,11 @@ SPECIALISED void multiply_stage(tiling tile, uint32_t stage, float sums[MOST_SUM
 
 /* Adds the teams' sums, in the same order for every element. */
 SPECIALISED void finish_tile(layer job, tiling tile, size_t top, size_t left,
-                             float sums[MOST_SUMS][MOST_SUMS]) {
+                             float sums[MAX_SUMS][MAX_SUMS]) {
     seat me = seat_in(tile);
     uint32_t rank = weir_thread_index().x, members = me.down * me.across;
     uint32_t passes = tile.rows * tile.columns / NN_THREADS;
-    float *partial = weir_dynamic_shared(), biases[MOST_SUMS * MOST_SUMS];
+    float *partial = weir_dynamic_shared(), biases[MAX_SUMS * MAX_SUMS];
     /* Loaded between the stores to y, each would be waited for in turn. */
     UNROLLED for (uint32_t pass = 0; pass < passes; pass++) {
         uint32_t which = pass * me.teams + me.team;
@@ -200,7 +200,7 @@ SPECIALISED void linear_by_tiles(layer job, tiling tile) {
     uint32_t across = (job.n - 1) / tile.columns + 1, rows_in_pass = NN_THREADS / tile.quads;
     size_t top = (size_t)(weir_block_index().x / across) * tile.rows;
     size_t left = (size_t)(weir_block_index().x % across) * tile.columns;
-    const float *sources[MOST_PASSES];
+    const float *sources[MAX_PASSES];
     UNROLLED for (uint32_t i = 0; i < (tile.rows + tile.columns) / rows_in_pass; i++) {
         uint32_t row = i * rows_in_pass + weir_thread_index().x / tile.quads;
         sources[i] = row < tile.rows ? row_or_last(job.x, top + row, job.m, job.k)
@@ -208,7 +208,7 @@ SPECIALISED void linear_by_tiles(layer job, tiling tile) {
     }
 
     uint32_t steps = (job.k - 1) / (tile.quads * 4) + 1, ahead = tile.stages - 1;
-    float sums[MOST_SUMS][MOST_SUMS] = {{0}};
+    float sums[MAX_SUMS][MAX_SUMS] = {{0}};
     for (uint32_t step = 0; step < ahead; step++) {
         if (step < steps) start_stage(job, tile, sources, step);
         weir_copy_commit();

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { TEXT_OFFSET = 10, DATA_ALIGNMENT = 64, LONGEST_HEADER = 320 };
+enum { TEXT_OFFSET = 10, DATA_ALIGNMENT = 64, MAX_HEADER = 320 };
 
 struct weir_npy_writer {
     weir__output_file file;
@@ -33,7 +33,7 @@ static weir_status put(weir_npy_writer *writer, const void *from, size_t bytes, 
 }
 
 static weir_status write_header(weir_npy_writer *writer, const weir_tensor *tensor, weir_error *error) {
-    char header[LONGEST_HEADER] = WEIR__NPY_MAGIC "\1";
+    char header[MAX_HEADER] = WEIR__NPY_MAGIC "\1";
     size_t at = TEXT_OFFSET;
     at += (size_t)sprintf(header + at, "{'descr': '%c%c%zu', 'fortran_order': False, 'shape': (",
                           writer->size == 1 ? '|' : '<', weir__npy_kind(tensor->type), writer->size);

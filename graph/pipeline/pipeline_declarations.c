@@ -6,17 +6,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LONGEST_NAME = 256, LARGEST_BATCH = 1 << 24, MOST_VARIABLES = 1 << 16 };
-#define LARGEST_TENSOR ((size_t)1 << 40)
+enum { MAX_NAME = 256, MAX_BATCH = 1 << 24, MAX_VARIABLES = 1 << 16 };
+#define MAX_TENSOR ((size_t)1 << 40)
 
 const char *const weir__section_keys[WEIR__SECTIONS] = {"inputs", "outputs", "weights", "temps"};
 
 static bool check_name(const weir__place *at, const char *name) {
     const char *end = name;
     while ((unsigned char)*end >= ' ') end++;
-    return (!*end && end > name && end - name <= LONGEST_NAME) ||
+    return (!*end && end > name && end - name <= MAX_NAME) ||
            weir__place_fail(at, WEIR_ERR_INVALID,
-                            "expected a name of 1 to %d bytes, with no control characters", LONGEST_NAME);
+                            "expected a name of 1 to %d bytes, with no control characters", MAX_NAME);
 }
 
 static bool read_head(weir_pipeline *pipeline, const weir__place *root) {
@@ -32,9 +32,8 @@ static bool read_head(weir_pipeline *pipeline, const weir__place *root) {
     if (!pipeline->name || !check_name(&name, pipeline->name)) return false;
     int64_t most = 0;
     if (batch.value && !weir__place_object(&batch, WEIR__KEYS("max"))) return false;
-    if (json_is_string(max.value))
-        return weir__place_expected(&max, "an integer from 1 to %d", LARGEST_BATCH);
-    if (batch.value && !weir__place_integer(&max, 0, 1, LARGEST_BATCH, &most)) return false;
+    if (json_is_string(max.value)) return weir__place_expected(&max, "an integer from 1 to %d", MAX_BATCH);
+    if (batch.value && !weir__place_integer(&max, 0, 1, MAX_BATCH, &most)) return false;
     pipeline->max_batch = (size_t)most;
     return true;
 }
@@ -48,11 +47,10 @@ bool weir__pipeline_shape(const weir_pipeline *pipeline, const weir__place *root
     for (uint32_t axis = 0; axis < found.rank; axis++) {
         weir__place at = weir__place_element(&shape, axis);
         int64_t size;
-        if (!weir__place_integer(&at, pipeline->max_batch ? batch : 0, 1, LARGEST_TENSOR, &size))
-            return false;
+        if (!weir__place_integer(&at, pipeline->max_batch ? batch : 0, 1, MAX_TENSOR, &size)) return false;
         found.shape[axis] = (size_t)size;
         if (__builtin_mul_overflow(found.count, found.shape[axis], &found.count) ||
-            found.count > LARGEST_TENSOR / weir_type_size(found.type))
+            found.count > MAX_TENSOR / weir_type_size(found.type))
             return weir__place_fail(&shape, WEIR_ERR_INVALID, "expected a tensor of at most 1 TiB");
     }
     *tensor = found;
@@ -113,9 +111,9 @@ static bool count_variables(weir_pipeline *pipeline, const weir__place *root) {
         if (section == WEIR__OUTPUTS && !json_object_size(at.value))
             return weir__place_expected(&at, "at least one output");
         pipeline->first[section + 1] = pipeline->first[section] + json_object_size(at.value);
-        if (pipeline->first[section + 1] > MOST_VARIABLES)
+        if (pipeline->first[section + 1] > MAX_VARIABLES)
             return weir__place_fail(&at, WEIR_ERR_LIMIT, "the file is past the limit of %d tensors",
-                                    MOST_VARIABLES);
+                                    MAX_VARIABLES);
     }
     return true;
 }

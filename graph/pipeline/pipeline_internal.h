@@ -7,7 +7,7 @@
 
 #include <weir/pipeline.h>
 
-enum { WEIR__MOST_ARGUMENTS = 128 };
+enum { WEIR__MAX_ARGUMENTS = 128 };
 
 typedef enum { WEIR__INPUTS, WEIR__OUTPUTS, WEIR__WEIGHTS, WEIR__TEMPS, WEIR__SECTIONS } weir__section;
 

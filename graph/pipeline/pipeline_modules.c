@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_MODULES = 1024 };
+enum { MAX_MODULES = 1024 };
 
 static bool read_signatures(const weir__place *at, weir_signature *signatures) {
     if (at->value && !json_is_object(at->value))
@@ -41,9 +41,9 @@ bool weir__pipeline_read_modules(weir_pipeline *pipeline, const weir__place *roo
     weir__place at = weir__place_member(root, "modules");
     size_t count = json_object_size(at.value);
     if (at.value && !json_is_object(at.value)) return weir__place_expected(&at, "an object of named modules");
-    if (count > MOST_MODULES)
+    if (count > MAX_MODULES)
         return weir__place_fail(&at, WEIR_ERR_LIMIT, "%zu modules are past the limit of %d", count,
-                                MOST_MODULES);
+                                MAX_MODULES);
     pipeline->modules = (weir_module **)calloc(count + 1, sizeof(weir_module *));
     if (!pipeline->modules) return weir__place_no_memory(&at);
     WEIR__EACH_MEMBER(entry, &at) {

@@ -218,7 +218,7 @@ static bool takes_next(const builder *b, const weir__place *at, const weir__pipe
 /* Moves `index` past the step, and past the next if one launch does both. */
 static bool add_step(builder *b, const weir__place *at, size_t *index) {
     const weir__pipeline_step *step = &b->pipeline->steps[(*index)++];
-    weir_arg args[WEIR__MOST_ARGUMENTS] = {0};
+    weir_arg args[WEIR__MAX_ARGUMENTS] = {0};
     if (!read_arguments(b, at, step, args)) return false;
     if (!step->built_in) follow_rows(b, step);
     if (step->kind == WEIR__COPY_STEP) return add(b, at, weir_op_copy(args[0].as.buffer, args[1].as.buffer));

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_STEPS = 1 << 14 };
+enum { MAX_STEPS = 1 << 14 };
 
 weir__place weir__step_arguments(const weir__pipeline_step *step, const weir__place *at) {
     static const char *const keys[] = {
@@ -73,10 +73,10 @@ static bool read_kernel(weir_pipeline *pipeline, const weir__place *at, weir__pi
     if (step->built_in)
         return weir__place_object(at, WEIR__KEYS("kernel", "args", "label")) &&
                set_params(at, step, step->built_in->params, step->built_in->param_count);
-    weir__nn_param params[WEIR__MOST_ARGUMENTS];
+    weir__nn_param params[WEIR__MAX_ARGUMENTS];
     size_t count = weir_kernel_param_count(step->kernel);
-    if (count > WEIR__MOST_ARGUMENTS)
-        return weir__place_expected(&name, "a kernel of up to %d parameters", WEIR__MOST_ARGUMENTS);
+    if (count > WEIR__MAX_ARGUMENTS)
+        return weir__place_expected(&name, "a kernel of up to %d parameters", WEIR__MAX_ARGUMENTS);
     for (size_t i = 0; i < count; i++) {
         params[i] = (weir__nn_param){.name = weir_kernel_param_name(step->kernel, i),
                                      .type = weir_kernel_param_type(step->kernel, i),
@@ -184,7 +184,7 @@ static bool read_step(weir_pipeline *pipeline, const weir__place *at, weir__pipe
     weir__place label = weir__place_member(at, "label");
     if (!read_kind(pipeline, at, step) || (label.value && !weir__place_text(&label, "text"))) return false;
     weir__place args = weir__step_arguments(step, at);
-    const char *names[WEIR__MOST_ARGUMENTS + 1] = {0};
+    const char *names[WEIR__MAX_ARGUMENTS + 1] = {0};
     for (size_t i = 0; i < step->argument_count; i++) names[i] = step->arguments[i].param.name;
     if ((args.value || step->argument_count) && !weir__place_object(&args, names)) return false;
     for (size_t i = 0; i < step->argument_count; i++)
@@ -197,9 +197,9 @@ bool weir__pipeline_read_steps(weir_pipeline *pipeline, const weir__place *root)
     weir__place steps = weir__place_member(root, "steps"), outputs = weir__place_member(root, "outputs");
     size_t count = json_array_size(steps.value);
     if (!count) return weir__place_expected(&steps, "an array of at least one step");
-    if (count > MOST_STEPS)
+    if (count > MAX_STEPS)
         return weir__place_fail(&steps, WEIR_ERR_LIMIT, "%zu steps are past the limit of %d", count,
-                                MOST_STEPS);
+                                MAX_STEPS);
     pipeline->steps = calloc(count, sizeof *pipeline->steps);
     if (!pipeline->steps) return weir__place_no_memory(&steps);
     pipeline->step_count = count;

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { LONGEST_FILE = 150, LONGEST_PATH = 120, LONGEST_QUOTE = 48 };
+enum { MAX_FILE = 150, MAX_PATH = 120, MAX_QUOTE = 48 };
 
 static weir__place child(const weir__place *parent, json_t *value, const char *key, size_t index) {
     return (weir__place){value, parent, key, index, parent->file, parent->batch, parent->error};
@@ -31,16 +31,16 @@ static bool is_continuation(char c) {
 
 /* How much of `text` to show, without cutting a character. */
 static int shown(const char *text) {
-    size_t length = strnlen(text, LONGEST_QUOTE);
+    size_t length = strnlen(text, MAX_QUOTE);
     while (length && is_continuation(text[length])) length--;
     return (int)length;
 }
 
 /* It recurses as deep as the file nests. */
-static void write_path(const weir__place *at, char path[LONGEST_PATH]) {
+static void write_path(const weir__place *at, char path[MAX_PATH]) {
     if (!at->parent) return;
     write_path(at->parent, path);
-    size_t used = strlen(path), room = LONGEST_PATH - used;
+    size_t used = strlen(path), room = MAX_PATH - used;
     if (!at->key)
         snprintf(path + used, room, "[%zu]", at->index);
     else if (!*at->key || strpbrk(at->key, ".[] "))
@@ -51,7 +51,7 @@ static void write_path(const weir__place *at, char path[LONGEST_PATH]) {
 
 bool weir__place_fail(const weir__place *at, weir_status status, const char *format, ...) {
     if (!at->error || at->error->status) return false;
-    char text[sizeof at->error->message], path[LONGEST_PATH] = "", batch[40] = "";
+    char text[sizeof at->error->message], path[MAX_PATH] = "", batch[40] = "";
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
@@ -59,7 +59,7 @@ bool weir__place_fail(const weir__place *at, weir_status status, const char *for
     write_path(at, path);
     if (at->batch) snprintf(batch, sizeof batch, "at batch %zu, ", at->batch);
     size_t length = strlen(at->file);
-    const char *file = at->file + (length > LONGEST_FILE ? length - LONGEST_FILE : 0);
+    const char *file = at->file + (length > MAX_FILE ? length - MAX_FILE : 0);
     while (is_continuation(*file)) file++;
     weir_fail(at->error, status, "%s%s: %s%s%s%s", file == at->file ? "" : "...", file, path,
               *path ? ": " : "", batch, text);
@@ -90,7 +90,7 @@ static void describe(json_t *value, char *text, size_t size) {
 }
 
 bool weir__place_expected(const weir__place *at, const char *format, ...) {
-    char wanted[300], found[LONGEST_QUOTE + 8];
+    char wanted[300], found[MAX_QUOTE + 8];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(wanted, sizeof wanted, format, arguments);

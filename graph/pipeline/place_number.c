@@ -8,13 +8,13 @@
 #include <math.h>
 #include <strings.h>
 
-#define LARGEST_EXACT_REAL 0x1p53
+#define MAX_EXACT_REAL 0x1p53
 
 bool weir__place_integer(const weir__place *at, size_t batch, int64_t least, int64_t most, int64_t *value) {
     double real = json_real_value(at->value);
     bool whole = json_is_integer(at->value);
     *value = json_integer_value(at->value);
-    if (json_is_real(at->value) && fabs(real) <= LARGEST_EXACT_REAL && real == trunc(real)) {
+    if (json_is_real(at->value) && fabs(real) <= MAX_EXACT_REAL && real == trunc(real)) {
         *value = (int64_t)real;
         whole = true;
     } else if (json_is_string(at->value)) {

@@ -10,7 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { LONGEST_SHOWN_PATH = 200 };
+enum { MAX_SHOWN_PATH = 200 };
 
 weir_status weir__path_fail(const char *path, weir_error *error, weir_status status, const char *format,
                             ...) {
@@ -19,7 +19,7 @@ weir_status weir__path_fail(const char *path, weir_error *error, weir_status sta
     va_start(arguments, format);
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
-    size_t length = strlen(path), cut = length > LONGEST_SHOWN_PATH ? length - LONGEST_SHOWN_PATH : 0;
+    size_t length = strlen(path), cut = length > MAX_SHOWN_PATH ? length - MAX_SHOWN_PATH : 0;
     while (cut && (path[cut] & 0xc0) == 0x80) cut++; /* not within a character */
     return weir_fail(error, status, "%s%s: %s", cut ? "..." : "", path + cut, cause);
 }

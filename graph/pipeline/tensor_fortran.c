@@ -12,7 +12,7 @@ enum {
     TILE_ELEMENTS = 64 << 10,
     TILE_ROWS = 4096,
     WINDOW_BYTES = 64 << 10,
-    WIDEST_GAP = 2048 /* reading through this many unwanted bytes costs about as much as another call */
+    MAX_GAP = 2048 /* reading through this many unwanted bytes costs about as much as another call */
 };
 
 typedef struct {
@@ -44,7 +44,7 @@ static inline void copy_bytes(void *to, const void *from, size_t bytes) {
 }
 
 static weir_status read_runs(reader *r, runs want, char *to) {
-    bool close = want.stride - want.bytes <= WIDEST_GAP && want.stride <= WINDOW_BYTES;
+    bool close = want.stride - want.bytes <= MAX_GAP && want.stride <= WINDOW_BYTES;
     size_t step = close ? WINDOW_BYTES / want.stride : 1;
     for (size_t done = 0; done < want.count; done += step) {
         size_t now = weir__least(step, want.count - done);

@@ -45,9 +45,9 @@ weir_status weir__tensor_header_measure(const uint8_t lead[WEIR__TENSOR_LEAD_BYT
     if (status) return status;
     uint64_t length = 0;
     for (size_t i = text_offset(lead); i > length_offset(lead); i--) length = length << 8 | lead[i - 1];
-    if (length > WEIR__MOST_HEADER_BYTES)
+    if (length > WEIR__MAX_HEADER_BYTES)
         return weir_fail(error, WEIR_ERR_LIMIT, "a header of %" PRIu64 " bytes is past the limit of %d MiB",
-                         length, WEIR__MOST_HEADER_BYTES >> 20);
+                         length, WEIR__MAX_HEADER_BYTES >> 20);
     *header_bytes = text_offset(lead) + length;
     if (*header_bytes <= file_bytes) return WEIR_OK;
     return weir_fail(error, WEIR_ERR_INVALID,

@@ -8,7 +8,7 @@
 enum {
     WEIR__NPY_MAGIC_BYTES = sizeof WEIR__NPY_MAGIC - 1,
     WEIR__TENSOR_LEAD_BYTES = 16, /* enough to tell a file's kind and the length of its header */
-    WEIR__MOST_HEADER_BYTES = 32 << 20
+    WEIR__MAX_HEADER_BYTES = 32 << 20
 };
 
 typedef struct {

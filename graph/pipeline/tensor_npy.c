@@ -12,7 +12,7 @@ typedef struct {
     weir_status status;
 } parser;
 
-enum { LONGEST_STRING = 31 };
+enum { MAX_STRING = 31 };
 
 char weir__npy_kind(weir_type type) {
     if (!weir_type_size(type) || type == WEIR_BF16) return '\0';
@@ -41,12 +41,12 @@ static bool accept(parser *p, const char *token) {
     return true;
 }
 
-static bool parse_string(parser *p, char string[LONGEST_STRING + 1]) {
+static bool parse_string(parser *p, char string[MAX_STRING + 1]) {
     accept(p, "u"); /* Python 2's mark of Unicode */
     if (!is_one_of(p, "'\"")) return expected(p, "a string");
     char quote[] = {*p->at++, '\0'};
     size_t length = 0;
-    while (length < LONGEST_STRING && p->at < p->end && *p->at != *quote && *p->at >= ' ' && *p->at <= '~')
+    while (length < MAX_STRING && p->at < p->end && *p->at != *quote && *p->at >= ' ' && *p->at <= '~')
         string[length++] = *p->at++;
     string[length] = '\0';
     return (is_one_of(p, quote) && accept(p, quote)) || expected(p, "a closing quote");
@@ -73,7 +73,7 @@ static bool parse_descr(parser *p) {
                               "a structured dtype is not supported: save each field as an array of its own");
         return false;
     }
-    char descr[LONGEST_STRING + 1] = "";
+    char descr[MAX_STRING + 1] = "";
     if (!parse_string(p, descr)) return false;
     const char *code = descr + (*descr && strchr("<>|=", *descr));
     p->stored->big_endian = *descr == '>';
@@ -131,7 +131,7 @@ static const struct {
 enum { FIELD_COUNT = sizeof fields / sizeof *fields };
 
 static bool parse_field(parser *p, bool seen[FIELD_COUNT]) {
-    char key[LONGEST_STRING + 1] = "";
+    char key[MAX_STRING + 1] = "";
     skip_space(p);
     const char *start = p->at;
     if (!is_one_of(p, "}") && !parse_string(p, key)) return false;

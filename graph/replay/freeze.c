@@ -3,13 +3,13 @@
 
 #include "weir_graph_kernels.h"
 
-enum { DEFAULT_MAX_INSTANCES = 8, MOST_INSTANCES = 256 };
+enum { DEFAULT_MAX_INSTANCES = 8, MAX_INSTANCES = 256 };
 
 static void destroy(void *object) {
     weir_graph *graph = object;
     if (weir__forked()) return;
     {
-        WEIR__WITHIN(graph->context);
+        WEIR__USE_CONTEXT(graph->context);
         for (size_t i = 0; i < graph->instance_count; i++) weir__instance_destroy(&graph->instances[i]);
     }
     free(graph->instances);
@@ -52,7 +52,7 @@ static weir_status compile(weir_graph *graph, weir_runtime *runtime, uint64_t pa
     graph->context = plan->context = weir_ref(runtime->contexts.at[plan->home]);
     plan->several = NULL; /* the graph may outlive the runtime */
     graph->dag.plan = plan;
-    graph->dag.kernels = weir__context_builtin(graph->context, &weir_graph_kernels_image, error);
+    graph->dag.kernels = weir__builtin_binary(graph->context, &weir_graph_kernels_image, error);
     if (!graph->dag.kernels || weir__dag_build(&graph->dag, error)) return error->status;
     graph->signals = passes & WEIR_PASS_SIGNAL_IN_GRAPH;
     if (!run_passes(&graph->dag, passes) || !weir__find_parts(graph) ||
@@ -75,7 +75,7 @@ static weir_status make_instances(weir_graph *graph, const weir_graph_options *o
     size_t most = options->max_instances;
     if (!most) most = WEIR__MAX(options->instances, graph->dag.captures ? 1 : DEFAULT_MAX_INSTANCES);
     if (!(graph->instances = weir__calloc(most, sizeof *graph->instances))) return weir__no_memory(error);
-    WEIR__WITHIN(graph->context);
+    WEIR__USE_CONTEXT(graph->context);
     while (graph->instance_count < most) {
         weir__instance *instance = &graph->instances[graph->instance_count++];
         if (weir__instance_init(instance, graph, error)) return error->status;
@@ -96,9 +96,9 @@ static weir_status read_options(weir_graph_options *options, const weir_graph_op
     if (WEIR__READ_OPTIONS(weir_graph_options, options, given, error)) return error->status;
     if (!options->instances) options->instances = 1;
     uint32_t most = options->max_instances ? options->max_instances : options->instances;
-    if (most > MOST_INSTANCES)
+    if (most > MAX_INSTANCES)
         return WEIR__FAIL(error, WEIR_ERR_LIMIT, "%u instances are past the limit of %d", most,
-                          MOST_INSTANCES);
+                          MAX_INSTANCES);
     if (options->instances > most)
         return WEIR__INVALID(error, "instances is %u, above max_instances of %u", options->instances,
                              options->max_instances);
@@ -127,7 +127,7 @@ weir_graph *weir_graph_freeze(weir_runtime *runtime, weir_device_op *op, const w
     } else {
         weir_unref(op);
     }
-    weir__pass_on(error, &cause, NULL);
+    weir__propagate(error, &cause, NULL);
     return NULL;
 }
 

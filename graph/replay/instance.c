@@ -28,7 +28,7 @@ static weir_status guess_slots(weir__instance *instance, weir_error *error) {
     size_t room = STAGED_AHEAD;
     for (size_t i = 0; i < instance->graph->slot_count; i++) {
         const weir__resource *slot = instance->graph->parts[i].resource;
-        const weir_buffer *fallback = slot->buffer ? slot->buffer->fallback : NULL;
+        const weir_buffer *fallback = slot->buffer ? slot->buffer->slot_default : NULL;
         if (!slot->device_only && slot->bytes && slot->bytes <= room) {
             if (stage(instance, i, error)) return error->status;
             room -= slot->bytes;

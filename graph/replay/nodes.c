@@ -7,7 +7,7 @@
 typedef struct {
     cu_node_params params;
     weir__command command;
-    void *arguments[WEIR__MOST_PARAMS];
+    void *arguments[WEIR__MAX_PARAMS];
 } description;
 
 /* The conditional node of a control-flow step. */
@@ -25,7 +25,7 @@ static void describe(const weir__instance *instance, uint32_t index, description
     uint64_t target =
         node->role == WEIR__TEST ? conditional_of(instance, node->step)->condition : instance->flag->address;
     weir__node_command(dag, node, &instance->wanted, target, &out->command);
-    switch (command->what) {
+    switch (command->kind) {
     case WEIR__LAUNCH:
         weir__command_params(command, out->arguments);
         params->type = CU__GRAPH_NODE_TYPE_KERNEL;
@@ -76,7 +76,7 @@ static weir_status capture(weir__instance *instance, weir__step *step, cu_graph 
 
 /* A patch changes only a node's parameters, so these last. */
 static cu_result set_attributes(const weir__driver *driver, cu_node node, const weir_launch *shape) {
-    cu_launch_attribute attributes[WEIR__MOST_ATTRIBUTES];
+    cu_launch_attribute attributes[WEIR__MAX_ATTRIBUTES];
     unsigned count = weir__launch_config(shape, attributes).numAttrs;
     cu_result result = CU__SUCCESS;
     for (unsigned i = 0; !result && i < count; i++)
@@ -141,8 +141,8 @@ static weir_status add_node(weir__instance *instance, uint32_t index, cu_node *d
     if (driver->set_label) driver->set_label(NULL);
     if (!cause.status) return WEIR_OK;
     weir_error named = {0};
-    weir__pass_on(&named, &cause, node->step ? weir__step_name(node->step) : NULL);
-    return weir__pass_on(error, &named, label);
+    weir__propagate(&named, &cause, node->step ? weir__step_name(node->step) : NULL);
+    return weir__propagate(error, &named, label);
 }
 
 weir_status weir__add_nodes(weir__instance *instance, weir_error *error) {

@@ -2,7 +2,7 @@
  * the result is still the eager one, as with an output bound in place of an input. */
 #include "graph/replay/graph.h"
 
-enum { MOST_PAIRS_CHECKED = 1 << 14, FEW_SLOTS = 8 };
+enum { MAX_PAIRS_CHECKED = 1 << 14, FEW_SLOTS = 8 };
 
 typedef struct {
     const weir__part *part;
@@ -43,7 +43,7 @@ static bool keep_order(const weir__dag *dag, uint32_t first, uint32_t second) {
 }
 
 static bool edges_cover(const weir__dag *dag, const weir__part *a, const weir__part *b) {
-    if (a->user_count * b->user_count > MOST_PAIRS_CHECKED) return false;
+    if (a->user_count * b->user_count > MAX_PAIRS_CHECKED) return false;
     for (const struct weir__use_by_node *x = a->users; x < a->users + a->user_count; x++) {
         for (const struct weir__use_by_node *y = b->users; y < b->users + b->user_count; y++) {
             if (!x->writes && !y->writes) continue;

@@ -75,7 +75,7 @@ static void want_bindings(const weir__replay *replay) {
 
 static void build(weir__job *job) {
     weir__replay *replay = WEIR__CONTAINER(job, weir__replay, errand.job);
-    WEIR__WITHIN(replay->instance->graph->context);
+    WEIR__USE_CONTEXT(replay->instance->graph->context);
     weir__instance_build(replay->instance, replay->build_error);
 }
 
@@ -171,7 +171,7 @@ static weir_status launch(weir__step *step, const weir__frame *frame, cu_stream 
 
 static void after_launch(weir__step *step, weir__timeline *timeline) {
     weir_graph *graph = graph_of(step);
-    if (graph->signals) weir__timeline_marks_itself(timeline, flag_of(step), 1);
+    if (graph->signals) weir__timeline_add_mark(timeline, flag_of(step), 1);
     weir__graph_count(graph, WEIR_GRAPH_REPLAYS, 1);
 }
 

@@ -6,7 +6,7 @@ weir_own_target(weir-bench)
 weir_add_kernels(weir-bench NAME bench_kernels SOURCES kernels.c)
 target_link_libraries(weir-bench PRIVATE weir::weir PkgConfig::WEIR_JANSSON)
 # The baselines call the driver through weir's table, and instant_driver.c replaces a context's table.
-target_include_directories(weir-bench PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(weir-bench PRIVATE weir_internal)
 
 add_test(NAME bench COMMAND weir-bench --small)
 add_test(NAME bench_json COMMAND weir-bench --small --json roundtrip overhead)

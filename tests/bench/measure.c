@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { MOST_ROUNDS = 10 };
+enum { MAX_ROUNDS = 10 };
 
 double now_us(void) {
     return (double)uv_hrtime() / 1e3;
@@ -48,7 +48,7 @@ figure summarize(struct samples *samples) {
 }
 
 void add_detail(struct result *result, double value, const char *name_format, ...) {
-    if (result->detail_count == MOST_DETAILS) die("a row has too many details");
+    if (result->detail_count == MAX_DETAILS) die("a row has too many details");
     struct detail *detail = &result->details[result->detail_count++];
     detail->value = value;
     va_list arguments;
@@ -59,7 +59,7 @@ void add_detail(struct result *result, double value, const char *name_format, ..
 
 void compare(struct result *result, size_t trials, trial *with_weir, trial *with_driver, void *state) {
     struct samples weir = {0}, baseline = {0};
-    size_t rounds = trials < MOST_ROUNDS ? trials : MOST_ROUNDS, per_round = trials / rounds;
+    size_t rounds = trials < MAX_ROUNDS ? trials : MAX_ROUNDS, per_round = trials / rounds;
     for (size_t round = 0; round <= rounds; round++) {
         for (size_t i = 0; i < per_round; i++) samples_add(&weir, with_weir(state));
         bare_enter();

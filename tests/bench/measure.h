@@ -24,7 +24,7 @@ typedef struct {
 /* The median and the p99. It frees the samples. */
 figure summarize(struct samples *samples);
 
-enum { MOST_DETAILS = 48 };
+enum { MAX_DETAILS = 48 };
 
 struct result {
     figure weir, baseline;
@@ -33,7 +33,7 @@ struct result {
     struct detail {
         char name[64];
         double value;
-    } details[MOST_DETAILS];
+    } details[MAX_DETAILS];
 };
 
 /* A further figure, whose name ends in its unit. */

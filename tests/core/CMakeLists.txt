@@ -4,12 +4,12 @@ add_subdirectory(memory)
 add_subdirectory(module)
 add_subdirectory(launch)
 
-# It links the layers' objects, to reach the driver's table.
+# It includes the driver's table.
 add_executable(test_core_process context/process_test.c)
 weir_own_target(test_core_process)
 weir_add_kernels(test_core_process NAME test_kernels SOURCES ../support/kernels.c)
 target_link_libraries(test_core_process PRIVATE
-    weir_core weir_bindings PkgConfig::CHECK Threads::Threads ${CMAKE_DL_LIBS})
+    weir::core weir_internal PkgConfig::CHECK)
 add_test(NAME core_process COMMAND test_core_process)
 
 # Each mistake in misuse.c must stop the compiler, and the file without one must not.

@@ -3,22 +3,18 @@ if(WEIR_FUZZ AND NOT CMAKE_C_COMPILER_ID MATCHES Clang)
     message(FATAL_ERROR "WEIR_FUZZ needs clang: use a new build folder, with -DCMAKE_C_COMPILER=clang-19")
 endif()
 
-set(core ${PROJECT_SOURCE_DIR})
 set(core ${PROJECT_SOURCE_DIR}/core)
 set(pipeline ${PROJECT_SOURCE_DIR}/graph/pipeline)
 
-# The parsers are not exported, so the tests take the libraries' objects. An archive gives each what it uses.
-add_library(fuzz_replay STATIC replay.c target.c tensor_file.c $<TARGET_OBJECTS:weir-pipeline>)
+add_library(fuzz_replay STATIC replay.c target.c tensor_file.c)
 weir_own_target(fuzz_replay)
-target_include_directories(fuzz_replay PUBLIC ${pipeline} ${pipeline}/include)
-target_link_libraries(fuzz_replay PUBLIC
-    weir_core weir_bindings PkgConfig::WEIR_JANSSON Threads::Threads ${CMAKE_DL_LIBS} m)
+target_link_libraries(fuzz_replay PUBLIC weir::pipeline weir_internal PkgConfig::WEIR_JANSSON m)
 
 if(WEIR_FUZZ)
     # The parsers once more, instrumented.
     file(GLOB tensor_sources ${pipeline}/tensor_*.c)
     add_library(fuzz_instrumented STATIC target.c tensor_file.c ${tensor_sources} ${pipeline}/expression.c
-        ${core}/base/error.c ${core}/base/heap.c ${core}/module/signature.c ${core}/base/types.c)
+        ${core}/base/error.c ${core}/base/expression.c ${core}/base/heap.c ${core}/module/signature.c ${core}/base/types.c)
     weir_own_target(fuzz_instrumented)
     target_include_directories(fuzz_instrumented PUBLIC
         $<TARGET_PROPERTY:fuzz_replay,INTERFACE_INCLUDE_DIRECTORIES>)

@@ -1,6 +1,6 @@
 #include "target.h"
 
-#include "expression.h"
+#include "graph/pipeline/expression.h"
 
 #include <stdlib.h>
 

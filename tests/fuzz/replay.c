@@ -5,14 +5,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LONGEST_INPUT = 4096 };
+enum { MAX_INPUT = 4096 };
 
 static void replay(const char *path) {
-    uint8_t input[LONGEST_INPUT + 1];
+    uint8_t input[MAX_INPUT + 1];
     FILE *file = fopen(path, "rb");
     REQUIRE(file);
     size_t size = fread(input, 1, sizeof input, file);
-    REQUIRE(!ferror(file) && size <= LONGEST_INPUT);
+    REQUIRE(!ferror(file) && size <= MAX_INPUT);
     fclose(file);
     for (size_t length = 1; length <= size; length++) {
         uint8_t *exact = malloc(length); /* so that a sanitizer sees a read past the end */

@@ -2,8 +2,7 @@ weir_suite(graph main.c
     compile/arena_test.c compile/compile_test.c compile/control_test.c compile/refusal_test.c
     replay/failure_case_test.c replay/on_stream_test.c replay/replay_test.c)
 weir_add_kernels(test_graph NAME loop_kernels SOURCES compile/loop_kernels.c)
-# The on_stream tests enqueue work through the context's driver table, as a library would through the driver.
-target_include_directories(test_graph PRIVATE . ${PROJECT_SOURCE_DIR})
+target_include_directories(test_graph PRIVATE .)
 
 weir_suite(dot dot/main.c dot/dot_test.c)
 target_link_libraries(test_dot PRIVATE PkgConfig::WEIR_JANSSON)

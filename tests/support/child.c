@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MOST_SECONDS = 60, MOST_WORDS = 32 };
+enum { MAX_SECONDS = 60, MAX_WORDS = 32 };
 
 static char folder[32];
 
@@ -32,7 +32,7 @@ static void remove_folder(void) {
 TCase *add_program_case(Suite *suite, const char *name) {
     TCase *tests = tcase_create(name);
     tcase_add_checked_fixture(tests, enter_folder, remove_folder);
-    tcase_set_timeout(tests, 2 * MOST_SECONDS);
+    tcase_set_timeout(tests, 2 * MAX_SECONDS);
     suite_add_tcase(suite, tests);
     return tests;
 }
@@ -47,7 +47,7 @@ static _Noreturn void become(char **argv, child_streams streams) {
     dup2(streams.err, STDERR_FILENO);
     signal(SIGINT, SIG_DFL); /* a shell's background job inherits it ignored */
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    alarm(MOST_SECONDS);
+    alarm(MAX_SECONDS);
     execv(argv[0], argv);
     _exit(127);
 }
@@ -55,10 +55,10 @@ static _Noreturn void become(char **argv, child_streams streams) {
 pid_t start_child(const char *program, const char *words, child_streams streams) {
     char path[64];
     snprintf(path, sizeof path, "../bin/%s", program);
-    char *copy = strdup(words), *argv[MOST_WORDS] = {(char *)data_path(path)};
+    char *copy = strdup(words), *argv[MAX_WORDS] = {(char *)data_path(path)};
     size_t count = 1;
     for (char *word = strtok(copy, " "); word; word = strtok(NULL, " ")) {
-        ck_assert_uint_lt(count, MOST_WORDS - 1);
+        ck_assert_uint_lt(count, MAX_WORDS - 1);
         for (char *gap; (gap = strchr(word, '~'));) *gap = ' ';
         argv[count++] = word;
     }

@@ -2,19 +2,19 @@
  * costs more than a small copy does, and only kernels can have programmatic edges. */
 #include "graph/compile/dag.h"
 
-enum { LARGEST_BY_KERNEL = 256 << 10 };
+enum { MAX_BY_KERNEL = 256 << 10 };
 
-size_t weir__largest_by_kernel = LARGEST_BY_KERNEL;
+size_t weir__largest_by_kernel = MAX_BY_KERNEL;
 
 void weir__pass_copy_by_kernel(weir__dag *dag) {
-    const weir__function *copy = weir__program_find(dag->kernels, "copy", NULL);
+    const weir__function *copy = weir__binary_find(dag->kernels, "copy", NULL);
     for (weir__node *node = dag->nodes; node < dag->nodes + dag->count; node++) {
         weir__command command;
         weir__node_shape(dag, node, &command);
-        if (command.what == WEIR__COPY && command.copy.rows == 1 &&
+        if (command.kind == WEIR__COPY && command.copy.rows == 1 &&
             command.copy.bytes <= weir__largest_by_kernel)
             node->function = copy;
-        if (command.what == WEIR__FILL && command.fill.count * command.fill.size <= weir__largest_by_kernel)
+        if (command.kind == WEIR__FILL && command.fill.count * command.fill.size <= weir__largest_by_kernel)
             node->function = dag->plan->context->fill_kernel;
     }
 }

@@ -2,12 +2,12 @@
  * of the other, so sharing adds no edge, and parallel branches stay parallel. */
 #include "graph/compile/dag.h"
 
-enum { WIDEST_FRONT = 16, CELLS_TRIED = 64 };
+enum { MAX_FRONT = 16, CELLS_TRIED = 64 };
 
 /* The first, or the last, nodes that use a temp. */
 typedef struct {
-    uint32_t count; /* past WIDEST_FRONT, it is no longer known */
-    uint32_t nodes[WIDEST_FRONT];
+    uint32_t count; /* past MAX_FRONT, it is no longer known */
+    uint32_t nodes[MAX_FRONT];
 } front;
 
 typedef struct {
@@ -22,19 +22,19 @@ typedef struct {
 } cell;
 
 static void add_to_front(front *uses, uint32_t node) {
-    if (uses->count < WIDEST_FRONT) uses->nodes[uses->count] = node;
+    if (uses->count < MAX_FRONT) uses->nodes[uses->count] = node;
     uses->count++;
 }
 
 static void note_use(const weir__dag *dag, lifetime *life, uint32_t node) {
-    if (life->first.count <= WIDEST_FRONT) {
+    if (life->first.count <= MAX_FRONT) {
         uint32_t i = 0;
         while (i < life->first.count && life->first.nodes[i] != node &&
                !weir__precedes(dag, life->first.nodes[i], node))
             i++;
         if (i == life->first.count) add_to_front(&life->first, node);
     }
-    if (life->last.count > WIDEST_FRONT) return;
+    if (life->last.count > MAX_FRONT) return;
     uint32_t kept = 0;
     for (uint32_t i = 0; i < life->last.count; i++)
         if (life->last.nodes[i] != node && !weir__precedes(dag, life->last.nodes[i], node))
@@ -60,7 +60,7 @@ static size_t find_lifetimes(const weir__dag *dag, lifetime *lives, size_t *plac
 }
 
 static bool ends_before(const weir__dag *dag, const lifetime *a, const lifetime *b) {
-    if (a->last.count > WIDEST_FRONT || b->first.count > WIDEST_FRONT) return false;
+    if (a->last.count > MAX_FRONT || b->first.count > MAX_FRONT) return false;
     for (uint32_t i = 0; i < a->last.count; i++)
         for (uint32_t j = 0; j < b->first.count; j++)
             if (!weir__precedes(dag, a->last.nodes[i], b->first.nodes[j])) return false;

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-enum { LANES = 32, MOST_THREADS = 1024, BLOCK_COUNT = 2 };
+enum { LANES = 32, MAX_THREADS = 1024, BLOCK_COUNT = 2 };
 
 START_TEST(shuffles_reach_the_lane_that_they_name) {
     enum { THREADS = 64, COUNT = THREADS * SHUFFLES };
@@ -103,8 +103,8 @@ static uint64_t scrambled(uint64_t index) {
         }                                                                                                   \
     }                                                                                                       \
     START_TEST(collectives_give_exact_bits_for_##name) {                                                    \
-        static T x[BLOCK_COUNT * MOST_THREADS], seen[BLOCK_COUNT * MOST_THREADS][COLLECTIVES];              \
-        uint32_t threads = (uint32_t[]){LANES, 5 * LANES, MOST_THREADS}[_i], count = BLOCK_COUNT * threads; \
+        static T x[BLOCK_COUNT * MAX_THREADS], seen[BLOCK_COUNT * MAX_THREADS][COLLECTIVES];              \
+        uint32_t threads = (uint32_t[]){LANES, 5 * LANES, MAX_THREADS}[_i], count = BLOCK_COUNT * threads; \
         for (uint32_t i = 0; i < count; i++) x[i] = (T)(random);                                            \
         WEIR_AUTO weir_module *module = load_kernels();                                                     \
         WEIR_AUTO weir_buffer *in = holding(element_type, x, count);                                        \

@@ -6,7 +6,7 @@
 #include <pthread.h>
 #include <time.h>
 
-enum { SEEDS = 1000, QUEUE_CAPACITY = 1021, MOST_BLOCKING_RECORDS = 56 };
+enum { SEEDS = 1000, QUEUE_CAPACITY = 1021, MAX_BLOCKING_RECORDS = 56 };
 
 START_TEST(seeds_reorder_streams) {
     uint32_t *order = pinned_words(1);
@@ -176,7 +176,7 @@ START_TEST(blocking_events_fill_a_stream_sooner) {
     uint64_t before = weir__cpu_stalls();
     ck_assert(weir__cpu_hold("head"));
     launch_labelled("head", stream, KERNEL_SIGNAL, (arguments){started, 1, 0});
-    for (int i = 0; i < MOST_BLOCKING_RECORDS; i++) OK(cu->EventRecord(event, stream));
+    for (int i = 0; i < MAX_BLOCKING_RECORDS; i++) OK(cu->EventRecord(event, stream));
     ck_assert_uint_eq(weir__cpu_stalls(), before);
 
     pthread_t thread = start_letting_go("head");

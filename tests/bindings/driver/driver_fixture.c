@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_OBJECTS = 256, TIMEOUT_SECONDS = 120 };
+enum { MAX_OBJECTS = 256, TIMEOUT_SECONDS = 120 };
 
 const weir__driver *cu;
 cu_context context;
@@ -25,11 +25,11 @@ static struct object {
     cu_event event;
     cu_graph graph;
     cu_exec exec;
-} objects[MOST_OBJECTS];
+} objects[MAX_OBJECTS];
 static size_t object_count;
 
 static struct object *new_object(void) {
-    ck_assert_uint_lt(object_count, MOST_OBJECTS);
+    ck_assert_uint_lt(object_count, MAX_OBJECTS);
     objects[object_count] = (struct object){0};
     return &objects[object_count++];
 }

@@ -1,13 +1,13 @@
 #include "launch_kernels.h"
 #include "launches.h"
 
-enum { MOST_LOADS = 256 };
+enum { MAX_LOADS = 256 };
 
 weir_module *load_as(const char *kernel, const char *signature) {
-    static weir_kernel_image kernels[MOST_LOADS];
-    static weir_module_image images[MOST_LOADS];
+    static weir_kernel_image kernels[MAX_LOADS];
+    static weir_module_image images[MAX_LOADS];
     static size_t count;
-    ck_assert_uint_lt(count, MOST_LOADS);
+    ck_assert_uint_lt(count, MAX_LOADS);
     kernels[count] = (weir_kernel_image){.name = kernel, .signature = signature, .programmatic_from = 90};
     images[count] = launch_kernels_image;
     images[count].kernels = &kernels[count];

@@ -2,7 +2,6 @@ set(share ${PROJECT_BINARY_DIR}/share/modules)
 file(MAKE_DIRECTORY ${share})
 
 weir_suite(modules format_test.c link_test.c loadable_test.c main.c nvcc_test.c pretend_gpu.c shared.c triton_test.c)
-target_include_directories(test_modules PRIVATE ${PROJECT_SOURCE_DIR} $<TARGET_PROPERTY:weir_bindings,INTERFACE_INCLUDE_DIRECTORIES>)
 
 # The leak checker misjudges the extent of a loaded library's thread-local storage, and crashes reading it.
 set_tests_properties(modules PROPERTIES

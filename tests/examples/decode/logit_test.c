@@ -44,8 +44,8 @@ START_TEST(logits_match_the_reference_and_eager_equals_frozen) {
     tiny_save(model);
     size_t prompt = cases[_i].prompt, rows = prompt + NEW_TOKENS - 1, width = model->shape.vocabulary;
     unsigned short random_state[3] = {1, 2, 3};
-    unsigned tokens[MOST_TOKENS];
-    char input[8 * MOST_TOKENS], *end = input;
+    unsigned tokens[MAX_TOKENS];
+    char input[8 * MAX_TOKENS], *end = input;
     for (size_t i = 0; i < prompt; i++) {
         tokens[i] = (unsigned)(i ? (size_t)nrand48(random_state) % width : width - 1);
         end += sprintf(end, "%u%c", tokens[i], i + 1 < prompt ? ' ' : '\n');

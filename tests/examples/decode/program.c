@@ -22,9 +22,9 @@ void await_decode(run *which) {
             sequence = token;
             token = strtoul(end, &end, 10);
         }
-        if (end == line || *end != '\n' || sequence >= MOST_SEQUENCES) ck_abort_msg("stdout has: %s", line);
+        if (end == line || *end != '\n' || sequence >= MAX_SEQUENCES) ck_abort_msg("stdout has: %s", line);
         size_t index = which->counts[sequence]++;
-        if (index < MOST_TOKENS) which->tokens[sequence][index] = (unsigned)token;
+        if (index < MAX_TOKENS) which->tokens[sequence][index] = (unsigned)token;
     }
     which->status = await_child(which->child, NULL);
     take_text(which->errors, which->err, sizeof which->err);

@@ -17,7 +17,7 @@ enum { UNDER_ASAN = false, UNDER_TSAN = true };
 enum { UNDER_ASAN = false, UNDER_TSAN = false };
 #endif
 
-enum { MOST_SEQUENCES = 3, MOST_TOKENS = 1024 };
+enum { MAX_SEQUENCES = 3, MAX_TOKENS = 1024 };
 
 typedef struct {
     pid_t child;
@@ -25,8 +25,8 @@ typedef struct {
     int errors;
     int status; /* the exit code, or minus the signal */
     char err[4096];
-    size_t counts[MOST_SEQUENCES];
-    unsigned tokens[MOST_SEQUENCES][MOST_TOKENS]; /* the first of them, if there are more */
+    size_t counts[MAX_SEQUENCES];
+    unsigned tokens[MAX_SEQUENCES][MAX_TOKENS]; /* the first of them, if there are more */
 } run;
 
 /* Starts the program with `input` on stdin. `words` is as for start_child().

@@ -13,7 +13,7 @@ static size_t count_of(const tiny_tensor *tensor) {
 /* A matrix scales its input by about `gain`; a vector lies around `gain`. A negative layer is none. */
 static void add_tensor(tiny_model *model, int layer, const char *name, size_t rows, size_t columns,
                        double gain) {
-    ck_assert_uint_lt(model->count, MOST_TENSORS);
+    ck_assert_uint_lt(model->count, MAX_TENSORS);
     tiny_tensor *tensor = &model->tensors[model->count++];
     *tensor = (tiny_tensor){.rows = rows, .columns = columns};
     if (layer < 0)

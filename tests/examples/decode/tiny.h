@@ -3,7 +3,7 @@
 
 #include "expect.h"
 
-enum { MOST_TENSORS = 40 };
+enum { MAX_TENSORS = 40 };
 
 typedef struct {
     bool qwen3; /* or else Llama */
@@ -28,7 +28,7 @@ typedef struct {
 typedef struct {
     tiny_shape shape;
     size_t count;
-    tiny_tensor tensors[MOST_TENSORS];
+    tiny_tensor tensors[MAX_TENSORS];
 } tiny_model;
 
 tiny_model *tiny_new(tiny_shape shape);

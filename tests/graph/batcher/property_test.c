@@ -1,7 +1,7 @@
 /* Random requests, cancels, timeouts and swaps of weights, from the test and from callbacks. */
 #include "batching.h"
 
-enum { REQUESTS = 300, MOST_ROWS = 6, SEEDS = 6 };
+enum { REQUESTS = 300, MAX_ROWS = 6, SEEDS = 6 };
 
 static struct {
     request asked;
@@ -22,7 +22,7 @@ static void act(request *from);
 static void ask_another(void) {
     weir_submit_options options = {.timeout_ms = below(4) ? 0 : 1 + below(2)};
     options.priority = below(5) ? WEIR_PRIORITY_NORMAL : WEIR_PRIORITY_HIGH;
-    if (!try_ask(&all[accepted].asked, 1 + below(below(3) ? 2 : MOST_ROWS), options)) {
+    if (!try_ask(&all[accepted].asked, 1 + below(below(3) ? 2 : MAX_ROWS), options)) {
         ASSERT_ERROR(err, WEIR_ERR_LIMIT, "queue");
         return;
     }
@@ -49,11 +49,11 @@ START_TEST(each_request_gets_its_own_answer_or_its_own_failure) {
     state = (uint64_t)_i;
     weir_testing_seed(state);
     size_t width = _i < SEEDS ? 1 + below(9) : 3000; /* the larger is copied in several pieces */
-    open_batcher(width, (weir_batcher_options){.max_rows = MOST_ROWS,
+    open_batcher(width, (weir_batcher_options){.max_rows = MAX_ROWS,
                                                .max_queued = 16,
                                                .max_delay_us = 1 + below(400),
                                                .max_in_flight = 1 + _i % 4});
-    elements = width * MOST_ROWS;
+    elements = width * MAX_ROWS;
     accepted = 0;
     weight = FIRST_WEIGHT;
     while (accepted < REQUESTS) {

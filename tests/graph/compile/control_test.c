@@ -2,7 +2,7 @@
 #include "loop_kernels.h"
 #include "modes.h"
 
-enum { N = 64, MOST_TURNS = 1000000 };
+enum { N = 64, MAX_TURNS = 1000000 };
 
 static weir_module *loop_module;
 
@@ -16,7 +16,7 @@ static void release_loop_module(void) {
 }
 
 static weir_device_op *count_down(weir_buffer *left) {
-    return loop_kernels_count_down(loop_module, ONE_THREAD, MOST_TURNS, left);
+    return loop_kernels_count_down(loop_module, ONE_THREAD, MAX_TURNS, left);
 }
 
 /* Each runs the body as often as `turns` says, or at most once. They leave `turns` alone. */
@@ -246,7 +246,7 @@ START_TEST(a_frozen_loop_runs_without_the_event_loop) {
 END_TEST
 
 START_TEST(a_cancel_ends_an_eager_loop) {
-    WEIR_AUTO weir_buffer *turns = new_u32(1, MOST_TURNS), *x = new_u32(N, 0);
+    WEIR_AUTO weir_buffer *turns = new_u32(1, MAX_TURNS), *x = new_u32(N, 0);
     outcome seen = {0}, body = {0};
     control_form *form = _i ? weir_op_repeat : counted_while;
     WEIR_AUTO weir_future *future = submit(form(turns, WEIR_THEN(add(x, 1), count_call(&body.calls))), &seen);

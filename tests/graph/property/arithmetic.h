@@ -19,13 +19,13 @@ static inline void stir_values(uint32_t salt, uint32_t nx, const uint32_t *x, ui
     for (uint32_t i = 0; i < ny; i++) y[i] = y[i] * 31 + seen + i;
 }
 
-enum { MOST_TURNS = 3 };
+enum { MAX_TURNS = 3 };
 
 static inline uint32_t turns_from(uint32_t salt, uint32_t count, const uint32_t *x) {
-    return (digest(salt, count, x) >> 16) % (MOST_TURNS + 1);
+    return (digest(salt, count, x) >> 16) % (MAX_TURNS + 1);
 }
 
 /* A value that cannot be right goes to 0 at once, so even a loop that races ends. */
 static inline uint32_t one_turn_less(uint32_t left) {
-    return left && left <= MOST_TURNS ? left - 1 : 0;
+    return left && left <= MAX_TURNS ? left - 1 : 0;
 }

@@ -5,7 +5,7 @@
 
 typedef struct {
     const world *world;
-    weir_device_op *built[MOST_NODES]; /* a node that appears twice is one op */
+    weir_device_op *built[MAX_NODES]; /* a node that appears twice is one op */
 } builder;
 
 static weir_device_op *build(builder *b, const node *n);
@@ -80,7 +80,7 @@ static weir_binding binding_of(const node *n, const operand *o, weir_buffer *val
 }
 
 static weir_device_op *bind(const node *n, weir_device_op *op, weir_buffer *const *values) {
-    weir_binding bindings[MOST_OPERANDS];
+    weir_binding bindings[MAX_OPERANDS];
     for (int i = 0; i < n->operand_count; i++) bindings[i] = binding_of(n, &n->operands[i], values[i]);
     return weir_op_bind(op, bindings, (size_t)n->operand_count);
 }
@@ -93,7 +93,7 @@ static weir_device_op *continuation(void *next, void *const *memory) {
 static weir_device_op *combine(const world *w, const node *n, weir_device_op *const *children,
                                weir_buffer *const *buffers) {
     weir_buffer *to = buffers[TARGET], *from = buffers[SOURCE];
-    weir_use uses[MOST_OPERANDS + 1];
+    weir_use uses[MAX_OPERANDS + 1];
     list_uses(n, buffers, uses);
     switch (n->kind) {
     case NODE_DERIVE:
@@ -129,8 +129,8 @@ static weir_device_op *combine(const world *w, const node *n, weir_device_op *co
 
 static weir_device_op *build(builder *b, const node *n) {
     if (b->built[n->id]) return weir_ref(b->built[n->id]);
-    weir_device_op *children[MOST_CHILDREN] = {0};
-    weir_buffer *buffers[MOST_OPERANDS] = {0};
+    weir_device_op *children[MAX_CHILDREN] = {0};
+    weir_buffer *buffers[MAX_OPERANDS] = {0};
     for (int i = 0; i < n->child_count && n->kind != NODE_REPLAY; i++) children[i] = build(b, n->children[i]);
     for (int i = 0; i < n->operand_count; i++)
         if (!HAS(SCALAR_SLOTS, n->operands[i].slot)) buffers[i] = new_view(b->world, n->operands[i].view);
@@ -142,7 +142,7 @@ static weir_device_op *build(builder *b, const node *n) {
 weir_device_op *build_op(const world *w, const node *root) {
     builder b = {.world = w};
     weir_device_op *op = build(&b, root);
-    for (int id = 0; id < MOST_NODES; id++)
+    for (int id = 0; id < MAX_NODES; id++)
         if (b.built[id]) weir_unref(b.built[id]);
     return op;
 }

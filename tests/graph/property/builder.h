@@ -8,7 +8,7 @@ typedef struct {
     weir_module *module;
     weir_module *far_module; /* on a second context, to which some launches then go; or NULL */
     weir_buffer *places[PLACES];
-    weir_graph *graphs[MOST_GRAPHS];
+    weir_graph *graphs[MAX_GRAPHS];
 } world;
 
 /* It keeps no reference but the result, so that what the program releases is held by weir alone. */

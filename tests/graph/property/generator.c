@@ -49,7 +49,7 @@ static void add_run(generator *g, scope s) {
 static void add_release(generator *g, scope *s) {
     static const int releasable[] = {DEVICE_1, DEVICE_2, PINNED_0, PINNED_1};
     int place = releasable[below(&g->dice, sizeof releasable / sizeof *releasable)];
-    int graph = (int)below(&g->dice, MOST_GRAPHS);
+    int graph = (int)below(&g->dice, MAX_GRAPHS);
     if (s->graphs >> graph & 1 && chance(&g->dice, 50)) {
         s->graphs &= ~(1u << graph);
         add_action(g->program, DO_RELEASE_GRAPH, graph);
@@ -69,9 +69,9 @@ static void add_actions(generator *g) {
     scope s = {.usable = BUFFERS | HOST_MEMORY | OPTIONAL_SLOTS,
                .temps = EAGER_TEMPS,
                .graphs = (1u << p->graph_count) - 1};
-    int runs = (int)between(&g->dice, 1, chance(&g->dice, 20) ? MOST_RUNS : 6);
+    int runs = (int)between(&g->dice, 1, chance(&g->dice, 20) ? MAX_RUNS : 6);
     add_run(g, s);
-    while (p->action_count < MOST_ACTIONS - 1) {
+    while (p->action_count < MAX_ACTIONS - 1) {
         uint32_t choice = below(&g->dice, 100);
         if (choice < 55 && p->run_count == runs) break;
         if (choice < 55)
@@ -102,6 +102,6 @@ void generate_program(program *p, uint64_t seed) {
     for (int place = 0; place < PLACES; place++)
         for (int i = 0; i < CELLS; i++) p->initial[place][i] = roll(&g.dice);
     g.failures = chance(&g.dice, 45);
-    for (uint32_t graphs = below(&g.dice, MOST_GRAPHS + 1); graphs; graphs--) add_graph(&g);
+    for (uint32_t graphs = below(&g.dice, MAX_GRAPHS + 1); graphs; graphs--) add_graph(&g);
     add_actions(&g);
 }

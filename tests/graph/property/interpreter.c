@@ -13,7 +13,7 @@ typedef struct {
     model *model;
     findings *found;
     bool frozen, rehearsing;
-    bool shared_ran[MOST_NODES];
+    bool shared_ran[MAX_NODES];
 } machine;
 
 static void run(machine *m, const node *n, const binds *bound);

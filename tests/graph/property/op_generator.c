@@ -158,7 +158,7 @@ static place_set some_slots(generator *g) {
 static const node *replay(generator *g, scope s) {
     if (!s.graphs) return launch(g, s);
     node *n = new_node(g, NODE_REPLAY);
-    do n->graph = (int)below(&g->dice, MOST_GRAPHS);
+    do n->graph = (int)below(&g->dice, MAX_GRAPHS);
     while (!(s.graphs >> n->graph & 1));
     add_child(n, g->program->graphs[n->graph].body);
     n->has_shared = false; /* each replay has its own */
@@ -302,7 +302,7 @@ static const node *any_op(generator *g, scope s, int depth) {
         list,    list,     list,     list,   list,      with_temp, with_temp, with_temp, binding,
         binding, labelled, labelled, shared, declaring, and_then,  control,   control,   control};
     if (s.earlier && chance(&g->dice, 8)) return s.earlier;
-    bool crowded = g->program->node_count > MOST_NODES - NODES_TO_SPARE;
+    bool crowded = g->program->node_count > MAX_NODES - NODES_TO_SPARE;
     if (crowded || depth == DEEPEST || chance(&g->dice, depth ? 30 + 15 * depth : 10)) return leaf(g, s);
     if (chance(&g->dice, 3)) return fan(g, s);
     return compounds[below(&g->dice, COUNT_OF(compounds))](g, s, depth + 1);

@@ -8,12 +8,12 @@
 
 enum {
     CELLS = 48, /* u32 elements in the largest place */
-    MOST_GRAPHS = 3,
-    MOST_OPERANDS = 8,
-    MOST_CHILDREN = 28,
-    MOST_NODES = 4096,
-    MOST_RUNS = 16,
-    MOST_ACTIONS = 64,
+    MAX_GRAPHS = 3,
+    MAX_OPERANDS = 8,
+    MAX_CHILDREN = 28,
+    MAX_NODES = 4096,
+    MAX_RUNS = 16,
+    MAX_ACTIONS = 64,
     TEMPS_IN_GROUP = 4,
     LOOP_COUNTERS = TEMPS_IN_GROUP - 1, /* a group's last temp is for while loops alone, so that they end */
 };
@@ -41,7 +41,7 @@ enum {
     EAGER_TEMPS,
     CONTINUATION_TEMPS = EAGER_TEMPS + TEMPS_IN_GROUP,
     GRAPH_TEMPS = CONTINUATION_TEMPS + TEMPS_IN_GROUP,
-    PLACES = GRAPH_TEMPS + MOST_GRAPHS * TEMPS_IN_GROUP
+    PLACES = GRAPH_TEMPS + MAX_GRAPHS * TEMPS_IN_GROUP
 };
 
 typedef uint64_t place_set;
@@ -113,8 +113,8 @@ typedef struct node {
     node_kind kind;
     int id;
     int operand_count, child_count;
-    operand operands[MOST_OPERANDS];
-    const struct node *children[MOST_CHILDREN];
+    operand operands[MAX_OPERANDS];
+    const struct node *children[MAX_CHILDREN];
 
     uint32_t salt, delay_ns;
     int salt_slot;        /* 0 for none */
@@ -157,13 +157,13 @@ typedef struct {
     struct {
         const node *body;
         weir_graph_options options;
-    } graphs[MOST_GRAPHS];
+    } graphs[MAX_GRAPHS];
     struct {
         const node *op;
         weir_priority priority;
-    } runs[MOST_RUNS];
-    action actions[MOST_ACTIONS];
-    node nodes[MOST_NODES];
+    } runs[MAX_RUNS];
+    action actions[MAX_ACTIONS];
+    node nodes[MAX_NODES];
 } program;
 
 void generate_program(program *into, uint64_t seed);

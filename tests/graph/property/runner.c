@@ -23,9 +23,9 @@ typedef struct {
     weir_runtime *runtime;
     world world;
     uint32_t host[CONST_HOST - HOST_0 + 1][CELLS];
-    submission runs[MOST_RUNS];
+    submission runs[MAX_RUNS];
     int submitted, judged;
-    weir_buffer *scribbles[MOST_ACTIONS];
+    weir_buffer *scribbles[MAX_ACTIONS];
     int scribble_count;
     model model;
 } runner;
@@ -230,7 +230,7 @@ static void perform(runner *r, action a) {
 static void tear_down(runner *r) {
     weir_testing_let_go(HELD_LABEL);
     for (int i = 0; i < r->submitted; i++) weir_unref(r->runs[i].future);
-    for (int i = 0; i < MOST_GRAPHS; i++) weir_unref(r->world.graphs[i]);
+    for (int i = 0; i < MAX_GRAPHS; i++) weir_unref(r->world.graphs[i]);
     for (int place = 0; place < PLACES; place++) weir_unref(r->world.places[place]);
     weir_unref(r->runtime);
     uv_run(loop, UV_RUN_DEFAULT);

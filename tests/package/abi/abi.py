@@ -34,11 +34,21 @@ def recorded_facts() -> Facts:
     return {key: fact for key, _, fact in (line.partition(": ") for line in lines_of(API))}
 
 
-def exported_by(library: Path) -> set[str]:
-    command = ["nm", "--dynamic", "--defined-only", "--with-symbol-versions", "--portability", str(library)]
+def symbols_of(library: Path, which: str) -> set[str]:
+    command = ["nm", "--dynamic", which, "--with-symbol-versions", "--portability", str(library)]
     listing = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
     # The versions themselves are listed as absolute symbols.
     return {name for name, kind, *_ in map(str.split, listing.splitlines()) if kind != "A"}
+
+
+def name_of(library: Path) -> str:
+    return library.name.removeprefix("lib").partition(".")[0]
+
+
+def private_imports(library: Path) -> set[str]:
+    """The internal functions that it needs from libweir, spelled as libweir's exports are."""
+    imports = symbols_of(library, "--undefined-only")
+    return {name.replace("@", "@@") for name in imports if "@WEIR_PRIVATE_" in name}
 
 
 def lost_exports(recorded: Exports, declared: dict[str, str]) -> Iterator[str]:
@@ -54,10 +64,13 @@ def check_exports(headers: Headers, libraries: list[Path]) -> Iterator[str]:
     for name, layer in declared.items():
         if name not in recorded or recorded[name][0] != layer:
             yield f"{name}, in the headers of {layer}, {UNRECORDED}"
-    for library in libraries:
-        layers = LIBRARIES[library.name.removeprefix("lib").partition(".")[0]]
+    by_name = {name_of(library): library for library in libraries}
+    for short_name, library in by_name.items():
+        layers = LIBRARIES[short_name]
         expected = {f"{name}@@{version}" for name, (layer, version) in recorded.items() if layer in layers}
-        found = exported_by(library)
+        if short_name == "weir":
+            expected |= private_imports(by_name["weir-pipeline"])
+        found = symbols_of(library, "--defined-only")
         yield from (f"{library.name} does not export {name}" for name in sorted(expected - found))
         yield from (
             f"{library.name} exports {name}, which is not listed" for name in sorted(found - expected)

@@ -313,7 +313,7 @@ START_TEST(a_failed_addition_changes_nothing) {
 END_TEST
 
 static cu_result enable_peer(const weir_context *from, const weir_context *to) {
-    WEIR__WITHIN(from);
+    WEIR__USE_CONTEXT(from);
     return from->driver->CtxEnablePeerAccess(to->raw, 0);
 }
 

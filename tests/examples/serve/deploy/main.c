@@ -14,12 +14,12 @@
 
 enum {
     EXIT_USAGE = 2,
-    MOST_REQUESTS = 1 << 24, /* a float holds every integer up to here */
-    MOST_SECONDS = 600,
-    MOST_CONNECTIONS = 4096,
-    MOST_THREADS = 64,
-    MOST_WIDTH = 1 << 16,
-    MOST_NAME_BYTES = 256,
+    MAX_REQUESTS = 1 << 24, /* a float holds every integer up to here */
+    MAX_SECONDS = 600,
+    MAX_CONNECTIONS = 4096,
+    MAX_THREADS = 64,
+    MAX_WIDTH = 1 << 16,
+    MAX_NAME_BYTES = 256,
 };
 
 static const char help[] =
@@ -48,7 +48,7 @@ struct thread {
     struct tally tally;
 };
 
-static struct load load = {.model = "mlp", .requests = MOST_REQUESTS, .seconds = 10};
+static struct load load = {.model = "mlp", .requests = MAX_REQUESTS, .seconds = 10};
 
 double now(void) {
     struct timespec time;
@@ -77,7 +77,7 @@ static double number(const char *option, double least, double most) {
 
 static bool fits_in_a_path(const char *name) {
     size_t size = strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.%");
-    return size > 0 && size <= MOST_NAME_BYTES && !name[size];
+    return size > 0 && size <= MAX_NAME_BYTES && !name[size];
 }
 
 static struct options read_options(int argc, char **argv) {
@@ -94,12 +94,12 @@ static struct options read_options(int argc, char **argv) {
     for (int key; (key = getopt_long(argc, argv, "h", known, NULL)) != -1;) {
         switch (key) {
         case 'p': load.port = (size_t)number("--port", 1, UINT16_MAX); break;
-        case 'w': load.width = (size_t)number("--width", 1, MOST_WIDTH); break;
+        case 'w': load.width = (size_t)number("--width", 1, MAX_WIDTH); break;
         case 'm': load.model = optarg; break;
-        case 'c': options.connections = (size_t)number("--connections", 1, MOST_CONNECTIONS); break;
-        case 't': options.threads = (size_t)number("--threads", 1, MOST_THREADS); break;
-        case 'r': load.requests = (size_t)number("--requests", 1, MOST_REQUESTS); break;
-        case 's': load.seconds = number("--seconds", 0.01, MOST_SECONDS); break;
+        case 'c': options.connections = (size_t)number("--connections", 1, MAX_CONNECTIONS); break;
+        case 't': options.threads = (size_t)number("--threads", 1, MAX_THREADS); break;
+        case 'r': load.requests = (size_t)number("--requests", 1, MAX_REQUESTS); break;
+        case 's': load.seconds = number("--seconds", 0.01, MAX_SECONDS); break;
         case 'h': fputs(help, stdout); exit(EXIT_SUCCESS);
         default: bad_usage("the options are wrong");
         }
@@ -170,7 +170,7 @@ static bool report(const struct options *options, const struct thread *threads, 
 }
 
 int main(int argc, char **argv) {
-    static struct thread threads[MOST_THREADS];
+    static struct thread threads[MAX_THREADS];
     struct options options = read_options(argc, argv);
     read_pool(options.pool);
     write_head(&load);

@@ -1,4 +1,4 @@
-#include "nn.h"
+#include "graph/pipeline/nn.h"
 #include "suite.h"
 
 static weir_module *nn;
