@@ -1,17 +1,19 @@
 weir_layer(async ON core LINK PkgConfig::WEIR_LIBUV)
-weir_part(.
-    # Ops
-    plan/op.c ops/control.c ops/on_stream.c ops/copy.c ops/event.c ops/fill.c ops/function.c ops/host.c ops/launch.c
-    ops/prefetch.c ops/wrappers.c ops/promise.c
-    # Plans
-    plan/standalone.c plan/assign_context.c plan/lower.c plan/order.c plan/plan.c plan/resolve.c plan/segments.c plan/tracker.c plan/uninitialized.c
-    # Runs
-    runtime/delivery.c sched/issue.c sched/stream.c sched/child_run.c sched/policy.c sched/retire.c sched/run.c sched/schedule.c sched/staging.c sched/step.c runtime/submit.c sched/temp_allocator.c sched/validity.c
-    # Tracing
-    trace/trace.c trace/device.c trace/nvtx.c trace/write.c
-    # The runtime
-    runtime/combine.c thread/thread_pool.c thread/timeout_heap.c runtime/future.c thread/inbox.c thread/loop.c runtime/runtime.c runtime/sender.c sched/context.c thread/timer.c runtime/poller.c)
-target_link_libraries(weir_async PRIVATE PkgConfig::WEIR_JANSSON)
+
+weir_part(thread inbox.c loop.c thread_pool.c timeout_heap.c timer.c)
+weir_part(plan
+    add_step.c assign_context.c claims.c lower.c op.c order.c resolve.c segments.c standalone.c step.c tracker.c
+    uninitialized.c)
+weir_part(sched
+    admit.c child_run.c context.c host_work.c issue.c policy.c retire.c run.c schedule.c scheduler.c staging.c step.c
+    stop.c stream.c temp_allocator.c validity.c)
+weir_part(ops
+    combinators.c control.c copy.c event.c fill.c function.c host.c launch.c on_stream.c prefetch.c promise.c uses.c
+    wrappers.c)
+weir_part(runtime check.c combine.c delivery.c extension.c future.c poller.c runtime.c sender.c submit.c wait.c)
+weir_part(trace device.c nvtx.c trace.c write.c)
+
+target_link_libraries(weir_async_trace PRIVATE PkgConfig::WEIR_JANSSON)
 
 find_path(WEIR_NVTX_INCLUDE_DIR nvtx3/nvToolsExt.h
     HINTS ${CUDAToolkit_ROOT} ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda PATH_SUFFIXES include

@@ -4,6 +4,8 @@
 # includes an internal header that it may not.
 cmake_minimum_required(VERSION 3.25)
 
+set(seam async/runtime/extension.h)
+
 # The index of the innermost part that holds a file, or -1.
 function(part_of result path)
     set(index -1)
@@ -25,6 +27,8 @@ function(objection result source own header)
             set(why "that is not in this part or an earlier one")
         elseif(source MATCHES "^graph/pipeline/" AND NOT header MATCHES "^(graph/pipeline|core/base)/")
             set(why "the pipeline library has only the public API and core/base/")
+        elseif(source MATCHES "^graph/" AND header MATCHES "^async/" AND NOT header STREQUAL seam)
+            set(why "graph/ reaches async/ only through ${seam}")
         endif()
     endif()
     set(${result} "${why}" PARENT_SCOPE)

@@ -1,9 +1,11 @@
 weir_layer(graph ON async LINK PkgConfig::WEIR_LIBUV)
-weir_part(.
-    compile/dag.c compile/dag_build.c compile/footprint.c replay/freeze.c replay/instance.c replay/nodes.c replay/op.c replay/overlap.c replay/step.c
-    batcher/batcher.c batcher/graphs.c batcher/queue.c batcher/batch.c
-    dot/dot.c dot/edge.c dot/node.c dot/text.c
-    compile/passes/copy_by_kernel.c compile/passes/lay_out_temps.c compile/passes/limit_width.c compile/passes/programmatic.c compile/passes/prune_edges.c
-    compile/passes/signal_in_graph.c)
-weir_add_kernels(weir_graph NAME weir_graph_kernels SOURCES compile/kernels.c IMAGE_ONLY)
-weir_add_kernels(weir_graph NAME weir_control_kernels SOURCES compile/control_kernels.c IMAGE_ONLY)
+
+weir_part(compile
+    compile.c dag.c dag_build.c footprint.c reachability.c passes/copy_by_kernel.c passes/lay_out_temps.c
+    passes/limit_width.c passes/programmatic.c passes/prune_edges.c passes/signal_in_graph.c)
+weir_part(replay freeze.c instance.c nodes.c op.c overlap.c step.c)
+weir_part(batcher batch.c batcher.c graphs.c queue.c)
+weir_part(dot dot.c edge.c node.c text.c)
+
+weir_add_kernels(weir_graph_compile NAME weir_graph_kernels SOURCES compile/kernels.c IMAGE_ONLY)
+weir_add_kernels(weir_graph_compile NAME weir_control_kernels SOURCES compile/control_kernels.c IMAGE_ONLY)

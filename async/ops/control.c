@@ -1,8 +1,9 @@
 /* If, while and repeat. The body is lowered once with the op, to check it and to learn what it touches. A
- * freeze makes nodes of those steps. An eager run nests a run for each turn, and reads the value on the host.
- */
-#include "async/plan/control_step.h"
-#include "async/sched/run.h"
+ * freeze makes nodes of those steps. An eager run starts a child run for each iteration, and reads the value
+ * on the host. */
+#include "async/plan/leaf.h"
+#include "async/sched/child_run.h"
+#include "core/memory/buffer_check.h"
 
 #include <weir/control.h>
 
@@ -19,8 +20,9 @@ typedef struct {
 typedef struct {
     weir__control control;
     const weir__scope *scope;
-    uint32_t value; /* as last read, less the turns that have used it up */
-    bool started;
+    bool started;        /* the value has been read once */
+    uint32_t value;      /* where the child run reads it to */
+    uint32_t iterations; /* begun so far */
 } control_state;
 
 static weir_device_op *read_value(const control_op *op, control_state *state) {
@@ -28,67 +30,82 @@ static weir_device_op *read_value(const control_op *op, control_state *state) {
     return on_host ? weir_op_copy(on_host, op->value) : weir__op_no_memory();
 }
 
-static bool take_turn(weir__step *step) {
+static bool must_iterate(const control_state *state) {
+    switch (state->control.form) {
+    case WEIR__IF: return state->value && !state->iterations;
+    case WEIR__WHILE: return state->value;
+    default: return state->iterations < state->value;
+    }
+}
+
+/* It is called again after each child run. */
+static bool start_next_child(weir__step *step) {
     const control_op *op = (const control_op *)step->op;
     control_state *state = step->state;
-    if (state->started && !state->value) return true;
-    weir_device_op *next = state->started ? weir_ref(op->body) : read_value(op, state);
-    if (state->started && op->form == WEIR__WHILE) next = WEIR_ALL(next, read_value(op, state));
-    state->value = op->form == WEIR__REPEAT && state->started ? state->value - 1 : 0;
-    state->started = true;
-    weir__step_nest(step, next, state->scope, UINT64_MAX);
+    weir_device_op *next;
+    if (!state->started) {
+        state->started = true;
+        next = read_value(op, state);
+    } else if (must_iterate(state)) {
+        state->iterations++;
+        next = weir_ref(op->body);
+        if (op->form == WEIR__WHILE) next = WEIR_ALL(next, read_value(op, state));
+    } else {
+        return true;
+    }
+    weir__start_child_run(step, next, state->scope, UINT64_MAX); /* no buffer counts as new */
     return false;
 }
 
-static const weir__step_kind control_step = {
-    .name = "control flow", .on_host = true, .nested = true, .freezable = true, .prepare = take_turn};
+static const weir__step_kind control_step = {.name = "control flow",
+                                             .on_host = true,
+                                             .runs_children = true,
+                                             .freezable = true,
+                                             .is_control = true,
+                                             .prepare = start_next_child};
 
-weir__control *weir__step_control(const weir__step *step) {
-    return step && step->kind == &control_step ? step->state : NULL;
-}
-
-static size_t count_accesses(const weir__steps *body) {
+static size_t count_accesses(const weir__step_list *body) {
     size_t count = 0;
     for (const weir__step *step = body->first; step; step = step->next) count += step->access_count;
     return count;
 }
 
 /* Hands the body's accesses over to the step around it. */
-static void take_over(const weir__steps *body, bool freezing, weir__access *next) {
+static void move_accesses(const weir__step_list *body, bool freezing, weir__access *next) {
     for (const weir__step *step = body->first; step; step = step->next) {
         for (uint32_t i = 0; i < step->access_count; i++, next++) {
             *next = step->accesses[i];
-            next->mode |= WEIR__PERHAPS;
+            next->mode |= WEIR__IN_BODY;
             /* What the body does not get to write must come out of a replay as it went in. */
             if (freezing && !(next->mode & WEIR__SCRATCH)) next->mode |= WEIR__READ;
-            next->resource->users--;
-            if (next->resource->first_user == step) next->resource->first_user = NULL;
+            next->resource->pending_accesses--;
+            if (next->resource->first_step == step) next->resource->first_step = NULL;
         }
     }
 }
 
 static weir_status lower(const weir_device_op *leaf, weir__lowering *lowering) {
     const control_op *op = (const control_op *)leaf;
-    bool freezing = lowering->plan->freezing;
+    bool freezing = weir__is_freezing(lowering->plan);
     weir__access own[2];
     size_t own_count = op->counter && freezing ? 2 : 1;
-    if (weir__resolve(lowering, op->value, WEIR__READ, "the value", &own[0]) ||
-        (own_count == 2 &&
-         weir__resolve(lowering, op->counter, WEIR__WRITE | WEIR__SCRATCH, "the counter", &own[1])))
-        return weir__lower_blame(lowering, names[op->form]);
+    weir_status status = weir__resolve(lowering, op->value, WEIR__READ, "the value", &own[0]);
+    if (!status && own_count == 2)
+        status = weir__resolve(lowering, op->counter, WEIR__WRITE | WEIR__SCRATCH, "the counter", &own[1]);
+    if (status) return weir__lower_fail_in(lowering, names[op->form]);
 
-    weir__steps body = {0};
+    weir__step_list body = {0};
     if (weir__lower_body(lowering, op->body, &body)) return lowering->error.status;
     size_t count = own_count + count_accesses(&body);
-    weir__access *accesses = weir__lower_take(lowering, count * sizeof *accesses);
+    weir__access *accesses = weir__lower_alloc(lowering, count * sizeof *accesses);
     if (!accesses) return WEIR_ERR_NO_MEMORY;
     for (size_t i = 0; i < own_count; i++) accesses[i] = own[i];
-    take_over(&body, freezing, accesses + own_count);
+    move_accesses(&body, freezing, accesses + own_count);
 
     weir__step *step = weir__add_step(lowering, &control_step, leaf, accesses, count, sizeof(control_state));
     if (step)
         *(control_state *)step->state =
-            (control_state){.control = {op->form, body}, .scope = weir__nested_scope(lowering, step)};
+            (control_state){.control = {op->form, body}, .scope = weir__child_scope(lowering, step)};
     return lowering->error.status;
 }
 
@@ -112,7 +129,7 @@ static weir_status check_value(weir__control_form form, const weir_buffer *value
 
 static weir_device_op *new_control(weir__control_form form, weir_buffer *value, weir_device_op *body) {
     weir_error error = {0};
-    if (!weir_op_status(body, &error) && !check_value(form, value, &error) && body->size >= WEIR__MAX_OP)
+    if (!weir_op_status(body, &error) && !check_value(form, value, &error) && body->size >= WEIR__MAX_OP_SIZE)
         weir__op_too_large(&error);
     control_op *op = error.status ? NULL : weir__op_new(sizeof *op, WEIR__OP_LEAF, lower, destroy);
     if (!op) {

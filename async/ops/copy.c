@@ -1,6 +1,9 @@
 /* Copies. One that involves plain host memory becomes a step for each chunk, which goes through staging; the
  * scheduler then overlaps the host's part of one chunk with the device's part of another. */
-#include "async/sched/run.h"
+#include "async/plan/leaf.h"
+#include "async/sched/staging.h"
+#include "core/base/free_list.h"
+#include "core/memory/buffer_check.h"
 
 #include <string.h>
 
@@ -43,54 +46,59 @@ static void set_command(weir__command *command, const cu_address at[2], const ge
     command->copy.from_pitch = shape->pitch[FROM];
 }
 
-static void make_device_command(const weir__step *step, const weir__frame *frame, weir__command *command) {
-    cu_address at[] = {weir__address(&step->accesses[TO], frame),
-                       weir__address(&step->accesses[FROM], frame)};
+static void make_device_command(const weir__step *step, const weir__values *values, weir__command *command) {
+    cu_address at[] = {weir__address(&step->accesses[TO], values),
+                       weir__address(&step->accesses[FROM], values)};
     set_command(command, at, &((const copy_op *)step->op)->shape);
 }
 
-/* One half of a staged copy: staging stands in for the sides that are not `on_host`, or for those that are.
- */
-static geometry half(const weir__step *step, bool on_host, cu_address at[2]) {
+/* A staged copy has a half that the host does and a half that the device does. In each, the staging block
+ * takes the place of the side that only the other can reach. This sets the addresses of one half, and returns
+ * its shape. */
+static geometry describe_half(const weir__step *step, bool by_host, cu_address at[2]) {
     const host_copy *copy = step->state;
     geometry shape = copy->shape;
     for (int side = TO; side <= FROM; side++) {
-        bool own = is_host(&step->accesses[side]) == on_host;
-        at[side] = own ? weir__address(&step->accesses[side], NULL) : copy->staged.block;
-        if (!own) shape.pitch[side] = shape.bytes;
+        if (is_host(&step->accesses[side]) == by_host) {
+            at[side] = weir__address(&step->accesses[side], NULL);
+        } else {
+            at[side] = copy->staged.block;
+            shape.pitch[side] = shape.bytes;
+        }
     }
     return shape;
 }
 
-static void make_staged_command(const weir__step *step, const weir__frame *frame, weir__command *command) {
-    (void)frame;
+static void make_staged_command(const weir__step *step, const weir__values *values, weir__command *command) {
+    (void)values;
     cu_address at[2];
-    geometry shape = half(step, false, at);
+    geometry shape = describe_half(step, false, at);
     set_command(command, at, &shape);
 }
 
-static void copy_rows(weir__errand *errand) {
+static void copy_rows(weir__step *step) {
     cu_address at[2];
-    geometry shape = half(errand->step, true, at);
+    geometry shape = describe_half(step, true, at);
     for (size_t row = 0; row < shape.rows; row++)
         memcpy(weir__pointer(at[TO] + row * shape.pitch[TO]),
                weir__pointer(at[FROM] + row * shape.pitch[FROM]), shape.bytes);
-    ((host_copy *)errand)->copied = true;
+    ((host_copy *)step->state)->copied = true;
 }
 
 static bool copy_on_host(weir__step *step) {
-    return ((host_copy *)step->state)->copied || weir__step_copy(step, copy_rows, total_bytes(step));
+    if (((host_copy *)step->state)->copied) return true;
+    return weir__step_copy(step, copy_rows, total_bytes(step));
 }
 
-static bool take_staging(weir__step *step) {
+static bool acquire_staging(weir__step *step) {
     return weir__staging_acquire(step, total_bytes(step));
 }
 
-static bool fill_staging(weir__step *step) {
-    return take_staging(step) && copy_on_host(step);
+static bool copy_into_staging(weir__step *step) {
+    return acquire_staging(step) && copy_on_host(step);
 }
 
-static void give_staging(weir__step *step) {
+static void release_staging(weir__step *step) {
     weir__staging_release(step, total_bytes(step));
 }
 
@@ -98,13 +106,13 @@ static const weir__step_kind device_copy = {
     .name = "copy", .freezable = true, .command = make_device_command};
 static const weir__step_kind host_to_host = {.name = "copy", .on_host = true, .prepare = copy_on_host};
 static const weir__step_kind upload = {
-    .name = "copy", .prepare = fill_staging, .command = make_staged_command, .release = give_staging};
+    .name = "copy", .prepare = copy_into_staging, .command = make_staged_command, .release = release_staging};
 static const weir__step_kind download = {.name = "copy",
-                                         .copies_out = true,
-                                         .prepare = take_staging,
+                                         .writes_host_late = true,
+                                         .prepare = acquire_staging,
                                          .command = make_staged_command,
                                          .finish = copy_on_host,
-                                         .release = give_staging};
+                                         .release = release_staging};
 
 /* Adds a step for the part of the copy that has `shape`, and starts at this row and this byte of it. */
 static weir__step *add_part(weir__lowering *lowering, const copy_op *copy, const weir__step_kind *kind,
@@ -116,7 +124,7 @@ static weir__step *add_part(weir__lowering *lowering, const copy_op *copy, const
         access->range.begin += row * shape.pitch[side] + byte;
         access->range.end = access->range.begin + extent(&shape, side);
         if (shape.rows < 2 || shape.pitch[side] == shape.bytes) continue;
-        weir__rows *rows = weir__lower_take(lowering, sizeof *rows);
+        weir__rows *rows = weir__lower_alloc(lowering, sizeof *rows);
         if (!rows) return NULL;
         *rows = (weir__rows){shape.bytes, shape.pitch[side]};
         access->rows = rows;
@@ -128,9 +136,8 @@ static weir__step *add_part(weir__lowering *lowering, const copy_op *copy, const
 }
 
 static void add_chunks(weir__lowering *lowering, const copy_op *copy, const weir__access whole[2]) {
-    const weir__step_kind *kind = !is_host(&whole[TO])    ? &upload
-                                  : is_host(&whole[FROM]) ? &host_to_host
-                                                          : &download;
+    const weir__step_kind *kind = &upload;
+    if (is_host(&whole[TO])) kind = is_host(&whole[FROM]) ? &host_to_host : &download;
     geometry all = copy->shape, part = all;
     for (size_t row = 0; row < all.rows; row += part.rows) {
         part.rows = WEIR__MIN(WEIR__MAX(WEIR__STAGING_CHUNK / all.bytes, 1), all.rows - row);
@@ -144,16 +151,16 @@ static void add_chunks(weir__lowering *lowering, const copy_op *copy, const weir
 static weir_status lower(const weir_device_op *op, weir__lowering *lowering) {
     const copy_op *copy = (const copy_op *)op;
     weir__access whole[2];
-    if (weir__resolve(lowering, copy->buffers[FROM], WEIR__READ | WEIR__HOST_TOO, "from", &whole[FROM]) ||
-        weir__resolve(lowering, copy->buffers[TO], WEIR__WRITE | WEIR__HOST_TOO, "to", &whole[TO]))
-        return weir__lower_blame(lowering, "copy");
+    if (weir__resolve(lowering, copy->buffers[FROM], WEIR__READ | WEIR__ALLOW_HOST, "from", &whole[FROM]) ||
+        weir__resolve(lowering, copy->buffers[TO], WEIR__WRITE | WEIR__ALLOW_HOST, "to", &whole[TO]))
+        return weir__lower_fail_in(lowering, "copy");
     for (int side = TO; side <= FROM; side++) {
         whole[side].range.end = whole[side].range.begin + extent(&copy->shape, side);
-        int most = lowering->plan->context->limits.pitch;
-        if (copy->shape.rows > 1 && copy->shape.pitch[side] > (size_t)most)
+        int max_pitch = lowering->plan->context->limits.pitch;
+        if (copy->shape.rows > 1 && copy->shape.pitch[side] > (size_t)max_pitch)
             return WEIR__FAIL(&lowering->error, WEIR_ERR_LIMIT,
                               "copy: a pitch of %zu bytes is past the device's limit of %d",
-                              copy->shape.pitch[side], most);
+                              copy->shape.pitch[side], max_pitch);
     }
     if (weir__ranges_overlap(weir__tracked_range(&whole[TO]), weir__tracked_range(&whole[FROM])))
         return WEIR__INVALID(&lowering->error, "copy: the destination and the source overlap");

@@ -1,9 +1,8 @@
 /* Ordering against explicit streams: waiting for an event, and recording one. */
+#include "core/stream/event.h"
+#include "async/plan/leaf.h"
 #include "async/sched/run.h"
-
-#include "core/stream/stream.h"
-
-#include <string.h>
+#include "core/context/driver_status.h"
 
 typedef struct {
     weir_device_op op;
@@ -14,64 +13,55 @@ static weir_event *event_of(const weir__step *step) {
     return ((const event_op *)step->op)->event;
 }
 
-static weir_status enqueue_wait(weir__step *step, const weir__frame *frame, cu_stream stream,
+static weir_context *context_of(const weir__step *step) {
+    return weir__scheduler_of(step)->contexts.at[step->context_index];
+}
+
+static const weir__vector_clock *event_clock(const weir__step *step) {
+    return &event_of(step)->clock;
+}
+
+static weir_status enqueue_wait(weir__step *step, const weir__values *values, cu_stream stream,
                                 weir_error *error) {
-    (void)frame;
-    weir_context *context = weir__context_of(step);
+    (void)values;
+    weir_context *context = context_of(step);
     if (atomic_load(&event_of(step)->pending_records) &&
-        atomic_load(&event_of(step)->recording_runtime) != step->plan->runtime->id)
+        atomic_load(&event_of(step)->recording_runtime) != step->plan->runtime_id)
         return WEIR__FAIL(error, WEIR_ERR_BUSY,
                           "another runtime has yet to issue the op that records this event");
     return weir__driver_status(context, context->driver->StreamWaitEvent(stream, event_of(step)->raw, 0),
                                "the wait", error);
 }
 
-static void make_promise(weir__step *step) {
-    atomic_store(&event_of(step)->recording_runtime, step->plan->runtime->id);
+/* Until the record is issued, the driver would let a wait for the event pass at once. So the event counts the
+ * records that are on their way. The step's state says whether it is in that count. */
+static void announce_record(weir__step *step) {
+    atomic_store(&event_of(step)->recording_runtime, step->plan->runtime_id);
     atomic_fetch_add(&event_of(step)->pending_records, 1);
     *(bool *)step->state = true;
 }
 
-static void keep_promise(weir__step *step) {
-    bool *promised = step->state;
-    if (*promised) atomic_fetch_sub(&event_of(step)->pending_records, 1);
-    *promised = false;
+static void withdraw_announcement(weir__step *step) {
+    bool *announced = step->state;
+    if (*announced) atomic_fetch_sub(&event_of(step)->pending_records, 1);
+    *announced = false;
 }
 
-static weir_status enqueue_record(weir__step *step, const weir__frame *frame, cu_stream stream,
+static weir_status enqueue_record(weir__step *step, const weir__values *values, cu_stream stream,
                                   weir_error *error) {
-    (void)frame;
-    weir_context *context = weir__context_of(step);
+    (void)values;
+    weir_context *context = context_of(step);
     cu_result result = context->driver->EventRecord(event_of(step)->raw, stream);
-    keep_promise(step);
+    withdraw_announcement(step);
     return weir__driver_status(context, result, "recording it", error);
 }
 
-static const weir__step_kind wait_step = {.name = "an event wait", .enqueue = enqueue_wait};
-static const weir__step_kind record_step = {
-    .name = "an event record", .begin = make_promise, .enqueue = enqueue_record, .release = keep_promise};
-
-/* The wait becomes a writer of the whole buffer, so everything that touches it later follows the wait. */
-weir_status weir__claim_after_event(weir__run *run, weir__resource *resource) {
-    weir__timestamp use = {.owner = run->plan.runtime->id};
-    for (weir__step *step = run->plan.steps.first; step; step = step->next) {
-        if (step->kind == &wait_step) {
-            weir__access *accesses = WEIR__TAKE(&run->plan.arena, weir__access, step->access_count + 1);
-            if (!accesses) return WEIR_ERR_NO_MEMORY;
-            weir__timestamp before = weir__last_use(resource->buffer);
-            if (!weir__try_claim(resource->buffer, use, resource->written, &event_of(step)->clock)) {
-                resource->taken_from = before;
-                step->essential = true; /* later runs rely on it, even if this one is cancelled */
-                step->accesses = memcpy(accesses, step->accesses, step->access_count * sizeof *accesses);
-                accesses[step->access_count++] = (weir__access){
-                    .resource = resource, .range = {0, resource->bytes}, .mode = WEIR__WRITE | WEIR__SCRATCH};
-                return WEIR_OK;
-            }
-        }
-        if (step == resource->first_user) break;
-    }
-    return WEIR_ERR_BUSY;
-}
+static const weir__step_kind wait_step = {
+    .name = "an event wait", .enqueue = enqueue_wait, .event_clock = event_clock};
+static const weir__step_kind record_step = {.name = "an event record",
+                                            .begin = announce_record,
+                                            .enqueue = enqueue_record,
+                                            .release = withdraw_announcement};
 
 static weir_status add_event_step(weir__lowering *lowering, const weir__step_kind *kind,
                                   const weir_device_op *op, unsigned mode) {

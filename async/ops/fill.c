@@ -1,5 +1,5 @@
-/* Fill and empty. */
-#include "async/plan/lower.h"
+#include "async/plan/leaf.h"
+#include "core/memory/buffer_check.h"
 
 typedef struct {
     weir_device_op op;
@@ -7,16 +7,16 @@ typedef struct {
     weir_arg value;
 } fill_op;
 
-static void make_command(const weir__step *step, const weir__frame *frame, weir__command *command) {
+static void make_command(const weir__step *step, const weir__values *values, weir__command *command) {
     const fill_op *fill = (const fill_op *)step->op;
-    weir__command_fill(command, weir__address(step->accesses, frame), fill->to->bytes, fill->value);
+    weir__command_fill(command, weir__address(step->accesses, values), fill->to->bytes, fill->value);
 }
 
 static weir_status lower_fill(const weir_device_op *op, weir__lowering *lowering) {
     static const weir__step_kind kind = {.name = "fill", .freezable = true, .command = make_command};
     weir__access access;
     if (weir__resolve(lowering, ((const fill_op *)op)->to, WEIR__WRITE, "to", &access))
-        return weir__lower_blame(lowering, "fill");
+        return weir__lower_fail_in(lowering, "fill");
     weir__add_step(lowering, &kind, op, &access, 1, 0);
     return lowering->error.status;
 }
@@ -34,14 +34,4 @@ weir_device_op *weir_op_fill(weir_buffer *to, weir_arg value) {
     fill->to = weir_ref(to);
     fill->value = value;
     return &fill->op;
-}
-
-static weir_status lower_empty(const weir_device_op *op, weir__lowering *lowering) {
-    weir__add_step(lowering, &weir__empty_step, op, NULL, 0, 0);
-    return lowering->error.status;
-}
-
-weir_device_op *weir_op_empty(void) {
-    static weir_device_op empty = {.form = WEIR__OP_LEAF, .size = 1, .lower = lower_empty};
-    return &empty;
 }

@@ -1,5 +1,7 @@
-/* What the leaves that call a function of the program's have in common. */
 #include "async/ops/function.h"
+
+#include "async/ops/uses.h"
+#include "core/base/options.h"
 
 static void destroy(void *object) {
     weir__function_op *function = object;
@@ -35,13 +37,13 @@ weir__step *weir__add_function_step(weir__lowering *lowering, const weir__step_k
                                     const weir_device_op *op, size_t state_bytes) {
     const weir__function_op *function = (const weir__function_op *)op;
     size_t count = function->use_count;
-    if (lowering->plan->freezing && !kind->freezable)
-        return weir__add_step(lowering, kind, op, NULL, 0, 0); /* refused */
+    /* Let weir__add_step() refuse the step itself, before any of its buffers can be. */
+    if (weir__is_freezing(lowering->plan) && !kind->freezable)
+        return weir__add_step(lowering, kind, op, NULL, 0, 0);
     weir__access *accesses =
-        weir__resolve_uses(lowering, function->uses, count, kind->on_host ? WEIR__HOST_TOO : 0);
-    return accesses
-               ? weir__add_step(lowering, kind, op, accesses, count, state_bytes + count * sizeof(void *))
-               : NULL;
+        weir__resolve_uses(lowering, function->uses, count, kind->on_host ? WEIR__ALLOW_HOST : 0);
+    if (!accesses) return NULL;
+    return weir__add_step(lowering, kind, op, accesses, count, state_bytes + count * sizeof(void *));
 }
 
 void *const *weir__host_pointers(const weir__step *step, size_t state_bytes) {
@@ -55,7 +57,10 @@ void *const *weir__host_pointers(const weir__step *step, size_t state_bytes) {
 }
 
 weir_status weir__function_result(weir_status returned, weir_error *error, const char *what) {
-    if (!returned) return error->status = WEIR_OK;
+    if (!returned) {
+        error->status = WEIR_OK;
+        return WEIR_OK;
+    }
     if (error->status == WEIR_PENDING) error->status = WEIR_ERR_USER;
     weir_fail(error, returned == WEIR_PENDING ? WEIR_ERR_USER : returned, "%s failed with %s", what,
               weir_status_name(returned));

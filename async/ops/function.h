@@ -1,6 +1,9 @@
+/* What the leaves that call a function of the program's have in common. */
 #pragma once
 
-#include "async/plan/lower.h"
+#include "async/plan/leaf.h"
+
+#include <weir/host_op.h>
 
 /* The head of a leaf that calls a function of the program's. */
 typedef struct {

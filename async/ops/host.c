@@ -1,6 +1,7 @@
 /* Host functions, on the loop and on libuv's pool, and and_then. */
 #include "async/ops/function.h"
-#include "async/sched/run.h"
+#include "async/sched/child_run.h"
+#include "async/sched/step.h"
 
 #include <string.h>
 
@@ -15,16 +16,21 @@ typedef struct {
 /* It is not in the run's arena, since libuv keeps it until the loop runs again. */
 typedef struct {
     uv_work_t request;
-    atomic_bool taken; /* by the pool's thread, or by a cancel before that */
+    atomic_bool taken; /* by the pool's thread, or by a cancel, whichever comes first */
     weir__step *step;
 } pool_request;
 
 typedef struct {
-    weir__errand errand;
-    pool_request *queued;
+    weir__host_work work;
+
+    /* On the pool. */
+    pool_request *queued; /* NULL once libuv has finished with it */
+    weir__message returned;
+    weir_error *error;
+
+    /* For and_then. */
     const weir__scope *scope;
     bool called;
-    weir_error *error;
 } host_state;
 
 static weir_status call_function(weir__step *step, weir_error *error) {
@@ -39,10 +45,10 @@ static void after_function(weir__step *step, const weir_error *error) {
     weir__step_resume(step);
 }
 
-static void call_on_loop(weir__errand *errand) {
+static void call_on_loop(weir__step *step) {
     weir_error error = {0};
-    call_function(errand->step, &error);
-    after_function(errand->step, &error);
+    call_function(step, &error);
+    after_function(step, &error);
 }
 
 static bool prepare_on_loop(weir__step *step) {
@@ -51,8 +57,8 @@ static bool prepare_on_loop(weir__step *step) {
 }
 
 static void receive_result(weir__message *message) {
-    host_state *state = WEIR__CONTAINER(message, host_state, errand.job.message);
-    after_function(state->errand.step, state->error);
+    host_state *state = WEIR__CONTAINER(message, host_state, returned);
+    after_function(state->work.step, state->error);
 }
 
 /* The result goes by the inbox and not by libuv's callback, which a blocking wait would never get. */
@@ -62,7 +68,7 @@ static void work_on_pool(uv_work_t *request) {
     weir__step *step = queued->step;
     host_state *state = step->state;
     call_function(step, state->error);
-    weir__inbox_post(&step->plan->runtime->inbox, &state->errand.job.message);
+    weir__inbox_post(&weir__scheduler_of(step)->loop->inbox, &state->returned);
 }
 
 static void free_request(uv_work_t *request, int status) {
@@ -79,19 +85,18 @@ static void forget_request(weir__step *step) {
 
 static bool prepare_on_pool(weir__step *step) {
     host_state *state = step->state;
-    state->errand.step = step;
-    state->errand.job.message.receive = receive_result;
+    state->work.step = step;
+    weir__message_init(&state->returned, receive_result);
     state->error = WEIR__TAKE(&step->plan->arena, weir_error, 1);
-    if (!state->error || !(state->queued = weir__malloc(sizeof *state->queued))) {
-        weir_error error = {0};
-        weir__no_memory(&error);
-        weir__step_fail(step, &error);
+    if (state->error) state->queued = weir__malloc(sizeof *state->queued);
+    if (!state->queued) {
+        weir__step_fail_no_memory(step);
         return false;
     }
     *state->error = (weir_error){0};
     *state->queued = (pool_request){.request.data = state, .step = step};
-    weir__step_hold(step, WEIR__AWAITING, NULL);
-    uv_queue_work(step->plan->runtime->loop, &state->queued->request, work_on_pool, free_request);
+    weir__step_wait_external(step);
+    uv_queue_work(weir__scheduler_of(step)->loop->uv, &state->queued->request, work_on_pool, free_request);
     return false;
 }
 
@@ -101,19 +106,18 @@ static bool abandon_on_pool(weir__step *step) {
         uv_cancel((uv_req_t *)&queued->request);
         return true;
     }
-    weir__step_set_phase(step, WEIR__WORKING); /* it has started, so the callback must wait for it */
+    weir__step_set_phase(step, WEIR__ON_HOST); /* it has started, so the callback must wait for it */
     return false;
 }
 
-static void call_next(weir__errand *errand) {
-    weir__step *step = errand->step;
+static void call_next(weir__step *step) {
     host_state *state = step->state;
     const host_op *op = (const host_op *)step->op;
-    uint64_t made = weir__buffers_created();
+    uint64_t first_new_buffer = weir__buffers_created();
     state->called = true;
     weir_device_op *next = op->next(op->head.data, weir__host_pointers(step, sizeof *state));
     if (next)
-        weir__step_nest(step, next, state->scope, made);
+        weir__start_child_run(step, next, state->scope, first_new_buffer);
     else
         weir__step_resume(step);
 }
@@ -143,12 +147,12 @@ static weir_status lower_on_pool(const weir_device_op *op, weir__lowering *lower
 
 static weir_status lower_next(const weir_device_op *op, weir__lowering *lowering) {
     static const weir__step_kind kind = {
-        .name = "and_then", .on_host = true, .nested = true, .prepare = prepare_next};
+        .name = "and_then", .on_host = true, .runs_children = true, .prepare = prepare_next};
     weir__step *step = weir__add_function_step(lowering, &kind, op, sizeof(host_state));
-    if (step) ((host_state *)step->state)->scope = weir__nested_scope(lowering, step);
+    if (step) ((host_state *)step->state)->scope = weir__child_scope(lowering, step);
     /* What it returns may have any of these slots. */
-    for (const weir__bound *bound = lowering->scope->bound; bound; bound = bound->outer)
-        memset(bound->used, true, bound->count);
+    for (const weir__bind_scope *bind = lowering->at.scope->bind; bind; bind = bind->outer)
+        memset(bind->used, true, bind->count * sizeof(bool));
     return lowering->error.status;
 }
 

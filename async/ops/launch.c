@@ -1,8 +1,9 @@
-#include "async/plan/op_launch.h"
-
-#include "async/plan/lower.h"
+#include "async/plan/leaf.h"
+#include "core/base/free_list.h"
 #include "core/base/scalar.h"
 #include "core/launch/argument.h"
+#include "core/launch/check.h"
+#include "core/module/module.h"
 
 #include <string.h>
 
@@ -15,7 +16,7 @@ typedef struct {
     char **slots; /* for each parameter, its slot's name or NULL; NULL if none is a slot */
     weir_launch shape;
     uint32_t buffer_count;
-    bool plain; /* each argument is a scalar or a pointer to a buffer */
+    bool is_plain; /* each argument is a scalar or a pointer to a buffer */
     weir_arg args[];
 } launch_op;
 
@@ -29,52 +30,53 @@ static size_t param_count(const launch_op *launch) {
     return launch->function->signature.param_count;
 }
 
-static weir_arg argument(const weir__step *step, const weir__frame *frame, size_t index) {
+static weir_arg argument(const weir__step *step, const weir__values *values, size_t index) {
     const scalar_slot *slot = step->state ? (const scalar_slot *)step->state + index : NULL;
     if (slot && slot->bound.type) return slot->bound;
-    if (slot && slot->open && frame && frame->scalars[slot->open->index].type)
-        return frame->scalars[slot->open->index];
+    if (slot && slot->open && values && values->scalars[slot->open->index].type)
+        return values->scalars[slot->open->index];
     return ((const launch_op *)step->op)->args[index];
 }
 
 /* Apart from make_command(), so that a plain launch does not pay for the stack that this needs. */
-__attribute__((noinline)) static void set_any_values(const weir__step *step, const weir__frame *frame,
-                                                     weir__command *command) {
+__attribute__((noinline)) static void set_compound_values(const weir__step *step, const weir__values *values,
+                                                          weir__command *command) {
     const weir__access *access = step->accesses;
     for (size_t i = 0; i < param_count((const launch_op *)step->op); i++) {
-        weir_arg arg = argument(step, frame, i);
+        weir_arg arg = argument(step, values, i);
         cu_address addresses[WEIR__MAX_BUFFERS];
         for (size_t nth = 0; nth < weir__arg_buffer_count(arg); nth++, access++) {
-            cu_address address = weir__address(access, frame);
-            addresses[nth] = address == access->range.begin ? 0 : address;
+            cu_address address = weir__address(access, values);
+            bool has_memory = address != access->range.begin; /* a frozen temp or slot may have none yet */
+            addresses[nth] = has_memory ? address : 0;
         }
         weir__command_set(command, i, arg, addresses);
     }
 }
 
-static void make_command(const weir__step *step, const weir__frame *frame, weir__command *command) {
+static void make_command(const weir__step *step, const weir__values *values, weir__command *command) {
     const launch_op *launch = (const launch_op *)step->op;
     const weir__access *access = step->accesses;
     weir__command_launch(command, launch->function, launch->shape);
-    if (!launch->plain) {
-        set_any_values(step, frame, command);
+    if (!launch->is_plain) {
+        set_compound_values(step, values, command);
         return;
     }
     for (size_t i = 0, count = param_count(launch); i < count; i++)
         command->launch.values[i] = launch->args[i].type == WEIR_BUFFER
-                                        ? weir__address(access++, frame)
-                                        : weir__scalar_bits(argument(step, frame, i));
+                                        ? weir__address(access++, values)
+                                        : weir__scalar_bits(argument(step, values, i));
 }
 
 /* Counts that depend on a slot could not be checked when the op was made. */
-static weir_status check_counts(const weir__step *step, const weir__frame *frame, weir_error *error) {
-    if (!step->state) return WEIR_OK;
+static weir_status check_counts(const weir__step *step, const weir__values *values, weir_error *error) {
+
     const launch_op *launch = (const launch_op *)step->op;
     const weir__param *params = launch->function->signature.params;
     weir_arg args[WEIR__MAX_PARAMS];
     weir_status status = WEIR_OK;
     for (size_t i = 0; !status && i < param_count(launch); i++) {
-        args[i] = argument(step, frame, i);
+        args[i] = argument(step, values, i);
         if (args[i].type == WEIR_BUFFER)
             status = weir__check_count(launch->function, &params[i], args, args[i].as.buffer->bytes, error);
         else if (args[i].type == WEIR_NULL && !params[i].optional)
@@ -83,19 +85,17 @@ static weir_status check_counts(const weir__step *step, const weir__frame *frame
     return status;
 }
 
-static const weir__step_kind launch_step = {
-    .name = "launch", .freezable = true, .command = make_command, .check = check_counts};
-
-const weir__function *weir__step_function(const weir__step *step) {
-    return step->kind == &launch_step ? ((const launch_op *)step->op)->function : NULL;
+static const weir__function *function_of(const weir__step *step) {
+    return ((const launch_op *)step->op)->function;
 }
 
-weir__access weir__counted_part(const weir__step *step, const weir__access *access) {
+static weir__access counted_part(const weir__step *step, const weir__access *access) {
     const launch_op *launch = (const launch_op *)step->op;
-    const weir__access *own = step->accesses;
     weir__access part = *access;
-    for (size_t i = 0, count; step->kind == &launch_step && !launch->slots && i < param_count(launch); i++) {
+    const weir__access *own = step->accesses;
+    for (size_t i = 0; i < param_count(launch); i++) {
         const weir__param *param = &launch->function->signature.params[i];
+        size_t count;
         if (own == access && launch->args[i].type == WEIR_BUFFER && param->term_count &&
             weir__param_count(param, launch->args, &count))
             part.range.end = part.range.begin + count * (param->type ? weir_type_size(param->type) : 1);
@@ -104,14 +104,22 @@ weir__access weir__counted_part(const weir__step *step, const weir__access *acce
     return part;
 }
 
-const char *weir__step_param(const weir__step *step, const weir__resource *resource) {
+static const char *param_name(const weir__step *step, const weir__resource *resource) {
     const launch_op *launch = (const launch_op *)step->op;
     const weir__access *access = step->accesses;
-    for (size_t i = 0; step->kind == &launch_step && i < param_count(launch); i++)
-        for (size_t left = weir__arg_buffer_count(launch->args[i]); left; left--)
-            if (access++->resource == resource) return launch->function->signature.params[i].name;
+    for (size_t i = 0; i < param_count(launch); i++)
+        for (size_t nth = 0; nth < weir__arg_buffer_count(launch->args[i]); nth++, access++)
+            if (access->resource == resource) return launch->function->signature.params[i].name;
     return NULL;
 }
+
+#define LAUNCH_STEP                                                                        \
+    .name = "launch", .freezable = true, .command = make_command, .function = function_of, \
+    .param_name = param_name
+
+static const weir__step_kind launch_step = {LAUNCH_STEP, .counted_part = counted_part};
+/* Its counts may depend on the slots. */
+static const weir__step_kind launch_with_slots_step = {LAUNCH_STEP, .check = check_counts};
 
 static weir_status resolve_scalars(const launch_op *launch, weir__step *step, weir__lowering *lowering) {
     scalar_slot *slots = step->state;
@@ -126,11 +134,12 @@ static weir_status resolve_scalars(const launch_op *launch, weir__step *step, we
 static weir_status lower(const weir_device_op *op, weir__lowering *lowering) {
     const launch_op *launch = (const launch_op *)op;
     const weir__function *function = launch->function;
-    if (weir__lower_on(lowering, function->context, function->name)) return lowering->error.status;
+    if (weir__require_context(lowering, function->context, function->name)) return lowering->error.status;
     weir__access few[FEW_BUFFERS], *accesses = few;
-    if (launch->buffer_count > FEW_BUFFERS &&
-        !(accesses = weir__lower_take(lowering, launch->buffer_count * sizeof *accesses)))
-        return lowering->error.status;
+    if (launch->buffer_count > FEW_BUFFERS) {
+        accesses = weir__lower_alloc(lowering, launch->buffer_count * sizeof *accesses);
+        if (!accesses) return lowering->error.status;
+    }
     size_t count = 0;
     for (size_t i = 0; count < launch->buffer_count; i++) {
         weir_arg arg = launch->args[i];
@@ -139,13 +148,17 @@ static weir_status lower(const weir_device_op *op, weir__lowering *lowering) {
         for (size_t nth = 0, held = weir__arg_buffer_count(arg); nth < held; nth++, count++) {
             if (weir__resolve(lowering, weir__arg_buffer(arg, nth), weir__arg_mode(param, arg, nth),
                               param->name, &accesses[count]))
-                return weir__lower_blame(lowering, function->name);
+                return weir__lower_fail_in(lowering, function->name);
             if (!launch->shape.grid[0]) accesses[count].mode |= WEIR__SCRATCH; /* it will touch nothing */
         }
     }
-    size_t state_bytes = launch->slots ? param_count(launch) * sizeof(scalar_slot) : 0;
-    weir__step *step = weir__add_step(lowering, &launch_step, op, accesses, count, state_bytes);
-    return step && launch->slots ? resolve_scalars(launch, step, lowering) : lowering->error.status;
+    if (!launch->slots) {
+        weir__add_step(lowering, &launch_step, op, accesses, count, 0);
+        return lowering->error.status;
+    }
+    weir__step *step = weir__add_step(lowering, &launch_with_slots_step, op, accesses, count,
+                                      param_count(launch) * sizeof(scalar_slot));
+    return step ? resolve_scalars(launch, step, lowering) : lowering->error.status;
 }
 
 static void destroy(void *object) {
@@ -164,9 +177,10 @@ static void destroy(void *object) {
 }
 
 /* Takes arguments of any type, from `first` on. A failure releases the launch. */
-__attribute__((noinline)) static launch_op *keep_rest(launch_op *launch, const weir_arg *args, size_t first) {
+__attribute__((noinline)) static launch_op *retain_compound_args(launch_op *launch, const weir_arg *args,
+                                                                 size_t first) {
     bool complete = true;
-    launch->plain = false;
+    launch->is_plain = false;
     for (size_t i = first; i < param_count(launch); i++) {
         launch->args[i] = args[i];
         complete = complete && weir__arg_retain(&launch->args[i]);
@@ -187,10 +201,10 @@ static launch_op *new_launch(weir_module *module, const weir__function *function
     launch->function = function;
     launch->slots = NULL;
     launch->shape = shape;
-    launch->plain = !function->signature.has_compound_params;
+    launch->is_plain = !function->signature.has_compound_params;
     launch->buffer_count = 0;
     for (size_t i = 0; i < count; i++) {
-        if (args[i].type > WEIR_BUFFER) return keep_rest(launch, args, i);
+        if (args[i].type > WEIR_BUFFER) return retain_compound_args(launch, args, i);
         launch->args[i] = args[i];
         if (args[i].type != WEIR_BUFFER) continue;
         weir_ref(args[i].as.buffer);
@@ -232,10 +246,14 @@ static weir_device_op *with_slot(const launch_op *launch, const char *param, con
 
     launch_op *copy = new_launch(launch->module, launch->function, launch->shape, launch->args);
     if (!copy) return weir__op_no_memory();
-    bool complete = (copy->slots = (char **)weir__calloc(count, sizeof *copy->slots));
+    copy->slots = (char **)weir__calloc(count, sizeof *copy->slots);
+    bool complete = copy->slots != NULL;
     for (size_t i = 0; complete && i < count; i++) {
-        const char *name = i == index ? slot : launch->slots ? launch->slots[i] : NULL;
-        if (name) complete = (copy->slots[i] = weir__strdup(name));
+        const char *name = launch->slots ? launch->slots[i] : NULL;
+        if (i == index) name = slot;
+        if (!name) continue;
+        copy->slots[i] = weir__strdup(name);
+        complete = copy->slots[i] != NULL;
     }
     if (complete) return &copy->op;
     weir_unref(&copy->op);

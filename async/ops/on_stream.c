@@ -7,15 +7,16 @@ typedef struct {
     weir_stream_function *function;
 } on_stream_op;
 
-static weir_status enqueue(weir__step *step, const weir__frame *frame, cu_stream stream, weir_error *error) {
+static weir_status enqueue(weir__step *step, const weir__values *values, cu_stream stream,
+                           weir_error *error) {
     const on_stream_op *op = (const on_stream_op *)step->op;
     void **addresses = (void **)step->state;
     for (size_t i = 0; i < op->head.use_count; i++)
-        addresses[i] = weir__pointer(weir__address(&step->accesses[i], frame));
+        addresses[i] = weir__pointer(weir__address(&step->accesses[i], values));
     weir_error cause = {0};
     weir_status returned = op->function(op->head.data, stream, addresses, &cause);
-    return weir__function_result(returned, &cause, "the function") ? weir__propagate(error, &cause, NULL)
-                                                                   : WEIR_OK;
+    if (weir__function_result(returned, &cause, "the function")) return weir__propagate(error, &cause, NULL);
+    return WEIR_OK;
 }
 
 /* Nobody knows how much the function enqueued, so it counts as a good part of the driver's queue. */

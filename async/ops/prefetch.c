@@ -1,6 +1,7 @@
 #include <weir/op.h>
 
-#include "async/plan/lower.h"
+#include "async/plan/leaf.h"
+#include "core/memory/buffer_check.h"
 #include "core/memory/managed.h"
 
 typedef struct {
@@ -9,9 +10,10 @@ typedef struct {
     weir_destination to;
 } prefetch_op;
 
-static weir_status enqueue(weir__step *step, const weir__frame *frame, cu_stream stream, weir_error *error) {
+static weir_status enqueue(weir__step *step, const weir__values *values, cu_stream stream,
+                           weir_error *error) {
     const weir__access *access = &step->accesses[0];
-    return weir__prefetch(access->resource->buffer->context, weir__address(access, frame),
+    return weir__prefetch(access->resource->buffer->context, weir__address(access, values),
                           weir__access_bytes(access), ((const prefetch_op *)step->op)->to, stream, error);
 }
 
@@ -21,12 +23,12 @@ static weir_status lower(const weir_device_op *op, weir__lowering *lowering) {
     const prefetch_op *prefetch = (const prefetch_op *)op;
     weir__access access;
     if (weir__resolve(lowering, prefetch->buffer, WEIR__READ | WEIR__SCRATCH, "buffer", &access))
-        return weir__lower_blame(lowering, "prefetch");
+        return weir__lower_fail_in(lowering, "prefetch");
     bool is_open = access.resource->kind == WEIR__SLOT;
     if (!is_open && weir__check_prefetch(access.resource->buffer, prefetch->to, &lowering->error))
         return lowering->error.status;
-    weir__add_step(lowering, lowering->plan->freezing ? &weir__empty_step : &prefetch_step, op, &access, 1,
-                   0);
+    const weir__step_kind *kind = weir__is_freezing(lowering->plan) ? &weir__empty_step : &prefetch_step;
+    weir__add_step(lowering, kind, op, &access, 1, 0);
     return lowering->error.status;
 }
 

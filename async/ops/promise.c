@@ -1,5 +1,9 @@
-/* Promises, and the op that waits for one. Ops hold the promise's cell and not its handle, so that the
- * program letting go of the handle can be told from the ops doing so. */
+/* Promises, and the op that waits for one. Ops hold the promise's shared state and not its handle, so that
+ * the handle's release can reject the promise while ops still wait. */
+#include <weir/host_op.h>
+
+#include "async/plan/leaf.h"
+#include "async/sched/kind.h"
 #include "async/sched/run.h"
 
 typedef struct {
@@ -8,100 +12,107 @@ typedef struct {
     bool settled;
     weir_error outcome;
     weir__link waiters;
-} cell;
+} promise_state;
 
 struct weir_promise {
     weir__object object;
-    cell *cell;
+    promise_state *state;
 };
 
 typedef struct {
     weir_device_op op;
-    cell *cell;
+    promise_state *state;
 } wait_op;
 
 typedef struct {
-    weir__message message; /* its link is in the cell's waiters until it is posted */
+    weir__link link; /* in the state's waiters, until the promise is settled */
+    weir__message settled;
     weir__step *step;
 } waiter;
 
-static weir_status settle(cell *shared, const char *rejection, weir_error *error) {
+static weir_status settle(promise_state *shared, const char *rejection, weir_error *error) {
     pthread_mutex_lock(&shared->lock);
     bool first = !shared->settled;
     if (first && rejection)
         weir_fail(&shared->outcome, WEIR_ERR_USER, "a promise was rejected: %s", rejection);
     shared->settled = true;
-    for (waiter *waiting; (waiting = WEIR__FIRST(&shared->waiters, waiter, message.link));) {
-        weir__list_remove(&waiting->message.link);
-        weir__inbox_post(&waiting->step->plan->runtime->inbox, &waiting->message);
+    while (!weir__list_empty(&shared->waiters)) {
+        waiter *waiting = WEIR__CONTAINER(shared->waiters.next, waiter, link);
+        weir__list_remove(&waiting->link);
+        weir__inbox_post(&weir__scheduler_of(waiting->step)->loop->inbox, &waiting->settled);
     }
     pthread_mutex_unlock(&shared->lock);
     return first ? WEIR_OK : WEIR__INVALID(error, "the promise is already settled");
 }
 
-static void destroy_cell(void *object) {
-    pthread_mutex_destroy(&((cell *)object)->lock);
+static void destroy_state(void *object) {
+    pthread_mutex_destroy(&((promise_state *)object)->lock);
     free(object);
 }
 
 static void destroy_promise(void *object) {
     weir_promise *promise = object;
-    if (promise->cell && !weir__forked())
-        settle(promise->cell, "it was released without being resolved", NULL);
-    weir_handle_unref(promise->cell);
+    if (promise->state && !weir__forked())
+        settle(promise->state, "it was released without being resolved", NULL);
+    weir_handle_unref(promise->state);
     free(promise);
 }
 
 weir_promise *weir_promise_new(weir_error *error) {
     weir_promise *promise = weir__object_new(sizeof *promise, destroy_promise, error);
-    if (!promise || !(promise->cell = weir__object_new(sizeof(cell), destroy_cell, error))) {
+    if (!promise) return NULL;
+    promise->state = weir__object_new(sizeof *promise->state, destroy_state, error);
+    if (!promise->state) {
         weir_unref(promise);
         return NULL;
     }
-    pthread_mutex_init(&promise->cell->lock, NULL);
-    weir__list_init(&promise->cell->waiters);
+    pthread_mutex_init(&promise->state->lock, NULL);
+    weir__list_init(&promise->state->waiters);
     return promise;
 }
 
 weir_status weir_promise_resolve(weir_promise *promise, weir_error *error) {
-    return promise ? settle(promise->cell, NULL, error) : WEIR__INVALID(error, "the promise is NULL");
+    if (!promise) return WEIR__INVALID(error, "the promise is NULL");
+    return settle(promise->state, NULL, error);
 }
 
 weir_status weir_promise_reject(weir_promise *promise, const char *why, weir_error *error) {
-    return promise ? settle(promise->cell, why ? why : "no reason was given", error)
-                   : WEIR__INVALID(error, "the promise is NULL");
+    if (!promise) return WEIR__INVALID(error, "the promise is NULL");
+    return settle(promise->state, why ? why : "no reason was given", error);
 }
 
-static cell *cell_of(const weir__step *step) {
-    return ((const wait_op *)step->op)->cell;
+static promise_state *state_of(const weir__step *step) {
+    return ((const wait_op *)step->op)->state;
 }
 
 static void receive(weir__message *message) {
-    weir__step_resume(WEIR__CONTAINER(message, waiter, message)->step);
+    weir__step_resume(WEIR__CONTAINER(message, waiter, settled)->step);
 }
 
 static bool prepare(weir__step *step) {
-    cell *shared = cell_of(step);
+    promise_state *shared = state_of(step);
     waiter *waiting = step->state;
     pthread_mutex_lock(&shared->lock);
     bool settled = shared->settled;
     if (!settled) {
-        *waiting = (waiter){.message.receive = receive, .step = step};
-        weir__list_append(&shared->waiters, &waiting->message.link);
+        waiting->step = step;
+        weir__message_init(&waiting->settled, receive);
+        weir__list_init(&waiting->link);
+        weir__list_append(&shared->waiters, &waiting->link);
     }
     pthread_mutex_unlock(&shared->lock);
     if (!settled)
-        weir__step_hold(step, WEIR__AWAITING, NULL);
+        weir__step_wait_external(step);
     else if (shared->outcome.status)
         weir__step_fail(step, &shared->outcome);
     return settled && !shared->outcome.status;
 }
 
 static bool abandon(weir__step *step) {
-    cell *shared = cell_of(step);
+    promise_state *shared = state_of(step);
     pthread_mutex_lock(&shared->lock);
     bool posted = shared->settled;
-    if (!posted) weir__list_remove(&((waiter *)step->state)->message.link);
+    if (!posted) weir__list_remove(&((waiter *)step->state)->link);
     pthread_mutex_unlock(&shared->lock);
     return !posted;
 }
@@ -114,7 +125,7 @@ static weir_status lower(const weir_device_op *op, weir__lowering *lowering) {
 }
 
 static void destroy_op(void *object) {
-    weir_handle_unref(((wait_op *)object)->cell);
+    weir_handle_unref(((wait_op *)object)->state);
     free(object);
 }
 
@@ -122,6 +133,6 @@ weir_device_op *weir_op_wait_promise(weir_promise *promise) {
     if (!promise) return weir__op_fail(WEIR_ERR_INVALID, "wait: the promise is NULL");
     wait_op *wait = weir__op_new(sizeof *wait, WEIR__OP_LEAF, lower, destroy_op);
     if (!wait) return weir__op_no_memory();
-    wait->cell = weir_handle_ref(promise->cell);
+    wait->state = weir_handle_ref(promise->state);
     return &wait->op;
 }

@@ -1,5 +1,6 @@
 /* The ops that change the setting of one other op: label, shared, bind and uses. */
-#include "async/plan/plan.h"
+#include "async/ops/uses.h"
+#include "async/plan/op.h"
 
 #include <string.h>
 
@@ -18,16 +19,17 @@ static void destroy(void *object) {
 }
 
 /* Wraps `*op` in place, and returns the `extra` bytes after the wrapper. Or leaves an error op there, which
- * has the complaint if there is one, and returns NULL. */
-static void *wrap(weir_device_op **op, weir__op_form form, size_t extra, weir_error *complaint) {
-    weir_device_op *child = *op = weir__op_or_error(*op);
+ * has the problem if there is one, and returns NULL. */
+static void *wrap(weir_device_op **op, weir__op_form form, size_t extra, weir_error *problem) {
+    *op = weir__op_or_error(*op);
+    weir_device_op *child = *op;
     if (child->form == WEIR__OP_ERROR) return NULL;
-    if (child->size >= WEIR__MAX_OP) weir__op_too_large(complaint);
+    if (child->size >= WEIR__MAX_OP_SIZE) weir__op_too_large(problem);
     weir__wrapper_op *wrapper =
-        complaint->status ? NULL : weir__op_new(sizeof *wrapper + extra, form, NULL, destroy);
+        problem->status ? NULL : weir__op_new(sizeof *wrapper + extra, form, NULL, destroy);
     if (!wrapper) {
         weir_unref(child);
-        *op = complaint->status ? weir_op_error(complaint) : weir__op_no_memory();
+        *op = problem->status ? weir_op_error(problem) : weir__op_no_memory();
         return NULL;
     }
     /* What is under a shared op is counted as it is lowered, since it appears only once. */
@@ -39,26 +41,26 @@ static void *wrap(weir_device_op **op, weir__op_form form, size_t extra, weir_er
 }
 
 weir_device_op *weir_op_label(weir_device_op *op, const char *label) {
-    WEIR__LOCAL_ERROR(complaint);
-    if (!label) weir_fail(&complaint, WEIR_ERR_INVALID, "a label is NULL");
+    WEIR__LOCAL_ERROR(problem);
+    if (!label) weir_fail(&problem, WEIR_ERR_INVALID, "a label is NULL");
     if (label && op && op->form == WEIR__OP_ERROR) {
         weir_error cause = {0};
         weir_op_status(op, &cause);
         weir_unref(op);
         /* Labels must not push the cause out of the message. */
         bool fits = strlen(label) + strlen(cause.message) + sizeof ": " <= sizeof cause.message;
-        weir__propagate(&complaint, &cause, fits ? label : NULL);
-        return weir_op_error(&complaint);
+        weir__propagate(&problem, &cause, fits ? label : NULL);
+        return weir_op_error(&problem);
     }
     size_t size = label ? strlen(label) + 1 : 0;
-    char *copy = wrap(&op, WEIR__OP_LABEL, size, &complaint);
+    char *copy = wrap(&op, WEIR__OP_LABEL, size, &problem);
     if (copy && label) memcpy(copy, label, size);
     return op;
 }
 
 weir_device_op *weir_op_shared(weir_device_op *op) {
-    WEIR__LOCAL_ERROR(complaint);
-    wrap(&op, WEIR__OP_SHARED, 0, &complaint);
+    WEIR__LOCAL_ERROR(problem);
+    wrap(&op, WEIR__OP_SHARED, 0, &problem);
     return op;
 }
 
@@ -96,31 +98,32 @@ static weir_status check_binding(const weir_binding *binding, weir_error *error)
                          buffer ? "wrong: " : "NULL", buffer ? buffer->root->problem : "");
 }
 
-int weir__compare_bindings(const void *a, const void *b) {
-    return strcmp(((const weir_binding *)a)->name, ((const weir_binding *)b)->name);
+/* The first name that is not greater than the one before it, or NULL. */
+static const char *first_out_of_order(const weir_binding *bindings, size_t count) {
+    for (size_t i = 1; i < count; i++)
+        if (weir__compare_bindings(&bindings[i - 1], &bindings[i]) >= 0) return bindings[i].name;
+    return NULL;
 }
 
 /* Returns a name that stands twice, or NULL. Most lists are short and in order, and skip the sort. */
 static const char *sort_by_name(weir_binding *bindings, size_t count) {
-    for (int attempt = 0;; attempt++) {
-        size_t i = 1;
-        while (i < count && weir__compare_bindings(&bindings[i - 1], &bindings[i]) < 0) i++;
-        if (i >= count) return NULL;
-        if (attempt) return bindings[i].name;
-        qsort(bindings, count, sizeof *bindings, weir__compare_bindings);
-    }
+    if (!first_out_of_order(bindings, count)) return NULL;
+    qsort(bindings, count, sizeof *bindings, weir__compare_bindings);
+    return first_out_of_order(bindings, count);
 }
 
 weir_device_op *weir_op_bind(weir_device_op *op, const weir_binding *bindings, size_t count) {
-    WEIR__LOCAL_ERROR(complaint);
-    if (!bindings && count) weir_fail(&complaint, WEIR_ERR_INVALID, "bind: the array of bindings is NULL");
+    WEIR__LOCAL_ERROR(problem);
+    if (!bindings && count) weir_fail(&problem, WEIR_ERR_INVALID, "bind: the array of bindings is NULL");
     if (!bindings) count = 0;
-    if (count == WEIR_UNTIL_END)
-        for (count = 0; bindings[count].kind;) count++;
+    if (count == WEIR_UNTIL_END) {
+        count = 0;
+        while (bindings[count].kind) count++;
+    }
     size_t bytes = count * sizeof *bindings;
-    for (size_t i = 0; i < count && !check_binding(&bindings[i], &complaint); i++)
+    for (size_t i = 0; i < count && !check_binding(&bindings[i], &problem); i++)
         bytes += strlen(bindings[i].name) + 1;
-    weir_binding *copies = wrap(&op, WEIR__OP_BIND, bytes, &complaint);
+    weir_binding *copies = wrap(&op, WEIR__OP_BIND, bytes, &problem);
     if (!copies) return op;
 
     char *text = (char *)(copies + count);
@@ -139,48 +142,11 @@ weir_device_op *weir_op_bind(weir_device_op *op, const weir_binding *bindings, s
     return failure;
 }
 
-weir_use weir_reads(weir_buffer *buffer) {
-    return (weir_use){buffer, WEIR_MODE_IN};
-}
-
-weir_use weir_writes(weir_buffer *buffer) {
-    return (weir_use){buffer, WEIR_MODE_OUT};
-}
-
-weir_use weir_updates(weir_buffer *buffer) {
-    return (weir_use){buffer, WEIR_MODE_INOUT};
-}
-
-weir_use weir_scratch(weir_buffer *buffer) {
-    return (weir_use){buffer, WEIR_MODE_SCRATCH};
-}
-
-weir_use weir_uses_end(void) {
-    return (weir_use){0};
-}
-
-unsigned weir__use_mode(weir_use use) {
-    switch (use.mode) {
-    case WEIR_MODE_IN: return WEIR__READ;
-    case WEIR_MODE_OUT: return WEIR__WRITE;
-    case WEIR_MODE_SCRATCH: return WEIR__WRITE | WEIR__SCRATCH;
-    default: return WEIR__READ_WRITE;
-    }
-}
-
-weir_status weir__check_uses(const weir_use *uses, size_t *count, weir_error *error) {
-    weir_status status = WEIR_OK;
-    for (*count = 0; !status && uses && uses[*count].mode; ++*count)
-        status =
-            weir__check_buffer(uses[*count].buffer, weir__use_mode(uses[*count]), "a declared buffer", error);
-    return status;
-}
-
 weir_device_op *weir_op_uses(weir_device_op *op, const weir_use *uses) {
-    WEIR__LOCAL_ERROR(complaint);
+    WEIR__LOCAL_ERROR(problem);
     size_t count;
-    weir__check_uses(uses, &count, &complaint);
-    weir_use *copies = wrap(&op, WEIR__OP_USES, count * sizeof *uses, &complaint);
+    weir__check_uses(uses, &count, &problem);
+    weir_use *copies = wrap(&op, WEIR__OP_USES, count * sizeof *uses, &problem);
     if (!copies) return op;
     for (size_t i = 0; i < count; i++) copies[i] = (weir_use){weir_ref(uses[i].buffer), uses[i].mode};
     ((weir__wrapper_op *)op)->count = count;

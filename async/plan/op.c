@@ -1,9 +1,9 @@
-/* Error ops, and the combinators. */
 #include "async/plan/op.h"
+
+#include "core/base/free_list.h"
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
 
 typedef struct {
     weir_device_op op;
@@ -59,58 +59,10 @@ weir_status weir__op_too_large(weir_error *error) {
     return WEIR__FAIL(error, WEIR_ERR_LIMIT,
                       "the op is past the limit of %zu nodes, counting each appearance; weir_op_shared makes "
                       "an op run once",
-                      WEIR__MAX_OP);
+                      WEIR__MAX_OP_SIZE);
 }
 
 weir_device_op *weir_op_end(void) {
     static error_op end = {.error = {WEIR_ERR_INVALID, 0, "weir_op_end() is not an op"}};
     return &end.op;
-}
-
-static void destroy_list(void *object) {
-    weir__list_op *list = object;
-    for (size_t i = 0; i < list->count; i++) weir_unref(list->children[i]);
-    free(list);
-}
-
-static weir_device_op *new_list(weir__op_form form, weir_device_op *const *ops, size_t count) {
-    if (!count) return weir_op_empty();
-    if (!ops) return weir__op_fail(WEIR_ERR_INVALID, "the array of ops is NULL");
-    if (count == WEIR_UNTIL_END)
-        for (count = 0; ops[count] != weir_op_end();) count++;
-
-    weir_device_op *failure = count ? NULL : weir_op_empty();
-    size_t size = 1;
-    for (size_t i = 0; i < count && !failure; i++) {
-        if (!ops[i])
-            failure = weir__op_fail(WEIR_ERR_INVALID, "op %zu of %zu in a list is NULL", i + 1, count);
-        else if (ops[i]->form == WEIR__OP_ERROR)
-            failure = weir_ref(ops[i]);
-        else
-            size += ops[i]->size;
-    }
-    if (!failure && size > WEIR__MAX_OP) {
-        weir_error error = {0};
-        weir__op_too_large(&error);
-        failure = weir_op_error(&error);
-    }
-    weir__list_op *list =
-        failure ? NULL
-                : weir__op_new(sizeof *list + count * sizeof(weir_device_op *), form, NULL, destroy_list);
-    if (!list) {
-        for (size_t i = 0; i < count; i++) weir_unref(ops[i]);
-        return failure ? failure : weir__op_no_memory();
-    }
-    list->op.size = (uint32_t)size;
-    list->count = count;
-    memcpy((void *)list->children, (const void *)ops, count * sizeof(weir_device_op *));
-    return &list->op;
-}
-
-weir_device_op *weir_op_all(weir_device_op *const *ops, size_t count) {
-    return new_list(WEIR__OP_ALL, ops, count);
-}
-
-weir_device_op *weir_op_then(weir_device_op *const *ops, size_t count) {
-    return new_list(WEIR__OP_THEN, ops, count);
 }

@@ -1,23 +1,15 @@
-/* What ops are made of. Each kind of leaf has a file of its own, with its constructor and its kind of step.
- */
+/* What ops are made of. An op is an immutable tree, which any thread may share: lists and wrappers, which
+ * lowering reads, over leaves, which lower themselves. async/ops/ has the constructors. */
 #pragma once
 
-#include "core/base/free_list.h"
-#include "core/base/options.h"
-#include "core/base/text.h"
-#include "core/context/driver_status.h"
-#include "core/context/reclaim.h"
-#include "core/launch/check.h"
-#include "core/memory/buffer_check.h"
-#include "core/memory/validity.h"
-#include "core/module/builtin.h"
-#include "core/module/module.h"
-#include "core/stream/event.h"
+#include "async/plan/access.h"
 
-#include <weir/host_op.h>
+#include <weir/op.h>
 
-/* The most nodes that an op may have, counting each appearance. */
-#define WEIR__MAX_OP ((size_t)1 << 22)
+#include <string.h>
+
+/* The maximum number of nodes in an op, counting each appearance. */
+#define WEIR__MAX_OP_SIZE ((size_t)1 << 22)
 
 typedef struct weir__lowering weir__lowering;
 
@@ -29,40 +21,57 @@ typedef enum {
     WEIR__OP_LABEL,
     WEIR__OP_SHARED,
     WEIR__OP_BIND,
-    WEIR__OP_USES
+    WEIR__OP_USES,
+    WEIR__OP_INLINE /* a wrapper that only weir__lower_inline() makes */
 } weir__op_form;
 
-/* Adds a leaf's steps to a plan. */
+/* Adds a leaf's steps to a plan, with the functions of leaf.h. */
 typedef weir_status weir__lower_leaf(const weir_device_op *op, weir__lowering *lowering);
 
 struct weir_op_node {
     weir__object object;
     weir__op_form form;
-    uint32_t size;
-    weir__lower_leaf *lower;
+    uint32_t size;           /* nodes, counting each appearance */
+    weir__lower_leaf *lower; /* NULL for anything but a leaf */
 };
 
+/* All and then. */
 typedef struct {
     weir_device_op op;
     size_t count;
     weir_device_op *children[];
 } weir__list_op;
 
-/* Label, shared, bind and uses. */
+/* A label's text, a bind's bindings, sorted by name, or a list of uses follows the struct. */
 typedef struct {
     weir_device_op op;
     weir_device_op *child;
-    size_t count; /* of the items that follow the struct: bindings sorted by name, or uses */
+    size_t count; /* of bindings or uses */
 } weir__wrapper_op;
 
 static inline const void *weir__wrapper_items(const weir_device_op *op) {
     return (const weir__wrapper_op *)op + 1;
 }
 
-/* An op of `bytes` with only its head filled in, or NULL. `lower` is NULL for anything but a leaf. Its
- * destructor ends with weir__small_free(), or with free(). */
+/* For qsort and bsearch. */
+static inline int weir__compare_bindings(const void *a, const void *b) {
+    return strcmp(((const weir_binding *)a)->name, ((const weir_binding *)b)->name);
+}
+
+static inline unsigned weir__use_mode(weir_use use) {
+    switch (use.mode) {
+    case WEIR_MODE_IN: return WEIR__READ;
+    case WEIR_MODE_OUT: return WEIR__WRITE;
+    case WEIR_MODE_SCRATCH: return WEIR__WRITE | WEIR__SCRATCH;
+    default: return WEIR__READ_WRITE;
+    }
+}
+
+/* An op of `bytes` with only its head filled in, or NULL. Its destructor ends with weir__small_free(), or
+ * with free(). */
 void *weir__op_new(size_t bytes, weir__op_form form, weir__lower_leaf *lower, void (*destroy)(void *op));
 
+/* Error ops. These never return NULL. */
 weir_device_op *weir__op_no_memory(void);
 weir_device_op *weir__op_fail(weir_status status, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
@@ -70,8 +79,5 @@ weir_device_op *weir__op_fail(weir_status status, const char *format, ...)
 /* The op itself, or an error op in place of NULL. */
 weir_device_op *weir__op_or_error(weir_device_op *op);
 
-/* Counts and checks a list of uses, which may be NULL. */
-weir_status weir__check_uses(const weir_use *uses, size_t *count, weir_error *error);
-unsigned weir__use_mode(weir_use use);
-
+/* Words the refusal of an op past WEIR__MAX_OP_SIZE. */
 weir_status weir__op_too_large(weir_error *error);

@@ -3,7 +3,7 @@
 typedef struct {
     weir__tracking tracking;
     weir__plan *plan;
-    weir__steps *steps;
+    weir__step_list *steps;
     weir__step *previous; /* the step before the tracked one */
     const weir__history *history;
     const weir__access *access;
@@ -14,14 +14,16 @@ static bool add_edge(weir__tracking *tracking, weir__step *from, weir__step *to,
     weir__buffer_kind memory = order->access->resource->kind;
     bool is_join = to != tracking->step;
     unsigned flags = 0;
-    if (memory == WEIR__HOST)
-        flags = WEIR__EDGE_HOST | (from_wrote && order->access->mode & WEIR__READ ? WEIR__EDGE_HOST_DATA : 0);
-    if (from->plan != to->plan && !order->history->crossing(&from, to, &flags)) return false;
+    if (memory == WEIR__HOST) {
+        flags = WEIR__EDGE_HOST;
+        if (from_wrote && order->access->mode & WEIR__READ) flags |= WEIR__EDGE_HOST_DATA;
+    }
+    if (from->plan != to->plan && !order->history->on_edge(&from, to, &flags)) return false;
     if (!from) return true;
     /* A stream can order the device's work, but not the host's. Pinned memory is open to both. */
     if (is_join)
-        to->writes_late |= from->writes_late;
-    else if (memory == WEIR__HOST || (memory == WEIR__PINNED && from->writes_late))
+        to->writes_host_late |= from->writes_host_late;
+    else if (memory == WEIR__HOST || (memory == WEIR__PINNED && from->writes_host_late))
         to->after_retirement = true;
     return weir__add_edge(from, to, flags);
 }
@@ -30,34 +32,37 @@ static weir__step *add_join(weir__tracking *tracking) {
     ordering *order = (ordering *)tracking;
     weir__step *join = weir__step_new(order->plan, &weir__join_step, 0);
     if (!join) return NULL;
-    join->essential = true;
-    weir__steps_insert(order->steps, order->previous, join);
-    return order->previous = join;
+    join->unskippable = true;
+    weir__step_list_insert(order->steps, order->previous, join);
+    order->previous = join;
+    return join;
 }
 
 __attribute__((always_inline)) static inline bool track_accesses(ordering *order, weir__tracker *own,
                                                                  bool writes) {
     const weir__step *step = order->tracking.step;
     for (uint32_t i = 0; i < step->access_count; i++) {
-        const weir__access *access = order->access = &step->accesses[i];
+        const weir__access *access = &step->accesses[i];
         const weir__resource *resource = access->resource;
-        if (resource->sealed || !(access->mode & WEIR__WRITE) == writes) continue;
+        bool is_write = access->mode & WEIR__WRITE;
+        if (resource->sealed || is_write != writes) continue;
+        order->access = access;
         weir__tracker *tracker =
             order->history && resource->kind != WEIR__TEMP ? order->history->tracker : own;
-        weir__range range = {resource->base + access->range.begin, resource->base + access->range.end};
-        if (!weir__track(tracker, range, writes, &order->tracking)) return false;
+        if (!weir__track(tracker, weir__tracked_range(access), writes, &order->tracking)) return false;
     }
     return true;
 }
 
-bool weir__order(weir__plan *plan, weir__steps *steps, const weir__history *history) {
+bool weir__order(weir__plan *plan, weir__step_list *steps, const weir__history *history) {
     ordering order = {
         .tracking = {.edge = add_edge, .join = add_join}, .plan = plan, .steps = steps, .history = history};
     weir__tracker own = {0};
     bool ordered = true;
-    for (weir__step *step = steps->first; step && ordered; order.previous = step, step = step->next) {
+    for (weir__step *step = steps->first; step && ordered; step = step->next) {
         order.tracking.step = step;
         ordered = track_accesses(&order, &own, false) && track_accesses(&order, &own, true);
+        order.previous = step;
     }
     weir__tracker_clear(&own);
     return ordered;

@@ -1,8 +1,8 @@
 /* What the buffers and scalar slots of an op stand for in one plan. */
-#include "async/plan/lower.h"
-
+#include "async/plan/assign_context.h"
+#include "async/plan/leaf.h"
 #include "core/base/text.h"
-#include "core/stream/stream.h"
+#include "core/stream/event.h"
 
 #include <stdio.h>
 
@@ -15,30 +15,31 @@
 static weir__resource *new_resource(weir__lowering *lowering, weir__key key, weir__buffer_kind kind,
                                     size_t bytes) {
     weir__plan *plan = lowering->plan;
-    weir__resource *resource = weir__lower_take(lowering, sizeof *resource);
+    weir__resource *resource = weir__lower_alloc(lowering, sizeof *resource);
     if (!resource) return NULL;
     *resource = (weir__resource){
         .kind = kind, .index = plan->resource_count++, .bytes = bytes, .next = plan->resources};
     plan->resources = resource;
     if (kind == WEIR__TEMP || kind == WEIR__SLOT) {
-        resource->base = VIRTUAL_BASE + plan->virtual_bytes;
-        if ((plan->virtual_bytes += bytes) > MAX_VIRTUAL_BYTES)
+        resource->tracker_base = VIRTUAL_BASE + plan->virtual_bytes;
+        plan->virtual_bytes += bytes;
+        if (plan->virtual_bytes > MAX_VIRTUAL_BYTES)
             weir_fail(&lowering->error, WEIR_ERR_LIMIT,
                       "the op's temps and slots are past the limit of 2^62 bytes");
     }
-    if (key.id && !weir__table_put(&plan->known, &plan->arena, key, resource))
+    if (key.id && !weir__table_put(&plan->lookup, &plan->arena, key, resource))
         weir__no_memory(&lowering->error);
     return lowering->error.status ? NULL : resource;
 }
 
 static weir__resource *host_resource(weir__lowering *lowering, unsigned mode, const char *role) {
     weir__plan *plan = lowering->plan;
-    if (plan->freezing && mode & WEIR__HOST_TOO)
+    if (weir__is_freezing(plan) && mode & WEIR__ALLOW_HOST)
         weir_fail(
             &lowering->error, WEIR_ERR_UNSUPPORTED,
             "'%s' is host memory, which enters a graph only through a slot that is bound at each replay",
             role);
-    else if (!(mode & WEIR__HOST_TOO))
+    else if (!(mode & WEIR__ALLOW_HOST))
         weir_fail(&lowering->error, WEIR_ERR_INVALID, "'%s' is host memory, which only copies can reach",
                   role);
     else if (!plan->host)
@@ -49,74 +50,91 @@ static weir__resource *host_resource(weir__lowering *lowering, unsigned mode, co
 static weir__resource *memory_resource(weir__lowering *lowering, weir_buffer *root, const char *role) {
     weir__key key = {root, 0};
     weir__resource *resource = lowering->plan->resources; /* the newest is the likeliest */
-    if (resource && resource->buffer != root) resource = weir__table_get(&lowering->plan->known, key);
+    if (resource && resource->buffer != root) resource = weir__table_get(&lowering->plan->lookup, key);
     if (resource) return resource;
     const weir__plan *plan = lowering->plan;
-    int site = root->context == plan->context ? 0 : weir__site_in(plan, root->context);
-    if (site < 0) {
+    int context_index = root->context == plan->context ? 0 : weir__plan_context_index(plan, root->context);
+    if (context_index < 0) {
         weir_fail(&lowering->error, WEIR_ERR_INVALID, "'%s' belongs to another context", role);
         return NULL;
     }
-    if (!(resource = new_resource(lowering, key, root->kind, root->bytes))) return NULL;
+    resource = new_resource(lowering, key, root->kind, root->bytes);
+    if (!resource) return NULL;
     resource->buffer = root;
-    resource->base = resource->address = root->address;
+    resource->address = root->address;
+    resource->tracker_base = root->address;
     resource->sealed = weir__is_sealed(root);
-    resource->located = root->kind != WEIR__PINNED;
-    resource->site = (uint8_t)site;
+    resource->has_context = root->kind != WEIR__PINNED;
+    resource->context_index = (uint8_t)context_index;
     return resource;
+}
+
+static const weir__resource *find_in_parents(const weir__plan *plan, weir__key key) {
+    for (const weir__plan *parent = plan->parent; parent; parent = parent->parent) {
+        const weir__resource *found = weir__table_get(&parent->lookup, key);
+        if (found) return found;
+    }
+    return NULL;
 }
 
 static weir__resource *temp_resource(weir__lowering *lowering, weir_buffer *root, size_t scope) {
     weir__key key = {root, scope};
-    weir__resource *resource = weir__table_get(&lowering->plan->known, key);
-    if (resource || !(resource = new_resource(lowering, key, WEIR__TEMP, root->bytes))) return resource;
+    weir__resource *resource = weir__table_get(&lowering->plan->lookup, key);
+    if (resource) return resource;
+    resource = new_resource(lowering, key, WEIR__TEMP, root->bytes);
+    if (!resource) return NULL;
     resource->buffer = root;
-    for (const weir__plan *outer = lowering->plan->outer; outer && !resource->borrowed;
-         outer = outer->outer) {
-        const weir__resource *theirs = weir__table_get(&outer->known, key);
-        if (!theirs) continue;
-        resource->borrowed = resource->whole = resource->located = true;
-        resource->site = theirs->site;
-        resource->address = theirs->address;
+    const weir__resource *parents = find_in_parents(lowering->plan, key);
+    if (parents) {
+        resource->inherited = true;
+        resource->fully_written = true; /* the parent has checked what this run may read */
+        resource->has_context = true;
+        resource->context_index = parents->context_index;
+        resource->address = parents->address;
+    } else {
+        lowering->plan->has_temps = true;
     }
-    lowering->plan->has_temps |= !resource->borrowed;
     return resource;
+}
+
+static bool is_same_slot(const weir__resource *resource, weir_type type, const weir_buffer *root) {
+    if (resource->type != type) return false;
+    if (!root || !resource->buffer) return !root && !resource->buffer;
+    return resource->bytes == root->bytes && resource->buffer->slot_default == root->slot_default;
 }
 
 /* A slot that a drawing shows, or a freeze leaves for each replay to bind. `root` is NULL for a scalar. */
 static weir__resource *open_slot(weir__lowering *lowering, const char *name, weir_type type,
                                  weir_buffer *root) {
     weir__key key = {name, WEIR__BY_NAME};
-    weir__resource *resource = weir__table_get(&lowering->plan->known, key);
-    size_t bytes = root ? root->bytes : 0;
+    weir__resource *resource = weir__table_get(&lowering->plan->lookup, key);
     if (!resource) {
-        if (!(resource = new_resource(lowering, key, WEIR__SLOT, bytes))) return NULL;
+        resource = new_resource(lowering, key, WEIR__SLOT, root ? root->bytes : 0);
+        if (!resource) return NULL;
         resource->buffer = root;
         resource->name = name;
         resource->type = type;
     }
-    if (resource->type == type && resource->bytes == bytes && !resource->buffer == !root &&
-        (!root || resource->buffer->slot_default == root->slot_default))
-        return resource;
+    if (is_same_slot(resource, type, root)) return resource;
     weir_fail(&lowering->error, WEIR_ERR_INVALID, "two slots named '%s' differ in type, count or default",
               name);
     return NULL;
 }
 
-/* The innermost binding of a name. It leaves `*bound` at the bind that has it. */
-static const weir_binding *find_binding(const weir__bound **bound, const char *name) {
-    for (; *bound; *bound = (*bound)->outer) {
-        const weir_binding *found = bsearch(&(weir_binding){.name = name}, (*bound)->bindings,
-                                            (*bound)->count, sizeof *found, weir__compare_bindings);
+/* The innermost binding of a name. It leaves `*bind` at the bind that has it. */
+static const weir_binding *find_binding(const weir__bind_scope **bind, const char *name) {
+    for (; *bind; *bind = (*bind)->outer) {
+        const weir_binding *found = bsearch(&(weir_binding){.name = name}, (*bind)->bindings, (*bind)->count,
+                                            sizeof *found, weir__compare_bindings);
         if (!found) continue;
-        (*bound)->used[found - (*bound)->bindings] = true;
+        (*bind)->used[found - (*bind)->bindings] = true;
         return found;
     }
     return NULL;
 }
 
-static weir_status check_bound(weir__lowering *lowering, const weir_buffer *slot, const weir_binding *binding,
-                               unsigned mode) {
+static weir_status check_binding(weir__lowering *lowering, const weir_buffer *slot,
+                                 const weir_binding *binding, unsigned mode) {
     const char *type = weir_type_name(slot->type);
     if (binding->kind != WEIR_BINDS_ARG) {
         if (binding->bytes != slot->bytes)
@@ -135,15 +153,15 @@ static weir_status check_bound(weir__lowering *lowering, const weir_buffer *slot
 }
 
 /* A misspelt name leaves its slot unbound, so the message lists the names that no slot has taken yet. */
-static void refuse_unbound(weir__lowering *lowering, const char *slot, const weir__bound *bound) {
+static void refuse_unbound(weir__lowering *lowering, const char *slot, const weir__bind_scope *bind) {
     enum { MAX_LISTED = 4, MAX_NAME = 32 };
     char names[MAX_LISTED * (MAX_NAME + sizeof ", ''") + sizeof ", ..."] = "";
     size_t length = 0, listed = 0;
-    for (; bound; bound = bound->outer) {
-        for (size_t i = 0; i < bound->count && listed <= MAX_LISTED; i++) {
-            if (bound->used[i]) continue;
+    for (; bind; bind = bind->outer) {
+        for (size_t i = 0; i < bind->count && listed <= MAX_LISTED; i++) {
+            if (bind->used[i]) continue;
             char name[MAX_NAME + 1];
-            weir__copy_text(name, sizeof name, bound->bindings[i].name);
+            weir__copy_text(name, sizeof name, bind->bindings[i].name);
             if (listed++ == MAX_LISTED)
                 snprintf(names + length, sizeof names - length, ", ...");
             else
@@ -158,24 +176,25 @@ static void refuse_unbound(weir__lowering *lowering, const char *slot, const wei
 /* Follows slots to their values, adding each one's offset to `*offset`. */
 static weir__resource *find_resource(weir__lowering *lowering, weir_buffer *root, unsigned mode,
                                      const char *role, uint64_t *offset) {
-    const weir__bound *bound = lowering->scope->bound;
-    size_t temp_scope = lowering->scope->temp_scope;
+    const weir__bind_scope *bind = lowering->at.scope->bind;
+    size_t temp_scope = lowering->at.scope->temp_scope;
     while (root->kind == WEIR__SLOT) {
         role = root->slot_name;
-        const weir__bound *innermost = bound;
-        const weir_binding *binding = find_binding(&bound, root->slot_name);
-        bool stays_open = lowering->plan->freezing || (lowering->plan->dry_run && !root->slot_default);
+        const weir__bind_scope *innermost = bind;
+        const weir_binding *binding = find_binding(&bind, root->slot_name);
+        bool stays_open =
+            weir__is_freezing(lowering->plan) || (weir__is_dry_run(lowering->plan) && !root->slot_default);
         if (!binding && stays_open) return open_slot(lowering, root->slot_name, root->type, root);
         if (!binding && !root->slot_default) refuse_unbound(lowering, role, innermost);
-        if (lowering->error.status || (binding && check_bound(lowering, root, binding, mode))) return NULL;
+        if (lowering->error.status || (binding && check_binding(lowering, root, binding, mode))) return NULL;
         if (binding && binding->kind != WEIR_BINDS_ARG) {
             *offset += (uintptr_t)binding->data;
             return host_resource(lowering, mode, role);
         }
         const weir_buffer *value = binding ? binding->arg.as.buffer : root->slot_default;
         if (binding) {
-            temp_scope = bound->temp_scope;
-            bound = bound->outer;
+            temp_scope = bind->temp_scope;
+            bind = bind->outer;
         }
         *offset += value->offset;
         root = value->root;
@@ -193,11 +212,12 @@ static weir__resource *find_resource(weir__lowering *lowering, weir_buffer *root
 
 static inline void set_access(weir__access *access, weir__resource *resource, weir__range range,
                               unsigned mode) {
-    resource->written |= (mode & WEIR__WRITE) != 0;
-    resource->device_only |= !(mode & WEIR__HOST_TOO);
+    if (mode & WEIR__WRITE) resource->written = true;
+    if (!(mode & WEIR__ALLOW_HOST)) resource->device_only = true;
     *access = (weir__access){.resource = resource, .range = range, .mode = mode};
 }
 
+/* Out of line, so that the common case below does not pay for its stack frame. */
 __attribute__((noinline)) static weir_status resolve_any(weir__lowering *lowering, weir_buffer *buffer,
                                                          unsigned mode, const char *role,
                                                          weir__access *access) {
@@ -205,16 +225,16 @@ __attribute__((noinline)) static weir_status resolve_any(weir__lowering *lowerin
     weir__resource *resource = find_resource(lowering, buffer->root, mode, role, &offset);
     if (!resource) return lowering->error.status ? lowering->error.status : WEIR_ERR_INVALID;
     set_access(access, resource, (weir__range){offset, offset + buffer->bytes}, mode);
-    if (!lowering->on) return WEIR_OK;
-    return weir__locate_operand(lowering, resource,
-                                buffer->kind == WEIR__SLOT ? buffer->root->slot_name : role);
+    if (!lowering->next_context) return WEIR_OK;
+    return weir__assign_operand_context(lowering, resource,
+                                        buffer->kind == WEIR__SLOT ? buffer->root->slot_name : role);
 }
 
 weir_status weir__resolve(weir__lowering *lowering, weir_buffer *buffer, unsigned mode, const char *role,
                           weir__access *access) {
     weir__resource *newest = lowering->plan->resources; /* the likeliest, and it needs no search */
-    if (!newest || newest->buffer != buffer->root || !weir__has_memory(newest->kind) || lowering->on ||
-        (mode & WEIR__WRITE && weir__is_sealed(buffer)))
+    if (!newest || newest->buffer != buffer->root || !weir__has_memory(newest->kind) ||
+        lowering->next_context || (mode & WEIR__WRITE && weir__is_sealed(buffer)))
         return resolve_any(lowering, buffer, mode, role, access);
     set_access(access, newest, weir__buffer_range(buffer), mode);
     return WEIR_OK;
@@ -222,7 +242,7 @@ weir_status weir__resolve(weir__lowering *lowering, weir_buffer *buffer, unsigne
 
 weir__access *weir__resolve_uses(weir__lowering *lowering, const weir_use *uses, size_t count,
                                  unsigned extra_mode) {
-    weir__access *accesses = weir__lower_take(lowering, count * sizeof *accesses);
+    weir__access *accesses = weir__lower_alloc(lowering, count * sizeof *accesses);
     for (size_t i = 0; accesses && i < count; i++)
         if (weir__resolve(lowering, uses[i].buffer, weir__use_mode(uses[i]) | extra_mode, "a declared buffer",
                           &accesses[i]))
@@ -232,23 +252,24 @@ weir__access *weir__resolve_uses(weir__lowering *lowering, const weir_use *uses,
 
 weir_status weir__resolve_event(weir__lowering *lowering, const weir_event *event, unsigned mode,
                                 weir__access *access) {
-    /* A record must be on the event's context. A wait goes there if it can. */
-    bool goes_there = mode & WEIR__WRITE || (!lowering->plan->confined &&
-                                             weir__find_site(lowering->plan->several, event->context) >= 0);
-    if (goes_there && weir__locate_next(lowering, event->context, "record", "event"))
+    /* A record must run on the event's context. A wait does if it can. */
+    const weir__plan *plan = lowering->plan;
+    bool is_record = mode & WEIR__WRITE;
+    bool can_choose = !plan->single_context && weir__context_index(plan->contexts, event->context) >= 0;
+    if ((is_record || can_choose) && weir__set_next_context(lowering, event->context, "record", "event"))
         return lowering->error.status;
     weir__resource *resource = new_resource(lowering, (weir__key){0}, WEIR__EVENT, 1);
-    if (resource) resource->base = (uintptr_t)event;
+    if (resource) resource->tracker_base = (uintptr_t)event;
     *access = (weir__access){.resource = resource, .range = {0, 1}, .mode = mode | WEIR__SCRATCH};
     return lowering->error.status;
 }
 
 weir_status weir__resolve_scalar(weir__lowering *lowering, const char *slot, weir_type type, weir_arg *value,
                                  weir__resource **open) {
-    const weir__bound *bound = lowering->scope->bound;
-    const weir_binding *binding = find_binding(&bound, slot);
+    const weir__bind_scope *bind = lowering->at.scope->bind;
+    const weir_binding *binding = find_binding(&bind, slot);
     *value = binding ? binding->arg : (weir_arg){0};
-    bool stays_open = lowering->plan->freezing || lowering->plan->dry_run;
+    bool stays_open = weir__is_freezing(lowering->plan) || weir__is_dry_run(lowering->plan);
     *open = !binding && stays_open ? open_slot(lowering, slot, type, NULL) : NULL;
     if (binding && binding->arg.type != type)
         return REFUSE("slot '%s' is a scalar %s, but is bound to %s", slot, weir_type_name(type),

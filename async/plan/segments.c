@@ -37,7 +37,8 @@ static weir__segment *splay(weir__segment *root, uint64_t at) {
 
 weir__segment *weir__segment_from(weir__tracker *tracker, uint64_t at) {
     if (!tracker->root) return NULL;
-    weir__segment *root = tracker->root = splay(tracker->root, at);
+    tracker->root = splay(tracker->root, at);
+    weir__segment *root = tracker->root;
     return root->range.end > at ? root : root->next;
 }
 
@@ -54,20 +55,25 @@ void weir__segment_free(weir__segment *segment) {
 }
 
 void weir__segment_insert(weir__tracker *tracker, weir__segment *segment) {
+    WEIR__ASSERT(segment->range.begin < segment->range.end);
     weir__segment *near = tracker->root ? splay(tracker->root, segment->range.begin) : NULL;
     if (near && near->range.begin < segment->range.begin) {
-        segment->left = segment->previous = near;
+        segment->left = near;
+        segment->previous = near;
         segment->right = near->right;
         segment->next = near->next;
         near->right = NULL;
     } else if (near) {
-        segment->right = segment->next = near;
+        segment->right = near;
+        segment->next = near;
         segment->left = near->left;
         segment->previous = near->previous;
         near->left = NULL;
     }
     if (segment->previous) segment->previous->next = segment;
     if (segment->next) segment->next->previous = segment;
+    WEIR__ASSERT(!segment->previous || segment->previous->range.end <= segment->range.begin);
+    WEIR__ASSERT(!segment->next || segment->range.end <= segment->next->range.begin);
     tracker->root = segment;
     tracker->count++;
 }

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { MIN_TO_SWEEP = 64 };
+enum { MIN_SEGMENTS_TO_SWEEP = 64 };
 
 static weir__step_ref refer_to(weir__step *step) {
     return step ? (weir__step_ref){step, &step->plan->serial, step->plan->serial} : (weir__step_ref){0};
@@ -44,22 +44,25 @@ static bool add_reader(weir__segment *segment, weir__step *step) {
     return true;
 }
 
-static bool follow(weir__tracking *tracking, weir__step_ref ref, weir__step *to, bool wrote) {
+static bool add_edge(weir__tracking *tracking, weir__step_ref ref, weir__step *to, bool wrote) {
     weir__step *from = live(ref);
-    return !from || from == tracking->step || tracking->edge(tracking, from, to, wrote);
+    if (!from || from == tracking->step) return true;
+    return tracking->edge(tracking, from, to, wrote);
 }
 
 /* Orders `*join` after a step, making it when it is first needed. */
 static bool add_to_join(weir__tracking *tracking, weir__step_ref ref, weir__step **join, bool wrote) {
     if (!live(ref) || ref.step == tracking->step) return true;
-    return (*join || (*join = tracking->join(tracking))) && follow(tracking, ref, *join, wrote);
+    if (!*join) *join = tracking->join(tracking);
+    if (!*join) return false;
+    return add_edge(tracking, ref, *join, wrote);
 }
 
-/* The tracked step is left out of any join, since it may have to follow that join next. */
+/* The tracked step is left out of any join, since it may have to add_edge that join next. */
 static bool join_readers(weir__tracking *tracking, const weir__segment *segment, weir__step **join,
                          bool *self) {
     for (size_t i = 0; i < segment->reader_count; i++) {
-        *self |= live(segment->readers[i]) == tracking->step;
+        if (live(segment->readers[i]) == tracking->step) *self = true;
         if (!add_to_join(tracking, segment->readers[i], join, false)) return false;
     }
     return true;
@@ -69,7 +72,7 @@ static bool join_readers(weir__tracking *tracking, const weir__segment *segment,
 static weir__segment *split(weir__tracker *tracker, weir__segment *segment, uint64_t at,
                             weir__tracking *tracking) {
     drop_dead_readers(segment);
-    if (segment->reader_count > WEIR__EXACT_UP_TO) {
+    if (segment->reader_count > WEIR__MAX_EXACT) {
         weir__step *join = NULL;
         bool self = false;
         if (!join_readers(tracking, segment, &join, &self)) return NULL;
@@ -99,8 +102,10 @@ static ptrdiff_t isolate(weir__tracker *tracker, weir__range range, weir__tracki
             segment = weir__segment_delete(tracker, segment);
             continue;
         }
-        if (segment->range.begin < range.begin && !(segment = split(tracker, segment, range.begin, tracking)))
-            return -1;
+        if (segment->range.begin < range.begin) {
+            segment = split(tracker, segment, range.begin, tracking);
+            if (!segment) return -1;
+        }
         if (segment->range.end > range.end && !split(tracker, segment, range.end, tracking)) return -1;
         count++;
         segment = segment->next;
@@ -119,6 +124,7 @@ static void replace_range(weir__tracker *tracker, weir__segment *whole) {
     weir__segment_insert(tracker, whole);
 }
 
+/* Replaces the segments in the range by one, with a join of their writers and a join of their readers. */
 static bool coarsen(weir__tracker *tracker, weir__range range, weir__tracking *tracking) {
     weir__step *writers = NULL, *readers = NULL;
     bool self = false;
@@ -135,7 +141,7 @@ static bool coarsen(weir__tracker *tracker, weir__range range, weir__tracking *t
 }
 
 static bool read_segment(weir__segment *segment, weir__tracking *tracking) {
-    return follow(tracking, segment->writer, tracking->step, true) && add_reader(segment, tracking->step);
+    return add_edge(tracking, segment->writer, tracking->step, true) && add_reader(segment, tracking->step);
 }
 
 static bool track_read(weir__tracker *tracker, weir__range range, weir__tracking *tracking) {
@@ -143,7 +149,8 @@ static bool track_read(weir__tracker *tracker, weir__range range, weir__tracking
         weir__segment *segment = weir__segment_from(tracker, at);
         if (!segment || segment->range.begin > at) {
             uint64_t gap_end = segment ? WEIR__MIN(segment->range.begin, range.end) : range.end;
-            if (!(segment = weir__segment_new((weir__range){at, gap_end}))) return false;
+            segment = weir__segment_new((weir__range){at, gap_end});
+            if (!segment) return false;
             weir__segment_insert(tracker, segment);
         }
         if (!read_segment(segment, tracking)) return false;
@@ -152,14 +159,14 @@ static bool track_read(weir__tracker *tracker, weir__range range, weir__tracking
     return true;
 }
 
-static bool follow_all(const weir__segment *segment, weir__tracking *tracking) {
+static bool follow_all_users(const weir__segment *segment, weir__tracking *tracking) {
     for (size_t i = 0; i < segment->reader_count; i++)
-        if (!follow(tracking, segment->readers[i], tracking->step, false)) return false;
-    return follow(tracking, segment->writer, tracking->step, true);
+        if (!add_edge(tracking, segment->readers[i], tracking->step, false)) return false;
+    return add_edge(tracking, segment->writer, tracking->step, true);
 }
 
 static bool write_segment(weir__segment *segment, weir__tracking *tracking) {
-    if (!follow_all(segment, tracking)) return false;
+    if (!follow_all_users(segment, tracking)) return false;
     segment->writer = refer_to(tracking->step);
     segment->reader_count = 0;
     return true;
@@ -167,7 +174,7 @@ static bool write_segment(weir__segment *segment, weir__tracking *tracking) {
 
 static bool track_write(weir__tracker *tracker, weir__range range, weir__tracking *tracking) {
     EACH_SEGMENT(segment, tracker, range) {
-        if (!follow_all(segment, tracking)) return false;
+        if (!follow_all_users(segment, tracking)) return false;
     }
     weir__segment *whole = weir__segment_new(range);
     if (!whole) return false;
@@ -186,12 +193,12 @@ bool weir__track(weir__tracker *tracker, weir__range range, bool writes, weir__t
     ptrdiff_t count = isolate(tracker, range, tracking);
     if (count < 0) return false;
     if (writes) return track_write(tracker, range, tracking);
-    if (count > WEIR__EXACT_UP_TO && !coarsen(tracker, range, tracking)) return false;
+    if (count > WEIR__MAX_EXACT && !coarsen(tracker, range, tracking)) return false;
     return track_read(tracker, range, tracking);
 }
 
-void weir__tracker_tidy(weir__tracker *tracker) {
-    if (tracker->count < 2 * tracker->count_after_sweep + MIN_TO_SWEEP) return;
+void weir__tracker_sweep(weir__tracker *tracker) {
+    if (tracker->count < 2 * tracker->count_after_sweep + MIN_SEGMENTS_TO_SWEEP) return;
     for (weir__segment *segment = weir__segment_from(tracker, 0); segment;)
         segment = is_dead(segment) ? weir__segment_delete(tracker, segment) : segment->next;
     tracker->count_after_sweep = tracker->count;

@@ -2,13 +2,13 @@
  * it since, and from that says what a new access must follow. The steps of an op, the submissions to a
  * runtime and the nodes of a graph are all ordered by it.
  *
- * It is exact until one access meets more than WEIR__EXACT_UP_TO ranges or readers. Then it puts a join in
+ * It is exact until one access meets more than WEIR__MAX_EXACT ranges or readers. Then it puts a join in
  * their place, which keeps the edges in proportion to the accesses at the price of some needless order. */
 #pragma once
 
 #include "async/plan/plan.h"
 
-enum { WEIR__EXACT_UP_TO = 16 };
+enum { WEIR__MAX_EXACT = 16 };
 
 /* Starts as {0}. It does not keep plans alive, but their `serial` must stay readable until it is cleared. */
 typedef struct {
@@ -26,7 +26,8 @@ typedef struct weir__tracking {
 /* Track all of a step's reads before its writes. After a failure, earlier accesses are still ordered. */
 bool weir__track(weir__tracker *tracker, weir__range range, bool writes, weir__tracking *tracking);
 
-/* Forgets steps whose plans are gone, if enough has gathered to pay for looking. */
-void weir__tracker_tidy(weir__tracker *tracker);
+/* Forgets steps whose plans are gone. It does so only when the tracker has doubled, so it costs constant time
+ * overall. */
+void weir__tracker_sweep(weir__tracker *tracker);
 
 void weir__tracker_clear(weir__tracker *tracker);

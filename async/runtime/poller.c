@@ -1,132 +1,141 @@
-/* One turn of the runtime, and whether to poll or to sleep after it. */
-#include "async/sched/run.h"
-#include "async/trace/trace.h"
+#include "async/runtime/poller.h"
+
+#include "async/runtime/delivery.h"
+#include "async/runtime/future.h"
+#include "async/sched/retire.h"
+#include "async/sched/schedule.h"
+#include "async/sched/scheduler.h"
+#include "async/thread/timer.h"
 
 #define MICROSECOND UINT64_C(1000)
 #define MILLISECOND UINT64_C(1000000)
 
-/* Napping adds some 100 us to a wait, so the loop polls through waits of which that is over a twentieth. */
+/* Sleeping for ticks adds some 100 us to a wait, so the loop polls through waits of which that is over 5%. */
 #define LONG_POLL (2 * MILLISECOND)
 #define SHORT_POLL (5 * MICROSECOND)
-/* Between polling and sleeping, the loop naps: it sleeps, and looks at the counters on a timer. In a virtual
- * machine the driver's blocking wait can cost half a millisecond of delay and nearly as much CPU time, so it
- * is kept for waits long enough to bear that. */
-#define NAPPING (10 * MILLISECOND)
+/* In a virtual machine the driver's blocking wait can cost half a millisecond of delay and nearly as much CPU
+ * time. So until a wait is this long, the loop sleeps for a tick at a time, and reads the counters. */
+#define MAX_TICKING (10 * MILLISECOND)
 /* The longest that polling keeps the loop from its other handles. */
-#define SPIN (10 * MICROSECOND)
-#define BETWEEN_QUERIES MILLISECOND
+#define MAX_SPIN (10 * MICROSECOND)
+#define QUERY_INTERVAL MILLISECOND
 /* Nothing announces memory that another thread releases, or a fault that another runtime finds. */
-#define SHORTAGE_RETRY MILLISECOND
+#define MEMORY_RETRY MILLISECOND
 #define MAX_SLEEP (500 * MILLISECOND)
+#define MAX_POLL_US (INT64_MAX / 1000)
 
-static weir__site *newly_faulted(const weir_runtime *runtime) {
-    weir__site *site = runtime->sites[0];
-    while (site && (!weir__faulted(site->context) || site->fault_handled)) site = site->next;
-    return site;
+void weir__poller_init(weir__poller *poller, int64_t poll_us) {
+    weir__list_init(&poller->timers);
+    if (poll_us == WEIR_POLL_ALWAYS) poller->poll_ns = UINT64_MAX;
+    if (poll_us > 0) poller->poll_ns = (uint64_t)WEIR__MIN(poll_us, MAX_POLL_US) * MICROSECOND;
 }
 
-/* The device will write no more counters, and touch no more memory. The others finish what they have. */
-static void handle_fault(weir_runtime *runtime, weir__site *site) {
-    weir_error error = {0};
-    weir__context_check(site->context, &error);
-    runtime->fault_due |= !runtime->faulted;
-    runtime->faulted = site->fault_handled = true;
-    for (weir__run *run = WEIR__FIRST(&runtime->runs, weir__run, link); run;
-         run = WEIR__NEXT(&runtime->runs, run, weir__run, link))
-        if (run->future && run->unretired) weir__future_fail(run->future, &error, NULL);
-    for (weir__lane *lane = runtime->lanes; lane; lane = lane->next)
-        if (lane->site == site->index) weir__timeline_advance(&lane->timeline, lane->timeline.issued);
-    weir__collect(runtime);
+/* When work was last issued, or seen to end. */
+static uint64_t last_activity(const weir_runtime *runtime) {
+    return WEIR__MAX(runtime->poller.last_progress, runtime->scheduler.last_issue_time);
 }
 
+/* By default the next wait is taken to be like the one that has just ended. */
 static void note_progress(weir_runtime *runtime, uint64_t now) {
     if (!runtime->options.poll_us)
-        runtime->poll_ns = now - runtime->last_progress <= LONG_POLL ? LONG_POLL : SHORT_POLL;
-    runtime->last_progress = now;
+        runtime->poller.poll_ns = now - last_activity(runtime) <= LONG_POLL ? LONG_POLL : SHORT_POLL;
+    runtime->poller.last_progress = now;
 }
 
 static void do_what_is_due(weir_runtime *runtime, uint64_t now) {
-    runtime->turning = true;
-    runtime->issuing_ns = 0;
-    bool messages = weir__inbox_drain(&runtime->inbox, now + WEIR__TURN_NS / 2);
-    if (weir__collect(runtime)) note_progress(runtime, now);
-    if (messages && runtime->copiers.unfinished) runtime->last_progress = now;
-    for (weir__site *site; (site = newly_faulted(runtime));) handle_fault(runtime, site);
-    weir__schedule(runtime);
-    uint64_t deadline = now + runtime->issuing_ns + WEIR__TURN_NS;
+    weir__scheduler *scheduler = &runtime->scheduler;
+    WEIR__ASSERT(!runtime->poller.in_turn);
+    runtime->poller.in_turn = true;
+    weir__scheduler_begin_turn(scheduler);
+    bool had_messages = weir__inbox_drain(&runtime->loop.inbox, now + WEIR__TURN_NS / 2);
+    if (weir__retire_finished(scheduler)) note_progress(runtime, now);
+    if (had_messages && scheduler->copy_threads.pending_jobs) runtime->poller.last_progress = now;
+    weir__scheduler_handle_faults(scheduler);
+    weir__schedule(scheduler);
+
+    uint64_t deadline = now + scheduler->issue_ns + WEIR__TURN_NS;
     weir__deliver(runtime, deadline);
-    if (weir__tasks_run(runtime)) weir__deliver(runtime, deadline);
+    if (weir__timers_run(&runtime->poller.timers, WEIR__TURN_NS / 2)) weir__deliver(runtime, deadline);
     /* After the callbacks, so that work which has ended does not time out. */
-    if (weir__deadlines_expire(runtime, now)) {
-        weir__schedule(runtime);
+    if (weir__expire_timeouts(&runtime->delivery, now)) {
+        weir__schedule(scheduler);
         weir__deliver(runtime, deadline);
     }
-    for (weir__site *site = runtime->sites[0]; site; site = site->next) weir__shortage_tend(site);
-    if (runtime->trace) weir__trace_collect(runtime->trace);
-    runtime->turning = false;
+    weir__scheduler_end_turn(scheduler);
+    runtime->poller.in_turn = false;
 }
 
-bool weir__is_idle(weir_runtime *runtime) {
-    return weir__list_empty(&runtime->futures) && weir__list_empty(&runtime->runs) && !runtime->fault_due &&
-           weir__list_empty(&runtime->tasks) && (!runtime->senders || runtime->closing) &&
-           !runtime->sleepers.unfinished && !runtime->copiers.unfinished && !runtime->builders.unfinished &&
-           !weir__inbox_has_messages(&runtime->inbox) && !weir__lanes_are_busy(runtime);
+bool weir__runtime_is_idle(weir_runtime *runtime) {
+    if (!weir__list_empty(&runtime->delivery.futures) || !weir__list_empty(&runtime->poller.timers))
+        return false;
+    if (runtime->lifecycle.senders && !runtime->lifecycle.closing) return false;
+    return !weir__inbox_has_messages(&runtime->loop.inbox) && weir__scheduler_is_idle(&runtime->scheduler);
 }
 
 static bool has_work(weir_runtime *runtime) {
-    return weir__inbox_has_messages(&runtime->inbox) || weir__has_deliveries(runtime) ||
-           weir__has_runnable(runtime) || !weir__list_empty(&runtime->retiring) || newly_faulted(runtime);
+    return weir__inbox_has_messages(&runtime->loop.inbox) || weir__scheduler_has_work(&runtime->scheduler);
 }
 
-static bool should_poll(weir_runtime *runtime, uint64_t now) {
-    bool expecting = weir__lanes_are_busy(runtime) || runtime->copiers.unfinished;
-    return expecting && now - runtime->last_progress < runtime->poll_ns;
+static bool should_poll(const weir_runtime *runtime, uint64_t now) {
+    const weir__scheduler *scheduler = &runtime->scheduler;
+    bool expecting = weir__streams_are_busy(scheduler) || scheduler->copy_threads.pending_jobs;
+    return expecting && now - last_activity(runtime) < runtime->poller.poll_ns;
 }
 
-static bool should_nap(const weir_runtime *runtime, uint64_t now) {
-    return !runtime->options.poll_us && runtime->ticker >= 0 && now - runtime->last_progress < NAPPING &&
-           weir__lanes_are_busy(runtime);
+static bool should_tick(const weir_runtime *runtime, uint64_t now) {
+    if (runtime->options.poll_us || runtime->loop.tick_fd < 0) return false;
+    return now - last_activity(runtime) < MAX_TICKING && weir__streams_are_busy(&runtime->scheduler);
 }
 
-static void spin(weir_runtime *runtime, uint64_t since) {
-    for (uint64_t now = since; now - since < SPIN; now = uv_hrtime()) {
-        if (!weir__lanes_have_news(runtime) && !weir__inbox_has_messages(&runtime->inbox)) continue;
-        do_what_is_due(runtime, now);
-        return;
+/* A faulted device writes no counters, so after a while with no progress the driver is asked too. */
+static void poll_briefly(weir_runtime *runtime, uint64_t start) {
+    if (start - WEIR__MAX(last_activity(runtime), runtime->poller.last_query) > QUERY_INTERVAL) {
+        runtime->poller.last_query = start;
+        weir__streams_query(&runtime->scheduler);
+    }
+    for (uint64_t now = start; now - start < MAX_SPIN; now = uv_hrtime()) {
+        if (weir__poll_streams(&runtime->scheduler) || weir__inbox_has_messages(&runtime->loop.inbox)) {
+            do_what_is_due(runtime, now);
+            return;
+        }
     }
 }
 
-/* A task is on time to the microsecond: the loop sleeps until it is near, naps, and polls for the rest. */
-static uint64_t sleep_before_task(const weir_runtime *runtime, uint64_t now) {
-    uint64_t due = weir__tasks_next(runtime);
-    if (due <= now + WEIR__NAP_NS) return 0;
-    return due - now <= 3 * MILLISECOND ? WEIR__NAP_NS : due - now - 2 * MILLISECOND;
+/* To fire a timer on the microsecond, the loop sleeps until it is near, then ticks, and polls for the rest.
+ */
+static uint64_t sleep_before_timer(const weir_runtime *runtime, uint64_t now) {
+    uint64_t due = weir__timers_next_due(&runtime->poller.timers);
+    if (due <= now + WEIR__TICK_NS) return 0;
+    if (due - now <= 3 * MILLISECOND) return WEIR__TICK_NS;
+    return due - now - 2 * MILLISECOND;
 }
 
 static uint64_t sleep_time(const weir_runtime *runtime, uint64_t now) {
-    uint64_t longest = WEIR__MIN(MAX_SLEEP, sleep_before_task(runtime, now));
-    for (const weir__site *site = runtime->sites[0]; site; site = site->next)
-        if (!weir__list_empty(&site->shortage.waiters)) longest = WEIR__MIN(longest, SHORTAGE_RETRY);
-    if (!runtime->deadline_count) return longest;
-    uint64_t deadline = runtime->deadlines[0]->deadline;
-    return deadline <= now ? 0 : WEIR__MIN(deadline - now, longest);
+    uint64_t time = sleep_before_timer(runtime, now);
+    time = WEIR__MIN(time, MAX_SLEEP);
+    if (weir__scheduler_waits_for_memory(&runtime->scheduler)) time = WEIR__MIN(time, MEMORY_RETRY);
+    const weir__timeout *timeout = weir__timeout_heap_first(&runtime->delivery.timeouts);
+    if (!timeout) return time;
+    if (timeout->deadline <= now) return 0;
+    return WEIR__MIN(time, timeout->deadline - now);
 }
 
-uint64_t weir__turn(weir_runtime *runtime) {
+uint64_t weir__run_turn(weir_runtime *runtime) {
     do_what_is_due(runtime, uv_hrtime());
-    if (weir__is_idle(runtime)) return WEIR__IDLE;
+    if (weir__runtime_is_idle(runtime)) return WEIR__IDLE;
     if (has_work(runtime)) return 0;
 
     uint64_t now = uv_hrtime();
-    if (weir__tasks_next(runtime) <= now) return 0;
-    bool polling = should_poll(runtime, now);
-    if (!polling && should_nap(runtime, now)) return WEIR__MIN(WEIR__NAP_NS, sleep_time(runtime, now));
-    if (!polling && weir__lanes_set_alarms(runtime))
-        return weir__lanes_have_news(runtime) || has_work(runtime) ? 0 : sleep_time(runtime, now);
-    if (now - WEIR__MAX(runtime->last_progress, runtime->last_query) > BETWEEN_QUERIES) {
-        runtime->last_query = now;
-        weir__lanes_query(runtime);
+    if (weir__timers_next_due(&runtime->poller.timers) <= now) return 0;
+    if (!should_poll(runtime, now)) {
+        uint64_t time = sleep_time(runtime, now);
+        if (should_tick(runtime, now)) return WEIR__MIN(time, WEIR__TICK_NS);
+        if (weir__streams_start_waits(&runtime->scheduler)) {
+            /* Work may have ended before its wait was started. */
+            if (weir__poll_streams(&runtime->scheduler) || has_work(runtime)) return 0;
+            return time;
+        }
     }
-    spin(runtime, now);
-    return weir__is_idle(runtime) ? WEIR__IDLE : 0;
+    poll_briefly(runtime, now);
+    return weir__runtime_is_idle(runtime) ? WEIR__IDLE : 0;
 }

@@ -1,26 +1,26 @@
-/* From a fence that has passed to a step that has retired. */
-#include "async/sched/run.h"
+#include "async/sched/retire.h"
 
-void weir__step_end(weir__step *step) {
-    weir__step_set_phase(step, WEIR__ENDED);
-    if (!step->unretired) weir__list_append(&step->plan->runtime->retiring, &step->link);
-}
+#include "async/plan/claims.h"
+#include "async/sched/step.h"
 
 static void release_successors(const weir__step *step) {
-    bool wrote_nothing = (step->skipped && !weir__root_of(step)->refused) || step->starved_of_data;
+    bool wrote_nothing = (step->skipped && !weir__root_of(step)->refused) || step->host_input_missing;
     for (weir__edge *edge = step->out; edge; edge = edge->next_out) {
         weir__step *next = edge->to;
+        WEIR__ASSERT(edge->from == step && next->unretired > 0);
         edge->from = NULL;
-        if (wrote_nothing && edge->flags & WEIR__EDGE_HOST_DATA) next->starved_of_data = true;
-        if (--next->unretired) continue;
+        if (wrote_nothing && edge->flags & WEIR__EDGE_HOST_DATA) next->host_input_missing = true;
+        next->unretired--;
+        if (next->unretired) continue;
         if (next->phase == WEIR__ENDED)
-            weir__list_append(&step->plan->runtime->retiring, &next->link);
+            weir__list_append(&weir__scheduler_of(next)->retiring, &next->link);
         else
-            weir__step_unblock(next);
+            weir__step_try_unblock(next);
     }
 }
 
 static void retire(weir__step *step) {
+    WEIR__ASSERT(step->phase == WEIR__ENDED && weir__fence_passed(step->fence));
     weir__run *run = weir__run_of(step);
     if (step->kind->finish && !step->skipped) {
         if (run->root->stopped)
@@ -30,46 +30,54 @@ static void retire(weir__step *step) {
     }
     if (step->kind->release) step->kind->release(step);
     if (run->plan.has_temps) weir__temps_release(step);
-    if (step->fence.timeline && weir__lane_of(step->fence)->tail == step)
-        weir__lane_of(step->fence)->tail = NULL;
+    if (step->fence.timeline && weir__stream_of(step->fence)->tail == step)
+        weir__stream_of(step->fence)->tail = NULL;
     weir__step_set_phase(step, WEIR__RETIRED);
     release_successors(step);
-    run->plan.runtime->step_count--;
-    if (--run->unretired) return;
-    weir__run_unclaim(run);
-    weir__run_touch(run);
+    run->scheduler->pending_steps--;
+    run->unretired--;
+    if (run->unretired) return;
+    weir__plan_unclaim(&run->plan);
+    weir__run_notify(run);
 }
 
-void weir__retire_ended(weir_runtime *runtime) {
-    for (weir__step *step; (step = WEIR__FIRST(&runtime->retiring, weir__step, link));) {
+void weir__retire_ended(weir__scheduler *scheduler) {
+    while (!weir__list_empty(&scheduler->retiring)) {
+        weir__step *step = WEIR__CONTAINER(scheduler->retiring.next, weir__step, link);
         weir__list_remove(&step->link);
         retire(step);
     }
 }
 
-static bool has_news(weir__lane *lane) {
-    const weir__step *oldest = WEIR__FIRST(&lane->in_flight, weir__step, link);
-    if (lane->timeline.passed != lane->timeline.issued) weir__timeline_poll(&lane->timeline);
-    return oldest && weir__fence_passed(oldest->fence);
+/* The stream's oldest step if its fence has passed, or NULL. */
+static weir__step *oldest_finished(const weir__sched_stream *stream) {
+    weir__step *oldest = WEIR__FIRST(&stream->in_flight, weir__step, link);
+    return oldest && weir__fence_passed(oldest->fence) ? oldest : NULL;
 }
 
-bool weir__lanes_have_news(weir_runtime *runtime) {
-    for (weir__lane *lane = runtime->lanes; lane; lane = lane->next)
-        if (has_news(lane)) return true;
+static void read_counters(weir__sched_stream *stream) {
+    if (!weir__timeline_is_idle(&stream->timeline)) weir__timeline_poll(&stream->timeline);
+}
+
+bool weir__poll_streams(weir__scheduler *scheduler) {
+    for (weir__sched_stream *stream = scheduler->streams; stream; stream = stream->next) {
+        read_counters(stream);
+        if (oldest_finished(stream)) return true;
+    }
     return false;
 }
 
-bool weir__collect(weir_runtime *runtime) {
-    bool any = !weir__list_empty(&runtime->retiring);
-    weir__retire_ended(runtime);
-    for (weir__lane *lane = runtime->lanes; lane; lane = lane->next) {
-        if (!has_news(lane)) continue;
-        any = true;
-        for (weir__step *step;
-             (step = WEIR__FIRST(&lane->in_flight, weir__step, link)) && weir__fence_passed(step->fence);) {
+bool weir__retire_finished(weir__scheduler *scheduler) {
+    bool any = !weir__list_empty(&scheduler->retiring);
+    weir__retire_ended(scheduler);
+    for (weir__sched_stream *stream = scheduler->streams; stream; stream = stream->next) {
+        read_counters(stream);
+        for (weir__step *step = oldest_finished(stream); step; step = oldest_finished(stream)) {
+            WEIR__ASSERT(step->phase == WEIR__IN_FLIGHT && step->fence.timeline == &stream->timeline);
+            any = true;
             weir__list_remove(&step->link);
             weir__step_end(step);
-            weir__retire_ended(runtime);
+            weir__retire_ended(scheduler);
         }
     }
     return any;

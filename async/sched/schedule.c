@@ -1,122 +1,150 @@
-/* Which run goes next, and what happens to a step that is ready. */
-#include "async/sched/run.h"
-#include "async/trace/trace.h"
+#include "async/sched/schedule.h"
 
-enum { STEPS_IN_A_ROW = 16 }; /* of one run, before the next has its turn and the clock is read */
+#include "async/sched/issue.h"
+#include "async/sched/policy.h"
+#include "async/sched/retire.h"
+#include "async/sched/step.h"
+#include "async/sched/tracer.h"
+#include "async/sched/validity.h"
+
+enum { STEPS_IN_A_ROW = 16 }; /* of one run, before the clock is read and the next run is served */
 
 static bool must_skip(const weir__step *step) {
     bool has_run = step->kind->on_host && step->prepared;
-    return weir__root_of(step)->stopped && !step->essential && !has_run;
+    return weir__root_of(step)->stopped && !step->unskippable && !has_run;
 }
 
 static bool prepare(weir__step *step) {
-    return step->prepared = step->prepared || !step->kind->prepare || step->kind->prepare(step);
+    if (!step->prepared) step->prepared = !step->kind->prepare || step->kind->prepare(step);
+    return step->prepared;
 }
 
-__attribute__((noinline)) static void issue_elsewhere(weir__step *step, weir__lane *lane) {
-    WEIR__USE_CONTEXT(lane->timeline.context);
-    if (prepare(step)) weir__issue(step, lane);
+/* Out of line, so that a runtime with one context does not pay for the guard. */
+__attribute__((noinline)) static void issue_on_other_context(weir__step *step, weir__sched_stream *stream) {
+    WEIR__USE_CONTEXT(stream->timeline.context);
+    if (prepare(step)) weir__issue(step, stream);
 }
 
-static bool has_inputs(weir__step *step) {
-    return weir__inputs_are_valid(step) && (!step->plan->has_temps || weir__temps_acquire(step));
+/* If it returns false, the step has failed or is waiting. */
+static bool acquire_inputs(weir__step *step) {
+    if (!weir__check_inputs_are_valid(step)) return false;
+    return !step->plan->has_temps || weir__temps_acquire(step);
 }
 
-/* Takes a ready step as far as it can go. Returns the queue that its run must wait in, if any. */
+/* Takes a ready step as far as it can go. Returns the queue that its run must wait in, or NULL. */
 static inline weir__link *advance(weir__step *step) {
+    WEIR__ASSERT(step->phase == WEIR__READY);
     if (must_skip(step))
         step->skipped = true;
-    else if (!step->prepared && !has_inputs(step))
+    else if (!step->prepared && !acquire_inputs(step))
         return NULL;
 
     if (!weir__has_device_work(step)) {
         if (!step->skipped && !prepare(step)) return NULL;
-        if (weir__issue_in_place(step)) return NULL;
+        if (weir__issue_without_stream(step)) return NULL;
+        /* It would need a stream only to join several others. A stopped run waits on the host instead, but
+         * what the step leaves invalid must be known by the callback. */
         if (weir__root_of(step)->stopped && weir__step_wait_for_device(step)) {
-            weir__note_outputs(step); /* no lane for it, but what it leaves invalid is known now */
+            weir__update_validity(step);
             return NULL;
         }
     }
-    /* The lane comes first, so that a step does not sit on staging or an instance while it waits for one. */
+    /* The stream comes first, so that a step does not hold staging or an instance while it waits for one. */
     weir__link *queue = NULL;
-    weir__lane *lane = weir__place(step, &queue);
-    if (!lane) return queue;
-    if (lane->site)
-        issue_elsewhere(step, lane);
+    weir__sched_stream *stream = weir__choose_stream(step, &queue);
+    if (!stream) return queue;
+    if (stream->context_index)
+        issue_on_other_context(step, stream);
     else if (prepare(step))
-        weir__issue(step, lane);
+        weir__issue(step, stream);
     return NULL;
 }
 
-/* Gives the run at the head of `from` its turn. Returns false if it is stuck there. */
-static bool serve(weir_runtime *runtime, weir__link *from) {
-    weir__run *run = WEIR__FIRST(from, weir__run, queue);
-    weir__link *queue = NULL;
-    weir__list_remove(&run->queue);
+/* Advances some steps of the first run in `from`. Returns false if none could be, and the run stays first. */
+static bool serve_first(weir__scheduler *scheduler, weir__link *from) {
+    weir__run *run = WEIR__FIRST(from, weir__run, queue_link);
+    weir__list_remove(&run->queue_link);
+    weir__link *wait_in = NULL;
     int served = 0;
-    for (weir__step *step; served < STEPS_IN_A_ROW && (step = WEIR__FIRST(&run->ready, weir__step, link));
-         served++)
-        if ((queue = advance(step))) break;
+    for (; served < STEPS_IN_A_ROW; served++) {
+        weir__step *step = WEIR__FIRST(&run->ready, weir__step, link);
+        if (!step) break;
+        wait_in = advance(step);
+        if (wait_in) break;
+    }
 
-    weir__list_remove(&run->queue);
-    bool stuck = queue == from && !served;
+    weir__list_remove(&run->queue_link); /* steps that became ready have made it runnable again */
+    bool stuck = wait_in == from && !served;
     if (stuck)
-        weir__list_prepend(queue, &run->queue);
+        weir__list_prepend(from, &run->queue_link);
     else if (!weir__list_empty(&run->ready))
-        weir__list_append(queue ? queue : &runtime->runnable[run->root->priority], &run->queue);
-    weir__retire_ended(runtime);
+        weir__list_append(wait_in ? wait_in : weir__runnable_list(run), &run->queue_link);
+    weir__retire_ended(scheduler);
     return !stuck;
 }
 
 typedef struct {
-    uint64_t start, now, deadline;
+    uint64_t now, deadline;
 } time_slice;
 
-static void drain(weir_runtime *runtime, weir__link *queue, time_slice *time) {
-    while (!weir__list_empty(queue) && time->now < time->deadline && serve(runtime, queue))
+static void serve_queue(weir__scheduler *scheduler, weir__link *queue, time_slice *time) {
+    while (!weir__list_empty(queue) && time->now < time->deadline && serve_first(scheduler, queue))
         time->now = uv_hrtime();
 }
 
-static bool has_idle_lane(const weir__level *level) {
-    for (size_t i = 0; i < level->count; i++)
-        if (level->lanes[i]->timeline.passed == level->lanes[i]->timeline.issued) return true;
+/* Runs that have waited for a stream go first. */
+static void serve_priority(weir__scheduler *scheduler, weir_priority priority, time_slice *time) {
+    for (weir__sched_stream *stream = scheduler->streams; stream; stream = stream->next)
+        if (stream->priority == priority) serve_queue(scheduler, &stream->backlog, time);
+    for (weir__sched_context *state = scheduler->context_states[0]; state; state = state->next)
+        serve_queue(scheduler, &state->pools[priority].waiting_runs, time);
+    serve_queue(scheduler, &scheduler->runnable[priority], time);
+}
+
+static bool has_unmarked_work(const weir__sched_stream *stream) {
+    return stream->timeline.marked != stream->timeline.issued;
+}
+
+static void mark_streams(weir__scheduler *scheduler) {
+    for (weir__sched_stream *stream = scheduler->streams; stream; stream = stream->next) {
+        if (!has_unmarked_work(stream)) continue;
+        WEIR__USE_CONTEXT_OF(stream);
+        weir__timeline_mark(&stream->timeline);
+    }
+}
+
+static bool can_serve_waiter(const weir__stream_pool *pool) {
+    if (weir__list_empty(&pool->waiting_runs)) return false;
+    for (size_t i = 0; i < pool->count; i++)
+        if (weir__timeline_is_idle(&pool->streams[i]->timeline)) return true;
     return false;
 }
 
-bool weir__has_runnable(const weir_runtime *runtime) {
+bool weir__has_runnable(const weir__scheduler *scheduler) {
     for (int priority = 0; priority < WEIR__PRIORITIES; priority++)
-        if (!weir__list_empty(&runtime->runnable[priority])) return true;
-    for (const weir__site *site = runtime->sites[0]; site; site = site->next)
-        for (const weir__level *level = site->levels; level < site->levels + WEIR__PRIORITIES; level++)
-            if (!weir__list_empty(&level->starved) && has_idle_lane(level)) return true;
-    for (const weir__lane *lane = runtime->lanes; lane; lane = lane->next) {
-        if (lane->timeline.marked != lane->timeline.issued) return true;
-        if (!weir__list_empty(&lane->backlog) && weir__lane_has_room(lane)) return true;
+        if (!weir__list_empty(&scheduler->runnable[priority])) return true;
+    for (const weir__sched_context *state = scheduler->context_states[0]; state; state = state->next)
+        for (int priority = 0; priority < WEIR__PRIORITIES; priority++)
+            if (can_serve_waiter(&state->pools[priority])) return true;
+    for (const weir__sched_stream *stream = scheduler->streams; stream; stream = stream->next) {
+        if (has_unmarked_work(stream)) return true;
+        if (!weir__list_empty(&stream->backlog) && weir__stream_has_room(stream)) return true;
     }
     return false;
 }
 
-void weir__schedule(weir_runtime *runtime) {
-    if (runtime->scheduling || runtime->issuing_ns >= WEIR__TURN_NS || !weir__has_runnable(runtime)) return;
-    WEIR__USE_CONTEXT(runtime->context);
-    runtime->scheduling = true;
+void weir__schedule(weir__scheduler *scheduler) {
+    if (scheduler->scheduling || scheduler->issue_ns >= WEIR__TURN_NS || !weir__has_runnable(scheduler))
+        return;
+    WEIR__USE_CONTEXT(scheduler->contexts.at[0]);
+    scheduler->scheduling = true;
     uint64_t start = uv_hrtime();
-    time_slice time = {start, start, start + WEIR__TURN_NS - runtime->issuing_ns};
-    /* What has waited goes first. */
-    for (int priority = WEIR__PRIORITIES; priority--;) {
-        for (weir__lane *lane = runtime->lanes; lane; lane = lane->next)
-            if (WEIR__MAX(lane->priority, 0) == priority) drain(runtime, &lane->backlog, &time);
-        for (weir__site *site = runtime->sites[0]; site; site = site->next)
-            drain(runtime, &site->levels[priority].starved, &time);
-        drain(runtime, &runtime->runnable[priority], &time);
-    }
-    for (weir__lane *lane = runtime->lanes; lane; lane = lane->next) {
-        if (lane->timeline.marked == lane->timeline.issued) continue;
-        WEIR__ON_LANE(lane);
-        weir__timeline_mark(&lane->timeline);
-    }
-    runtime->issuing_ns += time.now - time.start;
-    runtime->last_progress = time.now;
-    runtime->scheduling = false;
-    if (runtime->tracing) weir__trace_end(runtime, start, WEIR__SPAN_ISSUE, 0, NULL);
+    time_slice time = {start, start + WEIR__TURN_NS - scheduler->issue_ns};
+    for (int priority = WEIR__PRIORITIES - 1; priority >= 0; priority--)
+        serve_priority(scheduler, (weir_priority)priority, &time);
+    mark_streams(scheduler);
+    scheduler->issue_ns += time.now - start;
+    scheduler->last_issue_time = time.now;
+    scheduler->scheduling = false;
+    if (scheduler->tracing) weir__span_end(scheduler, start, WEIR__SPAN_ISSUE, 0, NULL);
 }

@@ -1,17 +1,60 @@
-/* Moving a step between phases. */
-#include "async/sched/run.h"
+#include "async/sched/step.h"
 
-/* The loop copies this much in some tens of microseconds, which is what a hand-over would cost. */
-enum { MAX_COPY_ON_LOOP = 128 << 10 };
+static bool is_unblocked(const weir__step *step) {
+    return (step->after_retirement ? step->unretired : step->unissued) == 0;
+}
 
-void weir__step_hold(weir__step *step, weir__phase phase, weir__link *queue) {
+bool weir__step_may_enter(const weir__step *step, weir__phase phase) {
+    weir__phase from = step->phase;
+    switch (phase) {
+    case WEIR__BLOCKED:
+    case WEIR__WAITING_MEMORY:
+    case WEIR__QUEUED:
+    case WEIR__WAITING_EXTERNAL: return from == WEIR__READY && !step->issued;
+    case WEIR__READY: return !step->issued && !step->unissued;
+    case WEIR__RUNNING_CHILD: return (from == WEIR__READY || from == WEIR__ON_HOST) && !step->unretired;
+    case WEIR__ON_HOST:
+        return from == WEIR__READY || from == WEIR__QUEUED || from == WEIR__WAITING_EXTERNAL ||
+               from == WEIR__ENDED;
+    case WEIR__IN_FLIGHT: return from == WEIR__READY && step->issued && step->fence.timeline;
+    case WEIR__ENDED:
+        return (from == WEIR__READY || from == WEIR__IN_FLIGHT || from == WEIR__ON_HOST) && step->issued;
+    case WEIR__RETIRED: return from == WEIR__ENDED && !step->unretired && weir__fence_passed(step->fence);
+    }
+    return false;
+}
+
+void weir__step_suspend(weir__step *step, weir__phase phase) {
     weir__list_remove(&step->link);
     weir__step_set_phase(step, phase);
-    if (!queue) return;
+}
+
+void weir__step_wait_in(weir__step *step, weir__link *queue) {
+    weir__step_suspend(step, WEIR__QUEUED);
     if (weir__root_of(step)->priority == WEIR_PRIORITY_HIGH)
         weir__list_prepend(queue, &step->link);
     else
         weir__list_append(queue, &step->link);
+}
+
+void weir__step_wait_external(weir__step *step) {
+    WEIR__ASSERT(step->kind->abandon);
+    weir__step_suspend(step, WEIR__WAITING_EXTERNAL);
+}
+
+bool weir__step_wait_for_device(weir__step *step) {
+    const weir__edge *edge = step->in;
+    while (edge && !weir__pending_fence(edge)) edge = edge->next_in;
+    if (!edge) return false;
+    step->after_retirement = true;
+    weir__step_suspend(step, WEIR__BLOCKED);
+    return true;
+}
+
+void weir__step_end(weir__step *step) {
+    WEIR__ASSERT(!weir__is_linked(&step->link));
+    weir__step_set_phase(step, WEIR__ENDED);
+    if (!step->unretired) weir__list_append(&weir__scheduler_of(step)->retiring, &step->link);
 }
 
 void weir__step_resume(weir__step *step) {
@@ -24,60 +67,15 @@ void weir__step_resume(weir__step *step) {
     weir__step_set_phase(step, WEIR__READY);
     if (weir__has_device_work(step)) {
         weir__list_append(&run->ready, &step->link);
-    } else { /* it needs no lane, so it does not queue behind steps that wait for one */
+    } else {
+        /* It needs no stream, so neither it nor its run should queue for one. */
         weir__list_prepend(&run->ready, &step->link);
-        weir__list_remove(&run->queue);
+        weir__list_remove(&run->queue_link);
     }
-    if (weir__list_empty(&run->queue))
-        weir__list_append(&run->plan.runtime->runnable[run->root->priority], &run->queue);
+    if (!weir__is_linked(&run->queue_link)) weir__list_append(weir__runnable_list(run), &run->queue_link);
 }
 
-void weir__step_unblock(weir__step *step) {
-    if (step->phase == WEIR__BLOCKED && !(step->after_retirement ? step->unretired : step->unissued))
-        weir__step_resume(step);
-}
-
-bool weir__step_wait_for_device(weir__step *step) {
-    const weir__edge *edge = step->in;
-    while (edge && !weir__pending_fence(edge)) edge = edge->next_in;
-    if (!edge) return false;
-    step->after_retirement = true;
-    weir__step_hold(step, WEIR__BLOCKED, NULL);
-    return true;
-}
-
-void weir__step_fail(weir__step *step, const weir_error *error) {
-    weir__run *root = weir__root_of(step);
-    if (!root->stopped) weir__future_fail(root->future, error, step->label);
-}
-
-static void run_errand(weir__job *job) {
-    weir__errand *errand = WEIR__CONTAINER(job, weir__errand, job);
-    errand->run(errand);
-}
-
-static void resume_after_errand(weir__job *job) {
-    weir__step_resume(WEIR__CONTAINER(job, weir__errand, job)->step);
-}
-
-bool weir__step_copy(weir__step *step, void (*copy)(weir__errand *errand), size_t bytes) {
-    weir__errand *errand = step->state;
-    errand->step = step;
-    errand->run = copy;
-    if (bytes <= MAX_COPY_ON_LOOP) {
-        copy(errand);
-        return true;
-    }
-    errand->job.work = run_errand;
-    errand->job.done = resume_after_errand;
-    weir__step_hold(step, WEIR__WORKING, NULL);
-    weir__crew_add(&step->plan->runtime->copiers, &errand->job);
-    return false;
-}
-
-void weir__step_call(weir__step *step, void (*call)(weir__errand *errand)) {
-    weir__errand *errand = step->state;
-    errand->step = step;
-    errand->run = call;
-    weir__step_hold(step, WEIR__PARKED, &step->plan->runtime->due_calls);
+void weir__step_try_unblock(weir__step *step) {
+    WEIR__ASSERT(step->unissued <= step->unretired);
+    if (step->phase == WEIR__BLOCKED && is_unblocked(step)) weir__step_resume(step);
 }

@@ -1,8 +1,7 @@
-/* What a failed or cancelled run did not get to write is invalid. Steps that touch the same bytes are issued
- * in program order, so that is when they check and update it. */
-#include "async/sched/run.h"
+#include "async/sched/validity.h"
 
-#include "core/memory/claim.h"
+#include "async/sched/stop.h"
+#include "core/memory/validity.h"
 
 static bool is_tracked(const weir__access *access) {
     return weir__has_memory(access->resource->kind) && !(access->mode & WEIR__SCRATCH);
@@ -12,8 +11,8 @@ static const weir__resource *invalid_input(const weir__step *step) {
     for (uint32_t i = 0; i < step->access_count; i++) {
         const weir__access *access = &step->accesses[i];
         if (!(access->mode & WEIR__READ)) continue;
-        if (access->resource->kind == WEIR__HOST && step->starved_of_data) return access->resource;
-        if (access->mode & WEIR__PERHAPS || !is_tracked(access) ||
+        if (access->resource->kind == WEIR__HOST && step->host_input_missing) return access->resource;
+        if (access->mode & WEIR__IN_BODY || !is_tracked(access) ||
             !weir__any_invalid(access->resource->buffer))
             continue;
         for (size_t row = 0; row < weir__row_count(access); row++)
@@ -36,16 +35,18 @@ __attribute__((noinline)) static bool check_inputs(weir__step *step) {
     if (!invalid) return true;
     weir_error error = {0};
     weir__refuse_access(step, invalid, WEIR_ERR_DEPENDENCY, &error);
-    if (!weir__root_of(step)->stopped) weir__future_fail(weir__root_of(step)->future, &error, NULL);
+    weir__run_fail(weir__root_of(step), &error, NULL); /* the message has the label already */
     return false;
 }
 
-bool weir__inputs_are_valid(weir__step *step) {
-    return (!step->starved_of_data && !touches_anything_invalid(step)) || check_inputs(step);
+bool weir__check_inputs_are_valid(weir__step *step) {
+    if (!step->host_input_missing && !touches_anything_invalid(step)) return true;
+    return check_inputs(step);
 }
 
 __attribute__((noinline)) static void update_outputs(weir__step *step) {
-    if (step->skipped ? weir__root_of(step)->refused : step->kind->nested) return;
+    if (step->skipped && weir__root_of(step)->refused) return; /* a refusal changes nothing */
+    if (!step->skipped && step->kind->runs_children) return;
     for (uint32_t i = 0; i < step->access_count; i++) {
         const weir__access *access = &step->accesses[i];
         if (!(access->mode & WEIR__WRITE) || !is_tracked(access)) continue;
@@ -56,6 +57,6 @@ __attribute__((noinline)) static void update_outputs(weir__step *step) {
     }
 }
 
-void weir__note_outputs(weir__step *step) {
+void weir__update_validity(weir__step *step) {
     if (step->skipped || touches_anything_invalid(step)) update_outputs(step);
 }

@@ -15,6 +15,7 @@ void weir__inbox_init(weir__inbox *inbox) {
 }
 
 void weir__inbox_destroy(weir__inbox *inbox) {
+    WEIR__ASSERT(weir__list_empty(&inbox->messages));
     pthread_cond_destroy(&inbox->arrived);
     pthread_mutex_destroy(&inbox->lock);
 }
@@ -26,7 +27,7 @@ static bool post(weir__inbox *inbox, weir__message *message, bool even_if_closed
     if (accepted) {
         bool first = weir__list_empty(&inbox->messages);
         weir__list_append(&inbox->messages, &message->link);
-        atomic_store(&inbox->has_messages, true); /* first, or the loop could wake and find nothing */
+        atomic_store(&inbox->has_messages, true); /* before the wake-up, or the loop could miss it */
         if (first) uv_async_send(inbox->wake);
         pthread_cond_signal(&inbox->arrived);
     }
@@ -38,7 +39,7 @@ void weir__inbox_post(weir__inbox *inbox, weir__message *message) {
     post(inbox, message, true);
 }
 
-bool weir__inbox_offer(weir__inbox *inbox, weir__message *message) {
+bool weir__inbox_try_post(weir__inbox *inbox, weir__message *message) {
     return post(inbox, message, false);
 }
 
@@ -70,7 +71,7 @@ void weir__inbox_wait(weir__inbox *inbox, uint64_t nanoseconds) {
     until.tv_nsec = (long)(nanoseconds % SECOND);
     pthread_mutex_lock(&inbox->lock);
     while (weir__list_empty(&inbox->messages) &&
-           pthread_cond_timedwait(&inbox->arrived, &inbox->lock, &until) == 0) {
-    }
+           pthread_cond_timedwait(&inbox->arrived, &inbox->lock, &until) == 0)
+        continue;
     pthread_mutex_unlock(&inbox->lock);
 }

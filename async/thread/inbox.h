@@ -1,15 +1,15 @@
-/* How other threads reach the loop: messages, and threads that do jobs for it. */
+/* The inbox is how other threads reach the loop's thread. It is a queue of messages under a lock. */
 #pragma once
 
-#include "core/base/heap.h"
 #include "core/base/list.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 #include <uv.h>
 
+/* It is a member of whatever it is about. */
 typedef struct weir__message {
-    void (*receive)(struct weir__message *message); /* on the loop's thread */
+    void (*receive)(struct weir__message *message); /* on the loop's thread; it may free the message */
     weir__link link;
 } weir__message;
 
@@ -17,19 +17,24 @@ typedef struct {
     pthread_mutex_t lock;
     pthread_cond_t arrived;
     weir__link messages;
-    atomic_bool has_messages;
-    uv_async_t *wake; /* set whenever a message can be on its way */
-    bool closed;      /* to senders */
+    atomic_bool has_messages; /* so that polling takes no lock */
+    uv_async_t *wake;         /* valid whenever a message can be on its way */
+    bool closed;
 } weir__inbox;
+
+static inline void weir__message_init(weir__message *message, void (*receive)(weir__message *message)) {
+    message->receive = receive;
+    weir__list_init(&message->link);
+}
 
 void weir__inbox_init(weir__inbox *inbox);
 void weir__inbox_destroy(weir__inbox *inbox);
 
-/* Any thread. The poster must not touch the message, or the runtime, afterwards. */
+/* Any thread. The loop must be attached. The poster must not touch the message, or the inbox, afterwards. */
 void weir__inbox_post(weir__inbox *inbox, weir__message *message);
 
-/* The same, unless the inbox is closed. */
-bool weir__inbox_offer(weir__inbox *inbox, weir__message *message);
+/* The same, but it returns false, and does nothing, once the inbox is closed. */
+bool weir__inbox_try_post(weir__inbox *inbox, weir__message *message);
 
 void weir__inbox_close(weir__inbox *inbox);
 
@@ -42,39 +47,3 @@ void weir__inbox_wait(weir__inbox *inbox, uint64_t nanoseconds);
 static inline bool weir__inbox_has_messages(weir__inbox *inbox) {
     return atomic_load_explicit(&inbox->has_messages, memory_order_acquire);
 }
-
-typedef struct weir__job {
-    void (*work)(struct weir__job *job); /* on another thread */
-    void (*done)(struct weir__job *job); /* then on the loop's */
-    struct weir__crew *crew;
-    weir__message message;
-} weir__job;
-
-/* Threads that are started as jobs need them. */
-typedef struct weir__crew {
-    const char *name;
-    weir__inbox *inbox;
-    size_t max_threads; /* SIZE_MAX: every job starts at once, for jobs that sleep */
-    size_t unfinished;  /* jobs; only the loop's thread uses it */
-    pthread_t *threads;
-    size_t thread_count, thread_capacity;
-
-    pthread_mutex_t lock;
-    pthread_cond_t wanted;
-    weir__link queue;
-    bool stopping;
-} weir__crew;
-
-void weir__crew_init(weir__crew *crew, const char *name, weir__inbox *inbox, size_t max_threads);
-
-/* Every job must be done. */
-void weir__crew_destroy(weir__crew *crew);
-
-/* False if there is no thread for it. */
-bool weir__crew_try(weir__crew *crew, weir__job *job);
-
-/* Does the work on this thread; `done` still comes later. */
-void weir__crew_do_here(weir__crew *crew, weir__job *job);
-
-/* The first of those, or else the second. */
-void weir__crew_add(weir__crew *crew, weir__job *job);

@@ -1,188 +1,198 @@
-/* The runtime's place on a libuv loop. It has handles there only while it has work, so an idle runtime lets
- * uv_run() return, and can be released after the loop is gone. */
-#include "async/sched/run.h"
+#include "async/thread/loop.h"
+
+#include "core/base/error.h"
+#include "core/base/heap.h"
 
 #include <sys/timerfd.h>
 #include <unistd.h>
 
-typedef struct weir__handles {
+enum { NS_PER_MS = 1000000 };
+
+/* They are apart from the loop, because libuv needs them until they have closed. */
+typedef struct weir__loop_handles {
     uv_idle_t poll;
     uv_async_t wake;
     uv_timer_t timer;
     uv_poll_t tick;
-    bool has_tick, ticking; /* it costs system calls, so it is added only when first needed */
-    int open;
-    weir_runtime *closed; /* a reference, if these are the last handles of a runtime that is being closed */
-} handles;
+    bool has_tick; /* it costs system calls, so it is added only when first needed */
+    bool ticking;
+    int closing_count;
+    void (*on_closed)(void *data);
+    void *closed_data;
+} loop_handles;
 
-static void on_handle_closed(uv_handle_t *handle) {
-    handles *all = handle->data;
-    if (--all->open) return;
-    weir_runtime *runtime = all->closed;
-    free(all);
-    if (runtime && runtime->on_closed) runtime->on_closed(runtime->closed_data);
-    weir_unref(runtime);
+void weir__loop_init(weir__loop *loop, uv_loop_t *uv, void (*on_turn)(weir__loop *loop)) {
+    loop->uv = uv;
+    loop->on_turn = on_turn;
+    loop->tick_fd = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);
+    weir__inbox_init(&loop->inbox);
+}
+
+weir_status weir__loop_open_own(weir__loop *loop, weir_error *error) {
+    int failure = uv_loop_init(&loop->own_uv);
+    if (failure) return WEIR__FAIL(error, WEIR_ERR_NO_MEMORY, "cannot make a loop: %s", uv_strerror(failure));
+    loop->uv = &loop->own_uv;
+    loop->owns_uv = true;
+    return WEIR_OK;
+}
+
+bool weir__loop_try_close_own(weir__loop *loop) {
+    if (uv_run(loop->uv, UV_RUN_NOWAIT)) return false;
+    uv_loop_close(loop->uv);
+    return true;
+}
+
+void weir__loop_destroy(weir__loop *loop) {
+    WEIR__ASSERT(!weir__loop_is_attached(loop));
+    weir__inbox_destroy(&loop->inbox);
+    if (loop->tick_fd >= 0) close(loop->tick_fd);
+}
+
+static void on_poll(uv_idle_t *handle) {
+    weir__loop *loop = handle->data;
+    loop->on_turn(loop);
+}
+
+static void on_wake(uv_async_t *handle) {
+    weir__loop *loop = handle->data;
+    loop->on_turn(loop);
+}
+
+static void on_timer(uv_timer_t *handle) {
+    weir__loop *loop = handle->data;
+    loop->on_turn(loop);
+}
+
+static bool is_polling(const weir__loop *loop) {
+    return uv_is_active((const uv_handle_t *)&loop->handles->poll);
 }
 
 static void on_tick(uv_poll_t *handle, int status, int events);
 
-/* Returns whether the ticker is running. */
-static bool set_ticking(weir_runtime *runtime, bool wanted) {
-    handles *all = runtime->handles;
-    if (all->ticking == wanted || runtime->ticker < 0) return all->ticking;
-    if (!all->has_tick) {
-        if (uv_poll_init(runtime->loop, &all->tick, runtime->ticker)) return false;
-        all->has_tick = true;
-        all->tick.data = runtime;
-        uv_poll_start(&all->tick, UV_READABLE, on_tick);
+/* If it fails, `ticking` stays as it was. */
+static void set_ticking(weir__loop *loop, bool wanted) {
+    loop_handles *handles = loop->handles;
+    if (handles->ticking == wanted || loop->tick_fd < 0) return;
+    if (!handles->has_tick) {
+        if (uv_poll_init(loop->uv, &handles->tick, loop->tick_fd)) return;
+        handles->has_tick = true;
+        handles->tick.data = loop;
+        uv_poll_start(&handles->tick, UV_READABLE, on_tick);
     }
-    struct timespec period = {.tv_nsec = wanted ? WEIR__NAP_NS : 0};
-    if (timerfd_settime(runtime->ticker, 0, &(struct itimerspec){period, period}, NULL) == 0)
-        all->ticking = wanted;
-    return all->ticking;
-}
-
-void weir__detach(weir_runtime *runtime) {
-    set_ticking(runtime, false);
-    handles *all = runtime->handles;
-    runtime->handles = NULL;
-    if (runtime->closing && !runtime->closed) all->closed = runtime;
-    runtime->closed = runtime->closing;
-    uv_handle_t *each[] = {(uv_handle_t *)&all->poll, (uv_handle_t *)&all->wake, (uv_handle_t *)&all->timer,
-                           (uv_handle_t *)&all->tick};
-    for (size_t i = 0; i < WEIR__LENGTH(each) - !all->has_tick; i++) {
-        each[i]->data = all;
-        all->open++;
-        uv_close(each[i], on_handle_closed);
-    }
-    weir__lanes_prune(runtime, false);
-    weir__runs_drop_spares(runtime);
-}
-
-static void on_poll(uv_idle_t *handle);
-static void on_timer(uv_timer_t *handle);
-
-static void take_turn(weir_runtime *runtime) {
-    if (runtime->turning) return; /* a callback is running the loop itself */
-    uint64_t rest = weir__turn(runtime);
-    if (rest == WEIR__IDLE) {
-        weir__detach(runtime);
-        if (runtime->released && !runtime->owns_loop) weir__runtime_free(runtime);
-    } else if (rest == 0) {
-        uv_idle_start(&runtime->handles->poll, on_poll);
-    } else {
-        uv_idle_stop(&runtime->handles->poll);
-        /* The first time, libuv has yet to add the ticker to its descriptor, so the timer stands in. */
-        bool was_watched = runtime->handles->has_tick;
-        if (set_ticking(runtime, rest <= WEIR__NAP_NS) && was_watched) return;
-        uv_update_time(runtime->loop); /* timers count from the loop's cached time */
-        uv_timer_start(&runtime->handles->timer, on_timer, (rest + 999999) / 1000000, 0);
-    }
-}
-
-static void on_poll(uv_idle_t *handle) {
-    take_turn(handle->data);
-}
-
-static void on_wake(uv_async_t *handle) {
-    take_turn(handle->data);
-}
-
-static void on_timer(uv_timer_t *handle) {
-    take_turn(handle->data);
+    struct timespec period = {.tv_nsec = wanted ? WEIR__TICK_NS : 0};
+    if (timerfd_settime(loop->tick_fd, 0, &(struct itimerspec){period, period}, NULL) == 0)
+        handles->ticking = wanted;
 }
 
 static void on_tick(uv_poll_t *handle, int status, int events) {
     (void)status, (void)events;
-    weir_runtime *runtime = handle->data;
+    weir__loop *loop = handle->data;
     uint64_t ticks;
-    if (read(runtime->ticker, &ticks, sizeof ticks) <= 0) return;
-    if (uv_is_active((uv_handle_t *)&runtime->handles->poll))
-        set_ticking(runtime, false); /* it is polling anyway, and ticks would only interrupt it */
+    if (read(loop->tick_fd, &ticks, sizeof ticks) <= 0) return;
+    if (is_polling(loop))
+        set_ticking(loop, false); /* ticks would only interrupt it */
     else
-        take_turn(runtime);
+        loop->on_turn(loop);
 }
 
-weir_status weir__attach(weir_runtime *runtime, weir_error *error) {
-    if (runtime->handles) return WEIR_OK;
-    handles *all = weir__malloc(sizeof *all);
-    if (!all) return weir__no_memory(error);
-    int failure = uv_async_init(runtime->loop, &all->wake, on_wake);
+weir_status weir__loop_attach(weir__loop *loop, weir_error *error) {
+    if (weir__loop_is_attached(loop)) return WEIR_OK;
+    loop_handles *handles = weir__malloc(sizeof *handles);
+    if (!handles) return weir__no_memory(error);
+    int failure = uv_async_init(loop->uv, &handles->wake, on_wake);
     if (failure) {
-        free(all);
+        free(handles);
         return WEIR__FAIL(error, WEIR_ERR_NO_MEMORY, "cannot add a handle to the loop: %s",
                           uv_strerror(failure));
     }
-    uv_idle_init(runtime->loop, &all->poll);
-    uv_timer_init(runtime->loop, &all->timer);
-    all->poll.data = all->wake.data = all->timer.data = runtime;
-    all->has_tick = all->ticking = false;
-    all->open = 0;
-    all->closed = NULL;
-    runtime->handles = all;
-    runtime->inbox.wake = &all->wake;
-    weir__wake(runtime);
+    uv_idle_init(loop->uv, &handles->poll);
+    uv_timer_init(loop->uv, &handles->timer);
+    handles->poll.data = loop;
+    handles->wake.data = loop;
+    handles->timer.data = loop;
+    handles->has_tick = false;
+    handles->ticking = false;
+    handles->closing_count = 0;
+    loop->handles = handles;
+    loop->inbox.wake = &handles->wake;
+    weir__loop_wake(loop);
     return WEIR_OK;
 }
 
-void weir__wake(weir_runtime *runtime) {
-    if (uv_is_active((uv_handle_t *)&runtime->handles->poll)) return;
-    uv_idle_start(&runtime->handles->poll, on_poll);
+static void on_handle_closed(uv_handle_t *handle) {
+    loop_handles *handles = handle->data;
+    handles->closing_count--;
+    if (handles->closing_count) return;
+    if (handles->on_closed) handles->on_closed(handles->closed_data);
+    free(handles);
+}
+
+static void close_handle(loop_handles *handles, uv_handle_t *handle) {
+    handle->data = handles;
+    handles->closing_count++;
+    uv_close(handle, on_handle_closed);
+}
+
+void weir__loop_detach(weir__loop *loop, void (*on_closed)(void *data), void *data) {
+    set_ticking(loop, false);
+    loop_handles *handles = loop->handles;
+    loop->handles = NULL;
+    handles->on_closed = on_closed;
+    handles->closed_data = data;
+    close_handle(handles, (uv_handle_t *)&handles->poll);
+    close_handle(handles, (uv_handle_t *)&handles->wake);
+    close_handle(handles, (uv_handle_t *)&handles->timer);
+    if (handles->has_tick) close_handle(handles, (uv_handle_t *)&handles->tick);
+}
+
+void weir__loop_wake(weir__loop *loop) {
+    WEIR__ASSERT(weir__loop_is_attached(loop));
+    if (is_polling(loop)) return;
+    uv_idle_start(&loop->handles->poll, on_poll);
     /* The program's own loop may be about to sleep on the descriptor, with no time limit. */
-    if (runtime->fd_watched && !runtime->dispatching) uv_async_send(&runtime->handles->wake);
+    if (loop->fd_watched && !loop->dispatching) uv_async_send(&loop->handles->wake);
 }
 
-weir_status weir__check_may_block(const weir_runtime *runtime, weir_error *error) {
-    if (!runtime->turning && !runtime->scheduling) return WEIR_OK;
-    return WEIR__INVALID(error, "a callback cannot wait for its own runtime: submit with a callback instead");
-}
-
-weir_status weir_future_wait(weir_future *future, weir_error *error) {
-    if (!future || future->called_back) return weir_future_status(future, error);
-    weir_status status = weir__check_may_block(future->runtime, error);
-    if (!status && weir__forked()) status = weir__context_check(future->runtime->context, error);
-    if (status) return status;
-
-    WEIR_AUTO weir_future *kept = weir_ref(future); /* a callback may release the caller's */
-    WEIR_AUTO weir_runtime *runtime = weir_ref(future->runtime);
-    /* It goes on to the end of the deliveries, so that the run has let go of its buffers and its data. */
-    while (!kept->called_back || (kept->runtime && weir__has_deliveries(runtime))) {
-        uint64_t rest = weir__turn(runtime);
-        if (rest && !kept->called_back) weir__inbox_wait(&runtime->inbox, rest);
+void weir__loop_sleep(weir__loop *loop, uint64_t nanoseconds) {
+    loop_handles *handles = loop->handles;
+    if (!nanoseconds) {
+        uv_idle_start(&handles->poll, on_poll);
+        return;
     }
-    weir__wake(runtime);
-    if (runtime->owns_loop && runtime->loop->active_reqs.count) weir_runtime_dispatch(runtime);
-    return weir_future_status(kept, error);
+    uv_idle_stop(&handles->poll);
+    /* libuv starts to watch a new tick handle only when it next polls, so the first sleep uses the timer too.
+     */
+    bool tick_is_watched = handles->has_tick;
+    set_ticking(loop, nanoseconds <= WEIR__TICK_NS);
+    if (handles->ticking && tick_is_watched) return;
+    uv_update_time(loop->uv); /* timers count from the loop's cached time */
+    uv_timer_start(&handles->timer, on_timer, (nanoseconds + NS_PER_MS - 1) / NS_PER_MS, 0);
 }
 
-int weir_runtime_dispatch(weir_runtime *runtime) {
-    if (!runtime || !runtime->owns_loop) return -1;
-    if (runtime->dispatching || runtime->turning) return 0;
-    WEIR_AUTO weir_runtime *kept = weir_ref(runtime);
-    kept->dispatching = true;
-    bool alive = uv_run(kept->loop, UV_RUN_NOWAIT);
-    kept->dispatching = false;
-    uv_update_time(kept->loop);
-    return alive ? uv_backend_timeout(kept->loop) : -1;
+int weir__loop_dispatch(weir__loop *loop) {
+    WEIR__ASSERT(loop->owns_uv && !loop->dispatching);
+    loop->dispatching = true;
+    bool alive = uv_run(loop->uv, UV_RUN_NOWAIT);
+    loop->dispatching = false;
+    uv_update_time(loop->uv);
+    return alive ? uv_backend_timeout(loop->uv) : -1;
 }
 
 static void do_nothing(uv_idle_t *handle) {
     (void)handle;
 }
 
-int weir_runtime_fd(weir_runtime *runtime) {
-    if (!runtime || !runtime->owns_loop) return -1;
-    WEIR_AUTO weir_runtime *kept = weir_ref(runtime); /* a callback may release the caller's */
-    if (!kept->fd_watched && !runtime->dispatching && !runtime->turning) {
+int weir__loop_watch_fd(weir__loop *loop, bool may_dispatch) {
+    if (!loop->fd_watched && may_dispatch) {
         /* libuv adds its wake-up to the descriptor only when a live loop first polls. */
-        uv_idle_t alive;
-        uv_idle_init(runtime->loop, &alive);
-        uv_idle_start(&alive, do_nothing);
-        weir_runtime_dispatch(runtime);
-        uv_close((uv_handle_t *)&alive, NULL);
-        weir_runtime_dispatch(runtime);
+        uv_idle_t keep_alive;
+        uv_idle_init(loop->uv, &keep_alive);
+        uv_idle_start(&keep_alive, do_nothing);
+        weir__loop_dispatch(loop);
+        uv_close((uv_handle_t *)&keep_alive, NULL);
+        weir__loop_dispatch(loop);
     }
-    runtime->fd_watched = true;
-    if (runtime->handles) uv_async_send(&runtime->handles->wake);
-    return uv_backend_fd(runtime->loop);
+    loop->fd_watched = true;
+    if (weir__loop_is_attached(loop)) uv_async_send(&loop->handles->wake);
+    return uv_backend_fd(loop->uv);
 }

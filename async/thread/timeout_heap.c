@@ -1,44 +1,52 @@
-/* Timeouts, in a binary heap. They go by uv_hrtime(), since the loop's cached time can be long out of date.
- */
-#include "async/runtime/runtime.h"
+#include "async/thread/timeout_heap.h"
 
-static void put(weir_runtime *runtime, size_t index, weir_future *future) {
-    runtime->deadlines[index] = future;
-    future->deadline_index = index;
+#include "core/base/assert.h"
+#include "core/base/heap.h"
+
+static void put(weir__timeout_heap *heap, size_t index, weir__timeout *timeout) {
+    heap->items[index] = timeout;
+    timeout->index = index;
 }
 
-static void sift(weir_runtime *runtime, size_t hole, weir_future *future) {
-    weir_future **heap = runtime->deadlines;
-    for (; hole && heap[(hole - 1) / 2]->deadline > future->deadline; hole = (hole - 1) / 2)
-        put(runtime, hole, heap[(hole - 1) / 2]);
-    for (size_t child; (child = 2 * hole + 1) < runtime->deadline_count; hole = child) {
-        if (child + 1 < runtime->deadline_count && heap[child + 1]->deadline < heap[child]->deadline) child++;
-        if (heap[child]->deadline >= future->deadline) break;
-        put(runtime, hole, heap[child]);
+/* Moves the hole up or down to where the timeout belongs, and puts it there. */
+static void fill_hole(weir__timeout_heap *heap, size_t hole, weir__timeout *timeout) {
+    weir__timeout **items = heap->items;
+    while (hole > 0) {
+        size_t parent = (hole - 1) / 2;
+        if (items[parent]->deadline <= timeout->deadline) break;
+        put(heap, hole, items[parent]);
+        hole = parent;
     }
-    put(runtime, hole, future);
-}
-
-void weir__deadline_add(weir_future *future) {
-    sift(future->runtime, future->runtime->deadline_count++, future);
-}
-
-void weir__deadline_remove(weir_future *future) {
-    if (future->deadline_index == SIZE_MAX) return;
-    weir_runtime *runtime = future->runtime;
-    weir_future *last = runtime->deadlines[--runtime->deadline_count];
-    if (last != future) sift(runtime, future->deadline_index, last);
-    future->deadline_index = SIZE_MAX;
-}
-
-bool weir__deadlines_expire(weir_runtime *runtime, uint64_t now) {
-    bool any = false;
-    for (; runtime->deadline_count && runtime->deadlines[0]->deadline <= now; any = true) {
-        weir_future *future = runtime->deadlines[0];
-        weir_error error = {0};
-        weir_fail(&error, WEIR_ERR_TIMEOUT, "the submission timed out after %u ms",
-                  future->options.timeout_ms);
-        weir__future_fail(future, &error, NULL);
+    while (2 * hole + 1 < heap->count) {
+        size_t child = 2 * hole + 1;
+        if (child + 1 < heap->count && items[child + 1]->deadline < items[child]->deadline) child++;
+        if (items[child]->deadline >= timeout->deadline) break;
+        put(heap, hole, items[child]);
+        hole = child;
     }
-    return any;
+    put(heap, hole, timeout);
+}
+
+bool weir__timeout_heap_reserve(weir__timeout_heap *heap) {
+    return WEIR__RESERVE(heap->items, heap->capacity, heap->count + 1);
+}
+
+void weir__timeout_heap_add(weir__timeout_heap *heap, weir__timeout *timeout) {
+    WEIR__ASSERT(timeout->index == WEIR__NOT_IN_HEAP && heap->count < heap->capacity);
+    heap->count++;
+    fill_hole(heap, heap->count - 1, timeout);
+}
+
+void weir__timeout_heap_remove(weir__timeout_heap *heap, weir__timeout *timeout) {
+    if (timeout->index == WEIR__NOT_IN_HEAP) return;
+    WEIR__ASSERT(heap->items[timeout->index] == timeout);
+    heap->count--;
+    weir__timeout *last = heap->items[heap->count];
+    if (last != timeout) fill_hole(heap, timeout->index, last);
+    timeout->index = WEIR__NOT_IN_HEAP;
+}
+
+void weir__timeout_heap_free(weir__timeout_heap *heap) {
+    WEIR__ASSERT(!heap->count);
+    free((void *)heap->items);
 }

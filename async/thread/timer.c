@@ -1,33 +1,44 @@
-/* Work that a higher layer has the loop do at a given time. A runtime has few tasks, so they are a list. */
-#include "async/runtime/runtime.h"
+#include "async/thread/timer.h"
 
-void weir__task_set(weir_runtime *runtime, weir__task *task, uint64_t due) {
-    task->due = due;
-    if (weir__list_empty(&task->link)) weir__list_append(&runtime->tasks, &task->link);
-    weir__wake(runtime);
+#include <uv.h>
+
+void weir__timer_init(weir__timer *timer, void (*callback)(weir__timer *timer, uint64_t deadline)) {
+    timer->callback = callback;
+    weir__list_init(&timer->link);
 }
 
-uint64_t weir__tasks_next(const weir_runtime *runtime) {
+void weir__timer_start(weir__link *timers, weir__timer *timer, uint64_t due) {
+    timer->due = due;
+    if (!weir__is_linked(&timer->link)) weir__list_append(timers, &timer->link);
+}
+
+void weir__timer_stop(weir__timer *timer) {
+    weir__list_remove(&timer->link);
+}
+
+uint64_t weir__timers_next_due(const weir__link *timers) {
     uint64_t next = UINT64_MAX;
-    for (const weir__task *task = WEIR__FIRST(&runtime->tasks, weir__task, link); task;
-         task = WEIR__NEXT(&runtime->tasks, task, weir__task, link))
-        next = WEIR__MIN(next, task->due);
+    WEIR__FOR_EACH(timer, timers, weir__timer, link) {
+        next = WEIR__MIN(next, timer->due);
+    }
     return next;
 }
 
-static weir__task *first_due(const weir_runtime *runtime, uint64_t now) {
-    weir__task *task = WEIR__FIRST(&runtime->tasks, weir__task, link);
-    while (task && task->due > now) task = WEIR__NEXT(&runtime->tasks, task, weir__task, link);
-    return task;
+static weir__timer *first_due(const weir__link *timers, uint64_t now) {
+    WEIR__FOR_EACH(timer, timers, weir__timer, link) {
+        if (timer->due <= now) return timer;
+    }
+    return NULL;
 }
 
-bool weir__tasks_run(weir_runtime *runtime) {
-    if (weir__list_empty(&runtime->tasks)) return false;
-    uint64_t now = uv_hrtime(), deadline = now + WEIR__TURN_NS / 2;
+bool weir__timers_run(weir__link *timers, uint64_t budget_ns) {
+    if (weir__list_empty(timers)) return false;
     bool any = false;
-    for (weir__task *task; now < deadline && (task = first_due(runtime, now)); now = uv_hrtime()) {
-        weir__list_remove(&task->link); /* so one that is set again goes behind the others */
-        task->run(task, deadline);
+    for (uint64_t now = uv_hrtime(), deadline = now + budget_ns; now < deadline; now = uv_hrtime()) {
+        weir__timer *timer = first_due(timers, now);
+        if (!timer) break;
+        weir__timer_stop(timer); /* so one that is set again goes behind the others */
+        timer->callback(timer, deadline);
         any = true;
     }
     return any;

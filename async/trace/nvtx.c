@@ -1,5 +1,4 @@
-/* Ranges for Nsight. NVTX is a header alone, and does nothing unless a profiler has put itself behind it. */
-#include "async/trace/trace.h"
+#include "async/trace/nvtx.h"
 
 #ifdef WEIR_HAVE_NVTX
 #include <nvtx3/nvToolsExt.h>

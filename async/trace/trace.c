@@ -1,44 +1,44 @@
 /* Starting and stopping a trace, and the loop's spans. */
-#include "async/trace/trace.h"
-
-#include "core/base/text.h"
+#include "async/runtime/check.h"
+#include "async/runtime/state.h"
+#include "async/trace/device.h"
+#include "core/base/options.h"
 
 enum { DEFAULT_EVENTS = 1 << 16, MAX_EVENTS = 1 << 24 };
 
-void weir__trace_free(weir__trace *trace) {
-    if (!trace) return;
+static void destroy(weir__tracer *tracer) {
+    weir__trace *trace = weir__trace_of(tracer);
     weir__trace_close_tracks(trace);
     free(trace->spans);
     free(trace);
 }
 
-void weir__span_name(weir__span *span, const weir__step *step) {
-    weir__copy_text(span->name, sizeof span->name, weir__step_name(step));
-    weir__copy_text(span->label, sizeof span->label, step->label);
-    span->submission = weir__root_of(step)->plan.serial;
-}
-
-void weir__trace_end(weir_runtime *runtime, uint64_t begin, weir__span_kind kind, uint64_t submission,
+static void add_span(weir__tracer *tracer, uint64_t begin, weir__span_kind kind, uint64_t submission,
                      const weir__step *step) {
-    weir__trace *trace = runtime->trace;
-    if (begin < trace->origin) return; /* a callback has started another trace */
+    weir__trace *trace = weir__trace_of(tracer);
+    if (begin < trace->start_time) return; /* a callback has started another trace */
     weir__span *span = weir__trace_next(trace);
     *span = (weir__span){.begin = begin, .end = uv_hrtime(), .submission = submission, .kind = kind};
-    if (step) weir__span_name(span, step);
+    if (step) weir__span_set_step(span, step);
 }
 
-static weir__trace *new_trace(weir_runtime *runtime, size_t capacity, weir_error *error) {
-    weir__trace *trace = weir__calloc(1, sizeof *trace + runtime->contexts.count * sizeof *trace->sites);
-    if (!trace || !(trace->spans = weir__calloc(capacity, sizeof *trace->spans))) {
+static weir__trace *new_trace(const weir__scheduler *scheduler, size_t capacity, weir_error *error) {
+    weir__trace *trace = weir__calloc(1, sizeof *trace + scheduler->contexts.count * sizeof *trace->contexts);
+    if (trace) trace->spans = weir__calloc(capacity, sizeof *trace->spans);
+    if (!trace || !trace->spans) {
         free(trace);
         weir__no_memory(error);
         return NULL;
     }
-    trace->runtime = runtime;
+    trace->tracer = (weir__tracer){.add_span = add_span,
+                                   .time_step = weir__trace_time_step,
+                                   .collect = weir__trace_collect,
+                                   .destroy = destroy};
+    trace->scheduler = scheduler;
     trace->capacity = capacity;
-    trace->origin = uv_hrtime();
+    trace->start_time = uv_hrtime();
     if (!weir__trace_open_tracks(trace, error)) return trace;
-    weir__trace_free(trace);
+    destroy(&trace->tracer);
     return NULL;
 }
 
@@ -50,18 +50,19 @@ weir_status weir_trace_start(weir_runtime *runtime, const weir_trace_options *gi
     if (options.max_events > MAX_EVENTS)
         return WEIR__FAIL(error, WEIR_ERR_LIMIT, "%zu events are past the limit of %d", options.max_events,
                           MAX_EVENTS);
-    if (runtime->tracing) return WEIR__FAIL(error, WEIR_ERR_BUSY, "a trace is on already");
-    if (runtime->scheduling) return WEIR__INVALID(error, "a trace cannot start while a step is being issued");
+    weir__scheduler *scheduler = &runtime->scheduler;
+    if (scheduler->tracing) return WEIR__FAIL(error, WEIR_ERR_BUSY, "a trace is on already");
+    if (scheduler->scheduling)
+        return WEIR__INVALID(error, "a trace cannot start while a step is being issued");
 
     weir_error cause = {0};
-    weir__trace *trace = new_trace(runtime, options.max_events ? options.max_events : DEFAULT_EVENTS, &cause);
+    weir__trace *trace =
+        new_trace(scheduler, options.max_events ? options.max_events : DEFAULT_EVENTS, &cause);
     if (!trace) return weir__propagate(error, &cause, NULL);
-    weir__trace_free(runtime->trace);
-    runtime->trace = trace;
-    runtime->tracing = true;
+    weir__start_tracing(scheduler, &trace->tracer);
     return WEIR_OK;
 }
 
 void weir_trace_stop(weir_runtime *runtime) {
-    if (runtime) runtime->tracing = false;
+    if (runtime) weir__stop_tracing(&runtime->scheduler);
 }

@@ -1,6 +1,7 @@
 /* A trace as a file in Chrome's JSON format. Only one event at a time is ever in memory as JSON. */
-#include "async/trace/trace.h"
-
+#include "async/runtime/check.h"
+#include "async/runtime/state.h"
+#include "async/trace/device.h"
 #include "core/base/output_file.h"
 
 #include <errno.h>
@@ -40,17 +41,18 @@ static json_t *span_event(const weir__trace *trace, const weir__span *span) {
     json_t *title =
         json_sprintf("%s%s%s", span->label, *span->label ? ": " : "", *span->name ? span->name : category);
     return json_pack("{ss so ss si si sf sf so}", "ph", "X", "name", title, "cat", category, "pid", PROCESS,
-                     "tid", span->track + 1, "ts", (double)(span->begin - trace->origin) / 1e3, "dur",
+                     "tid", span->track + 1, "ts", (double)(span->begin - trace->start_time) / 1e3, "dur",
                      (double)(span->end - span->begin) / 1e3, "args", span_arguments(span));
 }
 
-static bool put_tracks(FILE *file, const weir__timers *timers) {
+static bool put_tracks(FILE *file, const weir__context_trace *part) {
     bool written = true;
-    for (int i = timers->site->index > 0; written && i < (int)timers->track_count; i++) {
-        int track = timers->site->index * WEIR__TRACKS + i;
+    int first = part->state->index ? 1 : 0; /* only the first context has the loop's track */
+    for (int i = first; written && i < (int)part->track_count; i++) {
+        int track = part->state->index * WEIR__TRACKS + i;
         written =
             put(file, ",\n",
-                metadata("thread_name", track, json_pack("{ss}", "name", timers->tracks[i].name))) &&
+                metadata("thread_name", track, json_pack("{ss}", "name", part->tracks[i].name))) &&
             put(file, ",\n", metadata("thread_sort_index", track, json_pack("{si}", "sort_index", track)));
     }
     return written;
@@ -63,8 +65,8 @@ static bool write_trace(FILE *file, const weir__trace *trace) {
             json_pack("{sI sI sI}", "dropped_events", (json_int_t)dropped, "untimed_steps",
                       (json_int_t)trace->untimed, "unfinished_steps", (json_int_t)trace->timing_count)) &&
         put(file, ",\"traceEvents\":[\n", metadata("process_name", 0, json_pack("{ss}", "name", "weir")));
-    for (size_t site = 0; written && site < trace->site_count; site++)
-        written = put_tracks(file, &trace->sites[site]);
+    for (size_t i = 0; written && i < trace->context_count; i++)
+        written = put_tracks(file, &trace->contexts[i]);
     for (uint64_t i = dropped; written && i < trace->recorded; i++)
         written = put(file, ",\n", span_event(trace, &trace->spans[i % trace->capacity]));
     return written && fputs("\n]}\n", file) >= 0;
@@ -80,16 +82,18 @@ static int save(const weir__trace *trace, weir__output_file *output) {
     if (!buffered) return errno;
     int cause = write_trace(buffered, trace) ? 0 : errno;
     if (fclose(buffered) && !cause) cause = errno;
-    return cause || weir__output_commit(output) ? cause : errno;
+    if (!cause && !weir__output_commit(output)) cause = errno;
+    return cause;
 }
 
 weir_status weir_trace_write(weir_runtime *runtime, const char *path, weir_error *error) {
     if (!runtime || weir__forked()) return weir__runtime_check(runtime, error);
     if (!path || !*path) return WEIR__INVALID(error, "the trace's path is NULL or empty");
-    if (!runtime->trace) return WEIR__INVALID(error, "no trace has been started");
-    weir__trace_collect_all(runtime->trace);
+    if (!runtime->scheduler.tracer) return WEIR__INVALID(error, "no trace has been started");
+    weir__trace *trace = weir__trace_of(runtime->scheduler.tracer);
+    weir__trace_collect_all(trace);
     weir__output_file output;
-    int cause = weir__output_open(&output, path) ? save(runtime->trace, &output) : errno;
+    int cause = weir__output_open(&output, path) ? save(trace, &output) : errno;
     weir__output_close(&output);
     if (!cause) return WEIR_OK;
     char why[128];

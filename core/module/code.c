@@ -61,14 +61,3 @@ weir_status weir__code_read(weir__code *code, const weir_link_input *input, weir
     if (input->data) memcpy(code->data, input->data, input->bytes);
     return weir__code_identify(code, error);
 }
-
-const char *weir__code_kind_name(weir__code_kind kind) {
-    static const char *const names[] = {[WEIR__CODE_PTX] = "PTX",
-                                        [WEIR__CODE_CUBIN] = "a cubin",
-                                        [WEIR__CODE_FATBIN] = "a fatbin",
-                                        [WEIR__CODE_LTO_IR] = "LTO-IR",
-                                        [WEIR__CODE_OBJECT] = "an object file",
-                                        [WEIR__CODE_ARCHIVE] = "an archive",
-                                        [WEIR__CODE_LOADABLE] = "a loadable module"};
-    return names[kind];
-}

@@ -109,6 +109,17 @@ static bool read_archive(weir__code *code) {
     return true;
 }
 
+const char *weir__code_kind_name(weir__code_kind kind) {
+    static const char *const names[] = {[WEIR__CODE_PTX] = "PTX",
+                                        [WEIR__CODE_CUBIN] = "a cubin",
+                                        [WEIR__CODE_FATBIN] = "a fatbin",
+                                        [WEIR__CODE_LTO_IR] = "LTO-IR",
+                                        [WEIR__CODE_OBJECT] = "an object file",
+                                        [WEIR__CODE_ARCHIVE] = "an archive",
+                                        [WEIR__CODE_LOADABLE] = "a loadable module"};
+    return names[kind];
+}
+
 weir_status weir__code_identify(weir__code *code, weir_error *error) {
     bool whole = true;
     if (has_magic(code, ELFMAG)) {

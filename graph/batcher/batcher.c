@@ -1,5 +1,7 @@
 /* Making and freeing a batcher. */
-#include "graph/batcher/batcher.h"
+#include "core/base/options.h"
+#include "graph/batcher/graphs.h"
+#include "graph/batcher/queue.h"
 
 #include <string.h>
 
@@ -9,28 +11,28 @@ enum { MAX_BUCKETS = 256, MAX_SLOTS = 256, MAX_IN_FLIGHT = 32, MAX_ROWS = 1 << 2
 
 static void destroy(void *object) {
     weir_batcher *batcher = object;
-    for (size_t i = 0; i < batcher->tray_count * batcher->bucket_count; i++) {
+    for (size_t i = 0; i < batcher->batch_count * batcher->bucket_count; i++) {
         weir_unref(batcher->replays[i]);
         weir_unref(batcher->graphs[i]);
     }
-    for (size_t i = 0; i < batcher->tray_count; i++) {
-        weir_buffer **memory = batcher->trays[i].memory;
+    for (size_t i = 0; i < batcher->batch_count; i++) {
+        weir_buffer **memory = batcher->batches[i].memory;
         for (size_t slot = 0; memory && slot < batcher->slot_count; slot++) weir_unref(memory[slot]);
         free((void *)memory);
     }
     for (size_t i = 0; i < batcher->slot_count; i++) free(batcher->slots[i].name);
     free((void *)batcher->replays);
     free((void *)batcher->graphs);
-    free(batcher->trays);
+    free(batcher->batches);
     free(batcher->slots);
     free(batcher->buckets);
     weir_unref(batcher->runtime);
     free(batcher);
 }
 
-static weir_status check_limit(size_t value, size_t most, const char *what, weir_error *error) {
-    if (value <= most) return WEIR_OK;
-    return WEIR__FAIL(error, WEIR_ERR_LIMIT, "%zu %s are past a batcher's limit of %zu", value, what, most);
+static weir_status check_limit(size_t value, size_t limit, const char *what, weir_error *error) {
+    if (value <= limit) return WEIR_OK;
+    return WEIR__FAIL(error, WEIR_ERR_LIMIT, "%zu %s are past a batcher's limit of %zu", value, what, limit);
 }
 
 static weir_status check_options(const weir_batcher_options *options, weir_error *error) {
@@ -54,15 +56,16 @@ static void add_bucket(weir_batcher *batcher, size_t rows) {
     size_t *buckets = batcher->buckets, at = 0;
     while (at < batcher->bucket_count && buckets[at] < rows) at++;
     if (at < batcher->bucket_count && buckets[at] == rows) return;
-    memmove(&buckets[at + 1], &buckets[at], (batcher->bucket_count++ - at) * sizeof *buckets);
+    memmove(&buckets[at + 1], &buckets[at], (batcher->bucket_count - at) * sizeof *buckets);
+    batcher->bucket_count++;
     buckets[at] = rows;
     batcher->max_rows = WEIR__MAX(batcher->max_rows, rows);
 }
 
 static weir_status take_buckets(weir_batcher *batcher, const weir_batcher_options *options,
                                 weir_error *error) {
-    if (!(batcher->buckets = weir__calloc(MAX_BUCKETS, sizeof *batcher->buckets)))
-        return weir__no_memory(error);
+    batcher->buckets = weir__calloc(MAX_BUCKETS, sizeof *batcher->buckets);
+    if (!batcher->buckets) return weir__no_memory(error);
     for (size_t i = 0; i < options->bucket_count; i++) {
         if (!options->buckets[i]) return WEIR__INVALID(error, "bucket %zu has no rows", i);
         add_bucket(batcher, options->buckets[i]);
@@ -89,25 +92,28 @@ static weir_status add_slot(weir_batcher *batcher, const weir_batch_slot *slot, 
 }
 
 static weir_status take_slots(weir_batcher *batcher, const weir_batcher_options *options, weir_error *error) {
-    size_t inputs = batcher->input_count = options->input_count, count = inputs + options->output_count;
-    if (!(batcher->slots = weir__calloc(count, sizeof *batcher->slots))) return weir__no_memory(error);
+    size_t inputs = options->input_count, count = inputs + options->output_count;
+    batcher->input_count = inputs;
+    batcher->slots = weir__calloc(count, sizeof *batcher->slots);
+    if (!batcher->slots) return weir__no_memory(error);
     weir_status status = WEIR_OK;
     for (size_t i = 0; !status && i < count; i++)
         status = add_slot(batcher, i < inputs ? &options->inputs[i] : &options->outputs[i - inputs], error);
     return status;
 }
 
-static weir_status make_trays(weir_batcher *batcher, size_t count, weir_error *error) {
-    batcher->trays = weir__calloc(count, sizeof *batcher->trays);
+static weir_status make_batches(weir_batcher *batcher, size_t count, weir_error *error) {
+    batcher->batches = weir__calloc(count, sizeof *batcher->batches);
     batcher->graphs = (weir_graph **)weir__calloc(count * batcher->bucket_count, sizeof *batcher->graphs);
     batcher->replays =
         (weir_device_op **)weir__calloc(count * batcher->bucket_count, sizeof *batcher->replays);
-    if (!batcher->trays || !batcher->graphs || !batcher->replays) return weir__no_memory(error);
-    batcher->tray_count = count;
-    for (weir__tray *tray = batcher->trays; tray < batcher->trays + count; tray++) {
-        tray->batcher = batcher;
-        weir__list_init(&tray->to_copy);
-        weir__list_init(&tray->gathered);
+    if (!batcher->batches || !batcher->graphs || !batcher->replays) return weir__no_memory(error);
+    batcher->batch_count = count;
+    for (weir__batch *batch = batcher->batches; batch < batcher->batches + count; batch++) {
+        batch->batcher = batcher;
+        weir__list_init(&batch->link);
+        weir__list_init(&batch->to_copy);
+        weir__list_init(&batch->gathered);
     }
     return WEIR_OK;
 }
@@ -116,13 +122,12 @@ static weir_status set_up(weir_batcher *batcher, const weir_batcher_options *opt
     size_t delay_us = options->max_delay_us ? options->max_delay_us : DEFAULT_DELAY_US;
     batcher->max_delay_ns = WEIR__MIN(delay_us, MAX_DELAY_US) * 1000;
     batcher->max_queued = options->max_queued ? options->max_queued : DEFAULT_QUEUED;
-    batcher->task.run = weir__batcher_tend;
-    weir__list_init(&batcher->task.link);
-    weir__list_init(&batcher->free_trays);
-    weir__list_init(&batcher->finished_trays);
-    for (size_t i = 0; i < WEIR__PRIORITIES; i++) weir__list_init(&batcher->queues[i]);
+    weir__batcher_queue_init(batcher);
+    weir__list_init(&batcher->free_batches);
+    weir__list_init(&batcher->finished_batches);
+
     if (take_buckets(batcher, options, error) || take_slots(batcher, options, error) ||
-        make_trays(batcher, options->max_in_flight ? options->max_in_flight : DEFAULT_IN_FLIGHT, error))
+        make_batches(batcher, options->max_in_flight ? options->max_in_flight : DEFAULT_IN_FLIGHT, error))
         return error->status;
     return weir__batcher_freeze(batcher, options, error);
 }
@@ -130,7 +135,7 @@ static weir_status set_up(weir_batcher *batcher, const weir_batcher_options *opt
 weir_batcher *weir_batcher_new(weir_runtime *runtime, const weir_batcher_options *given, weir_error *error) {
     weir_batcher_options options;
     weir_error cause = {0};
-    bool valid = !weir__runtime_check(runtime, &cause) && !weir__check_open(runtime, &cause) &&
+    bool valid = !weir__runtime_check(runtime, &cause) && !weir__runtime_check_open(runtime, &cause) &&
                  !WEIR__READ_OPTIONS(weir_batcher_options, &options, given, &cause) &&
                  !check_options(&options, &cause);
     weir_batcher *batcher = valid ? weir__object_new(sizeof *batcher, destroy, &cause) : NULL;

@@ -1,5 +1,6 @@
-/* A batcher's graphs, and what their other slots are bound to. */
-#include "graph/batcher/batcher.h"
+#include "graph/batcher/graphs.h"
+
+#include "graph/replay/graph.h"
 
 #include <string.h>
 
@@ -27,22 +28,21 @@ static weir_status find_use(const weir_batcher *batcher, const weir__plan *plan,
 
 static weir_status find_uses(const weir_batcher *batcher, const weir_device_op *op, size_t rows,
                              slot_use *uses, weir_error *error) {
-    weir_runtime *runtime = batcher->runtime;
-    weir__plan plan = {
-        .serial = 1, .context = runtime->context, .several = runtime->several, .freezing = true};
-    weir_status status = weir__lower(&plan, &runtime->walk, op, NULL, error);
+    weir__plan *plan = weir__runtime_plan(batcher->runtime, WEIR__FOR_FREEZE, op, error);
+    if (!plan) return error->status;
+    weir_status status = WEIR_OK;
     for (size_t i = 0; !status && i < batcher->slot_count; i++)
-        status = find_use(batcher, &plan, i, rows, &uses[i], error);
-    weir__arena_free(&plan.arena);
+        status = find_use(batcher, plan, i, rows, &uses[i], error);
+    weir__plan_free(plan);
     return status;
 }
 
 /* Consumes the op. Kernels get a temp, since each of their reads of pinned memory would cross the bus. */
-static weir_device_op *bind_to_tray(weir_device_op *op, const weir__tray *tray, size_t index, size_t rows,
-                                    slot_use use) {
-    const weir__batch_slot *slot = &tray->batcher->slots[index];
+static weir_device_op *bind_to_batch(weir_device_op *op, const weir__batch *batch, size_t index, size_t rows,
+                                     slot_use use) {
+    const weir__batch_slot *slot = &batch->batcher->slots[index];
     WEIR__LOCAL_ERROR(error);
-    WEIR_AUTO weir_buffer *bytes = weir_buffer_view(tray->memory[index], 0, rows * slot->row_bytes, &error);
+    WEIR_AUTO weir_buffer *bytes = weir_buffer_view(batch->memory[index], 0, rows * slot->row_bytes, &error);
     WEIR_AUTO weir_buffer *pinned = bytes ? weir_buffer_view_as(bytes, use.type, &error) : NULL;
     if (pinned && !use.by_kernels) return WEIR_BIND(op, weir_bind_buffer(slot->name, pinned));
     WEIR_AUTO weir_buffer *temp = pinned ? weir_temp(use.type, pinned->count) : NULL;
@@ -51,18 +51,20 @@ static weir_device_op *bind_to_tray(weir_device_op *op, const weir__tray *tray, 
         return pinned ? weir__op_no_memory() : weir_op_error(&error);
     }
     op = WEIR_BIND(op, weir_bind_buffer(slot->name, temp));
-    if (index < tray->batcher->input_count) return WEIR_ALL(weir_op_copy(temp, pinned), op);
+    if (index < batch->batcher->input_count) return WEIR_ALL(weir_op_copy(temp, pinned), op);
     return WEIR_ALL(op, weir_op_label(weir_op_copy(pinned, temp), slot->name));
 }
 
-/* Whatever of an output the op reads, or leaves alone, would be an earlier batch's. */
-static weir_status check_outputs(const weir__tray *tray, const weir_graph *graph, size_t rows,
+/* Any byte of an output that the op reads, or does not write, would hold an earlier batch's data. */
+static weir_status check_outputs(const weir__batch *batch, const weir_graph *graph, size_t rows,
                                  weir_error *error) {
-    const weir_batcher *batcher = tray->batcher;
+    const weir_batcher *batcher = batch->batcher;
     for (size_t i = batcher->input_count; i < batcher->slot_count; i++) {
-        const weir__part *part = graph->parts, *end = part + graph->part_count;
-        while (part < end && part->resource->buffer != tray->memory[i]) part++;
-        if (part == end || part->bytes_read || part->bytes_written != rows * batcher->slots[i].row_bytes)
+        const weir__operand *operand = graph->footprint.operands,
+                            *end = operand + graph->footprint.operand_count;
+        while (operand < end && operand->resource->buffer != batch->memory[i]) operand++;
+        if (operand == end || operand->bytes_read ||
+            operand->bytes_written != rows * batcher->slots[i].row_bytes)
             return WEIR__INVALID(error,
                                  "the op for %zu rows must write all of its output '%s', and before it reads "
                                  "any: fill it first",
@@ -71,28 +73,30 @@ static weir_status check_outputs(const weir__tray *tray, const weir_graph *graph
     return WEIR_OK;
 }
 
-static weir_status freeze_tray(weir_batcher *batcher, size_t index, weir_device_op *const *ops,
-                               const slot_use *uses, weir_error *error) {
-    weir__tray *tray = &batcher->trays[index];
-    if (!(tray->memory = (weir_buffer **)weir__calloc(batcher->slot_count, sizeof *tray->memory)))
-        return weir__no_memory(error);
-    for (size_t i = 0; i < batcher->slot_count; i++)
-        if (!(tray->memory[i] =
-                  weir_buffer_new_pinned(batcher->runtime->context, WEIR_U8,
-                                         batcher->max_rows * batcher->slots[i].row_bytes, error)))
-            return error->status;
+static weir_status freeze_batch(weir_batcher *batcher, size_t index, weir_device_op *const *ops,
+                                const slot_use *uses, weir_error *error) {
+    weir__batch *batch = &batcher->batches[index];
+    batch->memory = (weir_buffer **)weir__calloc(batcher->slot_count, sizeof *batch->memory);
+    if (!batch->memory) return weir__no_memory(error);
+    for (size_t i = 0; i < batcher->slot_count; i++) {
+        size_t bytes = batcher->max_rows * batcher->slots[i].row_bytes;
+        batch->memory[i] =
+            weir_buffer_new_pinned(weir_runtime_context(batcher->runtime), WEIR_U8, bytes, error);
+        if (!batch->memory[i]) return error->status;
+    }
     for (size_t bucket = 0; bucket < batcher->bucket_count; bucket++) {
         size_t rows = batcher->buckets[bucket], at = index * batcher->bucket_count + bucket;
         weir_device_op *op = weir_ref(ops[bucket]);
         for (size_t i = 0; i < batcher->slot_count; i++)
-            op = bind_to_tray(op, tray, i, rows, uses[bucket * batcher->slot_count + i]);
+            op = bind_to_batch(op, batch, i, rows, uses[bucket * batcher->slot_count + i]);
         batcher->graphs[at] =
             weir_graph_freeze(batcher->runtime, op, WEIR_GRAPH_OPTIONS(.max_instances = 1), error);
-        if (!batcher->graphs[at] || check_outputs(tray, batcher->graphs[at], rows, error) ||
-            weir_op_status(batcher->replays[at] = weir_op_replay(batcher->graphs[at]), error))
+        if (!batcher->graphs[at] || check_outputs(batch, batcher->graphs[at], rows, error))
             return error->status;
+        batcher->replays[at] = weir_op_replay(batcher->graphs[at]);
+        if (weir_op_status(batcher->replays[at], error)) return error->status;
     }
-    weir__list_append(&batcher->free_trays, &tray->link);
+    weir__list_append(&batcher->free_batches, &batch->link);
     return WEIR_OK;
 }
 
@@ -118,10 +122,10 @@ weir_status weir__batcher_freeze(weir_batcher *batcher, const weir_batcher_optio
         if (!status)
             status = find_uses(batcher, ops[i], batcher->buckets[i], &uses[i * batcher->slot_count], error);
     }
-    for (size_t i = 0; !status && i < batcher->tray_count; i++) {
-        status = freeze_tray(batcher, i, ops, uses, error);
+    for (size_t i = 0; !status && i < batcher->batch_count; i++) {
+        status = freeze_batch(batcher, i, ops, uses, error);
         /* Two batches at once would share the library's working memory. */
-        if (!status && !options->max_in_flight && calls_libraries(batcher)) batcher->tray_count = 1;
+        if (!status && !options->max_in_flight && calls_libraries(batcher)) batcher->batch_count = 1;
     }
     free_ops(ops, batcher->bucket_count);
     free(uses);
@@ -144,13 +148,13 @@ static weir_status check_kinds(const weir_batcher *batcher, const weir_device_op
     return WEIR_OK;
 }
 
-/* Finds what a submit would, and runs nothing. */
-static weir_status rehearse(weir_runtime *runtime, weir_device_op *op, weir_error *error) {
-    weir__run *run = weir__run_new(runtime, weir_ref(op));
-    if (!run) return weir__no_memory(error);
-    weir_status status = weir__lower(&run->plan, &runtime->walk, op, NULL, error);
-    weir__run_free(run);
-    return status;
+/* Finds the mistakes that a submit would, and runs nothing. */
+static weir_status check_submit(const weir_runtime *runtime, const weir_device_op *op, weir_error *error) {
+    WEIR__LOCAL_ERROR(cause);
+    weir__plan *plan = weir__runtime_plan(runtime, WEIR__FOR_RUN, op, &cause);
+    if (!plan) return weir__propagate(error, &cause, NULL);
+    weir__plan_free(plan);
+    return WEIR_OK;
 }
 
 weir_status weir_batcher_bind(weir_batcher *batcher, const weir_binding *bindings, size_t count,
@@ -158,18 +162,21 @@ weir_status weir_batcher_bind(weir_batcher *batcher, const weir_binding *binding
     if (!batcher) return WEIR__INVALID(error, "the batcher is NULL");
     weir_status status = weir__runtime_check(batcher->runtime, error);
     if (status) return status;
-    size_t total = batcher->tray_count * batcher->bucket_count;
+    size_t total = batcher->batch_count * batcher->bucket_count;
     weir_device_op **replays = (weir_device_op **)weir__calloc(total, sizeof *replays);
     if (!replays) return weir__no_memory(error);
     for (size_t i = 0; !status && i < total; i++) {
         replays[i] = weir_op_bind(weir_op_replay(batcher->graphs[i]), bindings, count);
         status = weir_op_status(replays[i], error);
         if (!status && !i) status = check_kinds(batcher, replays[i], error);
-        /* The other trays differ only in their own memory. */
-        if (!status && i < batcher->bucket_count) status = rehearse(batcher->runtime, replays[i], error);
+        /* The other batches differ only in their own memory. */
+        if (!status && i < batcher->bucket_count) status = check_submit(batcher->runtime, replays[i], error);
     }
-    weir_device_op **unwanted = status ? replays : batcher->replays;
-    if (!status) batcher->replays = replays;
-    free_ops(unwanted, total);
-    return status;
+    if (status) {
+        free_ops(replays, total);
+        return status;
+    }
+    free_ops(batcher->replays, total);
+    batcher->replays = replays;
+    return WEIR_OK;
 }

@@ -9,8 +9,8 @@ typedef struct {
     weir__dot_text out;
     uint32_t *numbers; /* of temps and of buffers, by resource */
     struct weir__drawn_node {
-        uint32_t first_follower; /* or 0 */
-        uint32_t last_within;    /* a conditional node's: the end of its body, or itself */
+        uint32_t first_successor; /* or 0 */
+        uint32_t last_within;     /* a conditional node's: the end of its body, or itself */
     } *nodes;
 } weir__drawing;
 
@@ -25,12 +25,12 @@ static inline const weir__access *weir__node_accesses(const weir__node *node, ui
     const weir__step *step = node->step;
     bool ends_loop = node->within == step;
     *count = ends_loop ? 1 : step->access_count;
-    return step->accesses + (ends_loop && weir__step_control(step)->form == WEIR__REPEAT);
+    if (ends_loop && weir__step_control(step)->form == WEIR__REPEAT) return &step->accesses[1];
+    return step->accesses;
 }
 
-/* dot_node.c */
+/* These append to `out`, where a failure shows. */
 void weir__draw_node(weir__drawing *drawing, uint32_t index);
 void weir__draw_resource(weir__drawing *drawing, const weir__resource *resource);
 
-/* dot_edge.c */
 void weir__draw_edge(weir__drawing *drawing, uint32_t from, uint32_t to);

@@ -13,8 +13,8 @@ static const struct {
                   {WEIR__READ, WEIR__WRITE, "write after read", "#bc4c00"}};
 
 typedef struct {
-    const weir__resource *over[KINDS]; /* the first for each kind, or NULL */
-    bool over_more[KINDS];
+    const weir__resource *resource[KINDS]; /* the first for each kind, or NULL */
+    bool has_more[KINDS];
     unsigned nodes_seen;
 } conflicts;
 
@@ -22,8 +22,9 @@ static void compare(const weir__access *earlier, const weir__access *later, conf
     if (!weir__ranges_overlap(weir__tracked_range(earlier), weir__tracked_range(later))) return;
     for (int kind = 0; kind < KINDS; kind++) {
         if (!(earlier->mode & kinds[kind].earlier) || !(later->mode & kinds[kind].later)) continue;
-        if (!found->over[kind]) found->over[kind] = later->resource;
-        found->over_more[kind] |= found->over[kind]->base != later->resource->base;
+        if (!found->resource[kind]) found->resource[kind] = later->resource;
+        if (found->resource[kind]->tracker_base != later->resource->tracker_base)
+            found->has_more[kind] = true;
         return;
     }
 }
@@ -46,14 +47,14 @@ static void find_conflicts(const weir__dag *dag, const weir__node *from, const w
 static const weir__node *past_junctions(const weir__drawing *drawing, uint32_t index) {
     const weir__node *nodes = drawing->dag->nodes;
     for (int passed = 0; passed < MAX_BEHIND_A_JUNCTION; passed++)
-        if (weir__is_junction(&nodes[index]) && drawing->nodes[index].first_follower)
-            index = drawing->nodes[index].first_follower;
+        if (weir__is_junction(&nodes[index]) && drawing->nodes[index].first_successor)
+            index = drawing->nodes[index].first_successor;
     return &nodes[index];
 }
 
-static bool is_told_already(const conflicts *found, int kind) {
+static bool is_listed_already(const conflicts *found, int kind) {
     for (int before = 0; before < kind; before++)
-        if (found->over[before] == found->over[kind] && !found->over_more[kind]) return true;
+        if (found->resource[before] == found->resource[kind] && !found->has_more[kind]) return true;
     return false;
 }
 
@@ -61,12 +62,12 @@ static bool is_told_already(const conflicts *found, int kind) {
 static const char *draw_conflicts(weir__drawing *drawing, const conflicts *found) {
     const char *colour = NULL;
     for (int kind = 0; kind < KINDS; kind++) {
-        if (!found->over[kind] || is_told_already(found, kind)) continue;
+        if (!found->resource[kind] || is_listed_already(found, kind)) continue;
         if (!colour) colour = kinds[kind].colour;
         weir__dot_print(&drawing->out, "<font color=\"%s\">  %s: ", kinds[kind].colour, kinds[kind].name);
-        weir__draw_resource(drawing, found->over[kind]);
+        weir__draw_resource(drawing, found->resource[kind]);
         weir__dot_print(&drawing->out, "%s</font><br align=\"left\"/>",
-                        found->over_more[kind] ? " and more" : "");
+                        found->has_more[kind] ? " and more" : "");
     }
     return colour;
 }

@@ -59,7 +59,7 @@ static void draw_accesses(weir__drawing *drawing, const weir__node *node) {
     uint32_t count = 0, all;
     const weir__access *first = weir__node_accesses(node, &all);
     for (const weir__access *access = first; access < first + all; access++)
-        if (!(access->mode & WEIR__PERHAPS) && ++count <= MAX_ROWS) draw_access(drawing, access);
+        if (!(access->mode & WEIR__IN_BODY) && ++count <= MAX_ROWS) draw_access(drawing, access);
     if (count > MAX_ROWS)
         weir__dot_print(&drawing->out, "<tr><td colspan=\"4\">" FAINT "and %u more</font></td></tr>",
                         count - MAX_ROWS);
@@ -80,8 +80,8 @@ static const char *remark_on(const weir__node *node) {
     if (node->role == WEIR__SIGNAL) return "tells the host that the replay has ended";
     if (node->signals) return "by a kernel that also signals the end";
     if (node->role == WEIR__CAPTURE) return "captured";
-    return node->role == WEIR__WORK && node->function && !weir__step_function(node->step) ? "by kernel"
-                                                                                          : NULL;
+    bool replaced = node->role == WEIR__WORK && node->function && !weir__step_function(node->step);
+    return replaced ? "by kernel" : NULL;
 }
 
 static const char *colour_of(const weir__node *node) {
@@ -112,7 +112,7 @@ void weir__draw_node(weir__drawing *drawing, uint32_t index) {
         weir__dot_print(out, "</i></td></tr>");
     }
     /* A frozen conditional node's value is its test's. */
-    if (node->step && !(node->role == WEIR__CONDITIONAL && drawing->dag->plan->freezing))
+    if (node->step && !(node->role == WEIR__CONDITIONAL && weir__is_freezing(drawing->dag->plan)))
         draw_accesses(drawing, node);
     weir__dot_print(out, "</table>>];\n");
 }

@@ -7,14 +7,14 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MAX_QUOTE = 200 };
+enum { MAX_QUOTED_BYTES = 200 };
 
 void weir__dot_print(weir__dot_text *out, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     size_t room = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
     va_end(arguments);
-    out->failed = out->failed || !WEIR__RESERVE(out->text, out->capacity, out->length + room);
+    if (!out->failed) out->failed = !WEIR__RESERVE(out->text, out->capacity, out->length + room);
     if (out->failed) return;
     va_start(arguments, format);
     out->length += (size_t)vsnprintf(out->text + out->length, room, format, arguments);
@@ -40,7 +40,7 @@ static bool is_noncharacter(const char *text) {
 }
 
 void weir__dot_quote(weir__dot_text *out, const char *text) {
-    char clean[MAX_QUOTE + 1];
+    char clean[MAX_QUOTED_BYTES + 1];
     weir__copy_text(clean, sizeof clean, text);
     for (char *at = clean; *at; at++) {
         if (is_noncharacter(at)) at[2] = '\xBD';

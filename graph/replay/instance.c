@@ -1,21 +1,22 @@
-/* An instance is one executable graph, with the memory that one replay needs. */
-#include "graph/replay/graph.h"
+#include "graph/replay/instance.h"
 
 #include "core/base/scalar.h"
+#include "core/context/driver_status.h"
+#include "graph/replay/nodes.h"
 
 #include <string.h>
 
 /* Slots that could be bound to host memory get staging at the freeze, up to this much in each instance.
  * Larger ones are more often bound to device memory, and get theirs when they first need it. */
-enum { STAGED_AHEAD = 4 << 20 };
+enum { MAX_STAGED_AHEAD = 4 << 20 };
 
 static weir__pool *pool(const weir__instance *instance, weir_memory memory) {
     return &instance->graph->context->pools[memory];
 }
 
 static weir_status stage(weir__instance *instance, size_t slot, weir_error *error) {
-    const weir__resource *resource = instance->graph->parts[slot].resource;
-    weir__instance_part *own = &instance->parts[slot];
+    const weir__resource *resource = instance->graph->footprint.operands[slot].resource;
+    weir__instance_slot *own = &instance->slots[slot];
     own->staging = weir__pool_allocate(pool(instance, WEIR_MEMORY_PINNED), resource->bytes, error);
     if (!own->staging) return error->status;
     own->on_host = true;
@@ -25,33 +26,34 @@ static weir_status stage(weir__instance *instance, size_t slot, weir_error *erro
 
 /* Guesses how each slot will be bound, so that the first replay has the least to patch. */
 static weir_status guess_slots(weir__instance *instance, weir_error *error) {
-    size_t room = STAGED_AHEAD;
-    for (size_t i = 0; i < instance->graph->slot_count; i++) {
-        const weir__resource *slot = instance->graph->parts[i].resource;
-        const weir_buffer *fallback = slot->buffer ? slot->buffer->slot_default : NULL;
+    size_t room = MAX_STAGED_AHEAD;
+    for (size_t i = 0; i < instance->graph->footprint.slot_count; i++) {
+        const weir__resource *slot = instance->graph->footprint.operands[i].resource;
+        const weir_buffer *default_value = slot->buffer ? slot->buffer->slot_default : NULL;
         if (!slot->device_only && slot->bytes && slot->bytes <= room) {
             if (stage(instance, i, error)) return error->status;
             room -= slot->bytes;
         }
-        if (!fallback || fallback->root->context != instance->graph->context) continue;
-        instance->wanted.addresses[slot->index] = weir__buffer_address(fallback);
-        instance->parts[i].on_host = fallback->kind == WEIR__PINNED;
+        if (!default_value || default_value->root->context != instance->graph->context) continue;
+        instance->wanted.addresses[slot->index] = weir__buffer_address(default_value);
+        instance->slots[i].on_host = default_value->kind == WEIR__PINNED;
     }
     return WEIR_OK;
 }
 
 weir_status weir__instance_init(weir__instance *instance, weir_graph *graph, weir_error *error) {
-    size_t resources = graph->plan.resource_count;
+    size_t resources = graph->plan->resource_count;
     instance->graph = graph;
+    weir__list_init(&instance->link);
     instance->nodes = weir__calloc(graph->dag.count, sizeof *instance->nodes);
-    instance->parts = weir__calloc(graph->slot_count, sizeof *instance->parts);
+    instance->slots = weir__calloc(graph->footprint.slot_count, sizeof *instance->slots);
     instance->current.addresses = weir__calloc(2 * resources, sizeof(cu_address));
     instance->current.scalars = weir__calloc(2 * resources, sizeof(weir_arg));
-    if (!instance->nodes || !instance->parts || !instance->current.addresses || !instance->current.scalars)
+    if (!instance->nodes || !instance->slots || !instance->current.addresses || !instance->current.scalars)
         return weir__no_memory(error);
     instance->wanted =
-        (weir__frame){instance->current.addresses + resources, instance->current.scalars + resources};
-    for (const weir__resource *resource = graph->plan.resources; resource; resource = resource->next)
+        (weir__values){instance->current.addresses + resources, instance->current.scalars + resources};
+    for (const weir__resource *resource = graph->plan->resources; resource; resource = resource->next)
         instance->wanted.addresses[resource->index] = resource->address;
     instance->flag = weir__pool_allocate(pool(instance, WEIR_MEMORY_PINNED), sizeof(atomic_uint), error);
     return instance->flag ? guess_slots(instance, error) : error->status;
@@ -67,37 +69,36 @@ static void unbuild(weir__instance *instance) {
 
 void weir__instance_destroy(weir__instance *instance) {
     unbuild(instance);
-    for (size_t i = 0; instance->parts && i < instance->graph->slot_count; i++)
-        weir__pool_give(pool(instance, WEIR_MEMORY_PINNED), instance->parts[i].staging);
+    for (size_t i = 0; instance->slots && i < instance->graph->footprint.slot_count; i++)
+        weir__pool_give(pool(instance, WEIR_MEMORY_PINNED), instance->slots[i].staging);
     weir__pool_give(pool(instance, WEIR_MEMORY_PINNED), instance->flag);
     weir__pool_give(pool(instance, WEIR_MEMORY_DEVICE), instance->arena);
     free(instance->nodes);
-    free(instance->parts);
+    free(instance->slots);
     free(instance->current.addresses);
     free(instance->current.scalars);
 }
 
 static bool lacks_address(const weir__instance *instance, size_t slot) {
-    const weir__resource *resource = instance->graph->parts[slot].resource;
+    const weir__resource *resource = instance->graph->footprint.operands[slot].resource;
     return resource->bytes && !instance->wanted.addresses[resource->index];
 }
 
 bool weir__instance_can_build(const weir__instance *instance) {
-    for (size_t i = 0; i < instance->graph->slot_count; i++)
-        if (instance->graph->parts[i].in_memory_node && lacks_address(instance, i)) return false;
+    for (size_t i = 0; i < instance->graph->footprint.slot_count; i++)
+        if (instance->graph->footprint.operands[i].in_memory_node && lacks_address(instance, i)) return false;
     return true;
 }
 
 weir_status weir__instance_allocate(weir__instance *instance, weir_error *error) {
     const weir_graph *graph = instance->graph;
-    for (size_t i = 0; i < graph->slot_count; i++)
-        if (instance->parts[i].on_host && lacks_address(instance, i) && stage(instance, i, error))
+    for (size_t i = 0; i < graph->footprint.slot_count; i++)
+        if (instance->slots[i].on_host && lacks_address(instance, i) && stage(instance, i, error))
             return error->status;
     if (instance->arena || !graph->dag.arena_bytes) return WEIR_OK;
-    if (!(instance->arena =
-              weir__pool_allocate(pool(instance, WEIR_MEMORY_DEVICE), graph->dag.arena_bytes, error)))
-        return error->status;
-    for (const weir__resource *resource = graph->plan.resources; resource; resource = resource->next)
+    instance->arena = weir__pool_allocate(pool(instance, WEIR_MEMORY_DEVICE), graph->dag.arena_bytes, error);
+    if (!instance->arena) return error->status;
+    for (const weir__resource *resource = graph->plan->resources; resource; resource = resource->next)
         if (resource->kind == WEIR__TEMP)
             instance->wanted.addresses[resource->index] =
                 instance->arena->address + graph->dag.arena_offsets[resource->index];
@@ -112,7 +113,8 @@ static weir_status instantiate(weir__instance *instance, weir_error *error) {
         weir__driver_status(context, context->driver->GraphCreate(&raw, 0), "making a graph", error);
     if (status) return status;
     instance->raw = raw;
-    if ((status = weir__add_nodes(instance, error))) return status;
+    status = weir__add_nodes(instance, error);
+    if (status) return status;
     cu_result result = context->driver->GraphInstantiateWithFlags(&exec, raw, 0);
     if (!result) instance->exec = exec;
     return weir__driver_status(context, result, "instantiating the graph", error);
@@ -123,11 +125,11 @@ weir_status weir__instance_build(weir__instance *instance, weir_error *error) {
     unbuild(instance);
     if (weir__instance_allocate(instance, error) || instantiate(instance, error)) return error->status;
     memcpy(instance->current.addresses, instance->wanted.addresses,
-           graph->plan.resource_count * sizeof(cu_address));
+           graph->plan->resource_count * sizeof(cu_address));
     memcpy(instance->current.scalars, instance->wanted.scalars,
-           graph->plan.resource_count * sizeof(weir_arg));
-    for (size_t i = 0; i < graph->slot_count; i++)
-        instance->parts[i].built_on_host = instance->parts[i].on_host;
+           graph->plan->resource_count * sizeof(weir_arg));
+    for (size_t i = 0; i < graph->footprint.slot_count; i++)
+        instance->slots[i].built_on_host = instance->slots[i].on_host;
     weir__graph_count(graph, instance->was_built ? WEIR_GRAPH_REBUILDS : WEIR_GRAPH_INSTANCES, 1);
     instance->was_built = true;
     instance->half_patched = false;
@@ -135,7 +137,7 @@ weir_status weir__instance_build(weir__instance *instance, weir_error *error) {
 }
 
 static bool has_changed(const weir__instance *instance, size_t slot) {
-    uint32_t index = instance->graph->parts[slot].resource->index;
+    uint32_t index = instance->graph->footprint.operands[slot].resource->index;
     weir_arg was = instance->current.scalars[index], is = instance->wanted.scalars[index];
     return instance->current.addresses[index] != instance->wanted.addresses[index] || was.type != is.type ||
            (is.type && weir__scalar_bits(was) != weir__scalar_bits(is));
@@ -152,36 +154,40 @@ static bool launch_differs(const weir__instance *instance, uint32_t index) {
 
 static bool patch_once(weir__instance *instance, uint32_t index) {
     weir_graph *graph = instance->graph;
-    if (graph->patched_in[index] == graph->round) return true;
-    graph->patched_in[index] = graph->round;
+    if (graph->patched_in_round[index] == graph->patch_round) return true;
+    graph->patched_in_round[index] = graph->patch_round;
     return weir__patch_node(instance, index) == CU__SUCCESS;
 }
 
 static bool patch_changes(weir__instance *instance) {
     weir_graph *graph = instance->graph;
     bool scalars_changed = false;
-    graph->round++;
-    for (size_t i = 0; i < graph->slot_count; i++) {
-        const weir__part *part = &graph->parts[i];
+    graph->patch_round++;
+    for (size_t i = 0; i < graph->footprint.slot_count; i++) {
+        const weir__operand *operand = &graph->footprint.operands[i];
         bool other_memory =
-            part->in_memory_node && instance->parts[i].on_host != instance->parts[i].built_on_host;
+            operand->in_memory_node && instance->slots[i].on_host != instance->slots[i].built_on_host;
         if (other_memory || lacks_address(instance, i)) return false;
         if (!has_changed(instance, i)) continue;
-        scalars_changed |= weir__is_scalar(part);
-        for (size_t u = 0; u < part->user_count; u++)
-            if (!patch_once(instance, part->users[u].node)) return false;
+        if (weir__is_scalar(operand)) scalars_changed = true;
+        for (size_t u = 0; u < operand->user_count; u++)
+            if (!patch_once(instance, operand->users[u].node)) return false;
     }
-    for (size_t i = 0; scalars_changed && i < graph->scalar_node_count; i++)
-        if (launch_differs(instance, graph->scalar_nodes[i]) && !patch_once(instance, graph->scalar_nodes[i]))
+    for (size_t i = 0; scalars_changed && i < graph->footprint.scalar_node_count; i++)
+        if (launch_differs(instance, graph->footprint.scalar_nodes[i]) &&
+            !patch_once(instance, graph->footprint.scalar_nodes[i]))
             return false;
     return true;
 }
 
 bool weir__instance_patch(weir__instance *instance) {
-    if (!instance->exec || instance->half_patched || (instance->half_patched = !patch_changes(instance)))
+    if (!instance->exec || instance->half_patched) return false;
+    if (!patch_changes(instance)) {
+        instance->half_patched = true;
         return false;
-    for (size_t i = 0; i < instance->graph->slot_count; i++) {
-        uint32_t index = instance->graph->parts[i].resource->index;
+    }
+    for (size_t i = 0; i < instance->graph->footprint.slot_count; i++) {
+        uint32_t index = instance->graph->footprint.operands[i].resource->index;
         instance->current.addresses[index] = instance->wanted.addresses[index];
         instance->current.scalars[index] = instance->wanted.scalars[index];
     }

@@ -1,5 +1,6 @@
-/* From the DAG's nodes to the driver's. */
-#include "graph/replay/graph.h"
+#include "graph/replay/nodes.h"
+
+#include "core/context/driver_status.h"
 
 #include <string.h>
 
@@ -11,8 +12,8 @@ typedef struct {
 } description;
 
 /* The conditional node of a control-flow step. */
-static struct weir__made_node *conditional_of(const weir__instance *instance, const weir__step *step) {
-    return &instance->nodes[step->index]; /* NOLINT(clang-analyzer-core.NullDereference): a test has a step */
+static struct weir__driver_node *conditional_of(const weir__instance *instance, const weir__step *step) {
+    return &instance->nodes[step->node]; /* NOLINT(clang-analyzer-core.NullDereference): a test has a step */
 }
 
 static void describe(const weir__instance *instance, uint32_t index, description *out) {
@@ -57,7 +58,7 @@ static void describe(const weir__instance *instance, uint32_t index, description
     }
 }
 
-/* The capture has a stream of its own, so one that fails spoils nothing else. */
+/* The capture has a stream of its own, so one that fails invalidates no other work. */
 static weir_status capture(weir__instance *instance, weir__step *step, cu_graph *captured,
                            weir_error *error) {
     weir_context *context = instance->graph->context;
@@ -65,7 +66,8 @@ static weir_status capture(weir__instance *instance, weir__step *step, cu_graph 
     cu_stream stream;
     cu_result result = driver->StreamCreateWithPriority(&stream, CU__STREAM_NON_BLOCKING, 0);
     if (result) return weir__driver_status(context, result, "creating a stream", error);
-    if (!(result = driver->StreamBeginCapture(stream, CU__STREAM_CAPTURE_MODE_THREAD_LOCAL))) {
+    result = driver->StreamBeginCapture(stream, CU__STREAM_CAPTURE_MODE_THREAD_LOCAL);
+    if (!result) {
         step->kind->enqueue(step, &instance->wanted, stream, error);
         result = driver->StreamEndCapture(stream, captured);
     }
@@ -74,7 +76,7 @@ static weir_status capture(weir__instance *instance, weir__step *step, cu_graph 
     return error->status;
 }
 
-/* A patch changes only a node's parameters, so these last. */
+/* A patch changes only a node's parameters, so its attributes need setting only once. */
 static cu_result set_attributes(const weir__driver *driver, cu_node node, const weir_launch *shape) {
     cu_launch_attribute attributes[WEIR__MAX_ATTRIBUTES];
     unsigned count = weir__launch_config(shape, attributes).numAttrs;
@@ -91,39 +93,39 @@ static weir_status make_node(weir__instance *instance, uint32_t index, const cu_
     weir_context *context = instance->graph->context;
     const weir__driver *driver = context->driver;
     const weir__node *node = &instance->graph->dag.nodes[index];
-    struct weir__made_node *made = &instance->nodes[index];
-    cu_graph graph = node->within ? conditional_of(instance, node->within)->body : instance->raw,
-             captured = NULL;
+    struct weir__driver_node *made = &instance->nodes[index];
+    cu_graph graph = node->within ? conditional_of(instance, node->within)->body : instance->raw;
+    cu_graph captured = NULL;
     cu_result result = CU__SUCCESS;
     if (node->role == WEIR__TEST && node->within != node->step)
         result = driver->GraphConditionalHandleCreate(&conditional_of(instance, node->step)->condition, graph,
                                                       context->raw, 0, 0);
 
-    description what;
-    describe(instance, index, &what);
-    if (weir__command_status(&what.command, error)) return error->status;
+    description described;
+    describe(instance, index, &described);
+    if (weir__command_status(&described.command, error)) return error->status;
     if (node->role == WEIR__CONDITIONAL) {
         bool loops = weir__step_control(node->step)->form != WEIR__IF;
-        what.params.type = CU__GRAPH_NODE_TYPE_CONDITIONAL;
-        what.params.conditional =
+        described.params.type = CU__GRAPH_NODE_TYPE_CONDITIONAL;
+        described.params.conditional =
             (cu_conditional_params){.handle = made->condition,
                                     .type = loops ? CU__GRAPH_COND_TYPE_WHILE : CU__GRAPH_COND_TYPE_IF,
                                     .size = 1,
                                     .ctx = context->raw};
     } else if (node->role == WEIR__CAPTURE && node->step &&
                !capture(instance, node->step, &captured, error)) {
-        what.params.type = CU__GRAPH_NODE_TYPE_GRAPH;
-        what.params.graph.graph = captured;
+        described.params.type = CU__GRAPH_NODE_TYPE_GRAPH;
+        described.params.graph.graph = captured;
     }
     if (!result && !error->status)
         result = driver->GraphAddNode(&made->raw, graph, node->predecessor_count ? dependencies : NULL,
                                       node->programmatic ? &programmatic : NULL, node->predecessor_count,
-                                      &what.params);
-    if (!result && what.params.type == CU__GRAPH_NODE_TYPE_KERNEL)
-        result = set_attributes(driver, made->raw, &what.command.launch.shape);
+                                      &described.params);
+    if (!result && described.params.type == CU__GRAPH_NODE_TYPE_KERNEL)
+        result = set_attributes(driver, made->raw, &described.command.launch.shape);
     if (captured) driver->GraphDestroy(captured); /* the node has a copy */
     if (!result && !error->status && node->role == WEIR__CONDITIONAL)
-        made->body = what.params.conditional.phGraph_out[0];
+        made->body = described.params.conditional.phGraph_out[0];
     weir__driver_status(context, result, "adding a node to the graph", error);
     return error->status;
 }
@@ -156,11 +158,12 @@ weir_status weir__add_nodes(weir__instance *instance, weir_error *error) {
 
 cu_result weir__patch_node(weir__instance *instance, uint32_t index) {
     if (instance->graph->dag.nodes[index].role == WEIR__CAPTURE) return CU__ERROR_NOT_SUPPORTED;
-    description what;
-    describe(instance, index, &what);
-    if (what.params.type == CU__GRAPH_NODE_TYPE_EMPTY) return CU__SUCCESS;
-    if (weir__command_status(&what.command, NULL)) return CU__ERROR_INVALID_VALUE; /* the rebuild says why */
+    description described;
+    describe(instance, index, &described);
+    if (described.params.type == CU__GRAPH_NODE_TYPE_EMPTY) return CU__SUCCESS;
+    if (weir__command_status(&described.command, NULL))
+        return CU__ERROR_INVALID_VALUE; /* the rebuild says why */
     weir__graph_count(instance->graph, WEIR_GRAPH_PATCHES, 1);
-    return instance->graph->context->driver->GraphExecNodeSetParams(instance->exec,
-                                                                    instance->nodes[index].raw, &what.params);
+    return instance->graph->context->driver->GraphExecNodeSetParams(
+        instance->exec, instance->nodes[index].raw, &described.params);
 }

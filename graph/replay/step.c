@@ -1,5 +1,7 @@
-/* A replay's step: take an instance, bring it up to this replay's bindings, copy in, launch, copy out. */
 #include "graph/replay/step.h"
+
+#include "core/context/driver_status.h"
+#include "graph/replay/instance.h"
 
 #include <string.h>
 
@@ -8,11 +10,11 @@ static weir_graph *graph_of(const weir__step *step) {
 }
 
 static bool has_buffers_of(const weir__instance *instance, const weir__replay *replay) {
-    for (size_t i = 0; i < instance->graph->slot_count; i++) {
-        const weir__access *place = &replay->places[i];
-        uint32_t index = instance->graph->parts[i].resource->index;
-        if (place->resource && place->resource->kind != WEIR__HOST &&
-            instance->current.addresses[index] != weir__address(place, NULL))
+    for (size_t i = 0; i < instance->graph->footprint.slot_count; i++) {
+        const weir__access *location = &replay->locations[i];
+        uint32_t index = instance->graph->footprint.operands[i].resource->index;
+        if (location->resource && location->resource->kind != WEIR__HOST &&
+            instance->current.addresses[index] != weir__address(location, NULL))
             return false;
     }
     return true;
@@ -35,8 +37,10 @@ static bool take_instance(weir__step *step) {
     if (replay->instance) return true;
     /* Replays that would only wait on the device leave some instances for those that can run. */
     if (graph->in_use >= WEIR__MAX(graph->usable / 2, 2) && weir__step_wait_for_device(step)) return false;
-    if (!(replay->instance = choose_idle(graph, replay))) {
-        weir__step_hold(step, WEIR__PARKED, &graph->waiters);
+    replay->instance = choose_idle(graph, replay);
+    if (!replay->instance) {
+        WEIR__ASSERT(graph->in_use == graph->usable && graph->in_use > 0);
+        weir__step_wait_in(step, &graph->waiters);
         return false;
     }
     weir__list_remove(&replay->instance->link);
@@ -44,79 +48,86 @@ static bool take_instance(weir__step *step) {
     return true;
 }
 
-static void give_instance(weir__step *step) {
+static void release_instance(weir__step *step) {
     weir_graph *graph = graph_of(step);
     weir__instance *instance = ((weir__replay *)step->state)->instance;
+    if (!instance) return;
+    WEIR__ASSERT(graph->in_use > 0 && graph->in_use <= graph->usable);
     weir__step *waiter = WEIR__FIRST(&graph->waiters, weir__step, link);
-    if (instance && waiter) {
+    if (waiter) {
         ((weir__replay *)waiter->state)->instance = instance;
         weir__step_resume(waiter);
-    } else if (instance) {
-        (instance->exec ? weir__list_prepend : weir__list_append)(&graph->idle, &instance->link);
-        graph->in_use--;
+        return;
     }
+    if (instance->exec)
+        weir__list_prepend(&graph->idle, &instance->link);
+    else
+        weir__list_append(&graph->idle, &instance->link);
+    graph->in_use--;
 }
 
-static void want_bindings(const weir__replay *replay) {
+/* Plain host memory is reached through staging. That is 0 until the instance has some for the slot. */
+static cu_address device_address(const weir__access *location, const weir__instance_slot *slot) {
+    if (location->resource->kind != WEIR__HOST) return weir__address(location, NULL);
+    return slot->staging ? slot->staging->address : 0;
+}
+
+static void set_wanted_values(const weir__replay *replay) {
     weir__instance *instance = replay->instance;
-    for (size_t i = 0; i < instance->graph->slot_count; i++) {
-        const weir__access *place = &replay->places[i];
-        const weir__block *staging = instance->parts[i].staging;
-        uint32_t index = instance->graph->parts[i].resource->index;
+    const weir__footprint *footprint = &instance->graph->footprint;
+    for (size_t i = 0; i < footprint->slot_count; i++) {
+        const weir__access *location = &replay->locations[i];
+        uint32_t index = footprint->operands[i].resource->index;
         instance->wanted.scalars[index] = replay->scalars[i];
-        if (!place->resource) continue;
-        weir__buffer_kind kind = place->resource->kind;
-        instance->parts[i].on_host = kind == WEIR__HOST || kind == WEIR__PINNED;
-        instance->wanted.addresses[index] = kind != WEIR__HOST ? weir__address(place, NULL)
-                                            : staging          ? staging->address
-                                                               : 0;
+        if (!location->resource) continue;
+        weir__buffer_kind kind = location->resource->kind;
+        instance->slots[i].on_host = kind == WEIR__HOST || kind == WEIR__PINNED;
+        instance->wanted.addresses[index] = device_address(location, &instance->slots[i]);
     }
 }
 
-static void build(weir__job *job) {
-    weir__replay *replay = WEIR__CONTAINER(job, weir__replay, errand.job);
-    WEIR__USE_CONTEXT(replay->instance->graph->context);
+static void build(weir__step *step) {
+    const weir__replay *replay = step->state;
+    WEIR__USE_CONTEXT(graph_of(step)->context);
     weir__instance_build(replay->instance, replay->build_error);
 }
 
-static void after_build(weir__job *job) {
-    weir__replay *replay = WEIR__CONTAINER(job, weir__replay, errand.job);
-    weir_graph *graph = replay->instance->graph;
+static void after_build(weir__step *step) {
+    weir__replay *replay = step->state;
+    weir_graph *graph = graph_of(step);
     weir_status status = replay->build_error->status;
-    bool has_others = !replay->instance->was_built && atomic_load(&graph->counters[WEIR_GRAPH_INSTANCES]);
-    replay->bound = !status;
-    if (status == WEIR_ERR_NO_MEMORY && has_others) { /* then the graph makes do with those */
+    bool is_extra = !replay->instance->was_built && atomic_load(&graph->counters[WEIR_GRAPH_INSTANCES]);
+    if (!status) {
+        replay->has_values = true;
+    } else if (status == WEIR_ERR_NO_MEMORY && is_extra) {
+        /* The graph goes on with the instances that it has, and this replay takes one of those. */
         replay->instance = NULL;
         graph->usable--;
         graph->in_use--;
-    } else if (status) {
-        weir__step_fail(replay->errand.step, replay->build_error);
+    } else {
+        weir__step_fail(step, replay->build_error);
     }
-    weir__step_resume(replay->errand.step);
 }
 
-static bool bind_instance(weir__step *step) {
+static bool update_instance(weir__step *step) {
     weir__replay *replay = step->state;
-    if (replay->bound) return true;
-    want_bindings(replay);
-    if ((replay->bound = weir__instance_patch(replay->instance))) return true;
-    if (!(replay->build_error = WEIR__TAKE(&step->plan->arena, weir_error, 1))) {
-        weir_error error = {0};
-        weir__no_memory(&error);
-        weir__step_fail(step, &error);
+    if (replay->has_values) return true;
+    set_wanted_values(replay);
+    replay->has_values = weir__instance_patch(replay->instance);
+    if (replay->has_values) return true;
+    replay->build_error = WEIR__TAKE(&step->plan->arena, weir_error, 1);
+    if (!replay->build_error) {
+        weir__step_fail_no_memory(step);
         return false;
     }
     *replay->build_error = (weir_error){0};
-    replay->errand = (weir__errand){.step = step, .job = {.work = build, .done = after_build}};
-    weir__step_hold(step, WEIR__AWAITING, NULL);
-    if (graph_of(step)->dag.captures) /* the program's functions are called on the runtime's thread alone */
-        weir__crew_do_here(&step->plan->runtime->builders, &replay->errand.job);
-    else
-        weir__crew_add(&step->plan->runtime->builders, &replay->errand.job);
+    bool calls_program =
+        graph_of(step)->dag.captures; /* which a replay may do only on the runtime's thread */
+    weir__step_build(step, build, after_build, calls_program);
     return false;
 }
 
-/* A build runs to its end. It touches none of the program's memory, so the callback need not wait for it. */
+/* A build cannot be called off. */
 static bool abandon(weir__step *step) {
     (void)step;
     return false;
@@ -124,44 +135,48 @@ static bool abandon(weir__step *step) {
 
 static void copy_slots(const weir__replay *replay, bool inward) {
     const weir__instance *instance = replay->instance;
-    for (size_t i = 0; i < instance->graph->slot_count; i++) {
-        const weir__access *place = &replay->places[i];
-        if (!place->resource || place->resource->kind != WEIR__HOST) continue;
-        const weir__range_set *set =
-            inward ? &instance->graph->parts[i].reads : &instance->graph->parts[i].writes;
+    for (size_t i = 0; i < instance->graph->footprint.slot_count; i++) {
+        const weir__access *location = &replay->locations[i];
+        if (!location->resource || location->resource->kind != WEIR__HOST) continue;
+        const weir__range_set *set = inward ? &instance->graph->footprint.operands[i].reads
+                                            : &instance->graph->footprint.operands[i].writes;
         for (size_t r = 0; r < set->count; r++) {
-            void *staged = weir__pointer(instance->parts[i].staging->address + set->ranges[r].begin);
-            void *plain = weir__pointer(weir__address(place, NULL) + set->ranges[r].begin);
-            memcpy(inward ? staged : plain, inward ? plain : staged,
-                   set->ranges[r].end - set->ranges[r].begin);
+            void *staged = weir__pointer(instance->slots[i].staging->address + set->ranges[r].begin);
+            void *plain = weir__pointer(weir__address(location, NULL) + set->ranges[r].begin);
+            size_t bytes = set->ranges[r].end - set->ranges[r].begin;
+            if (inward)
+                memcpy(staged, plain, bytes);
+            else
+                memcpy(plain, staged, bytes);
         }
     }
 }
 
-static void copy_in(weir__errand *errand) {
-    weir__replay *replay = errand->step->state;
+static void copy_in(weir__step *step) {
+    weir__replay *replay = step->state;
     copy_slots(replay, true);
     replay->copied_in = true;
 }
 
-static void copy_out(weir__errand *errand) {
-    weir__replay *replay = errand->step->state;
+static void copy_out(weir__step *step) {
+    weir__replay *replay = step->state;
     copy_slots(replay, false);
     replay->copied_out = true;
 }
 
 static bool prepare(weir__step *step) {
     const weir__replay *replay = step->state;
-    return take_instance(step) && bind_instance(step) &&
-           (replay->copied_in || weir__step_copy(step, copy_in, replay->bytes_in));
+    if (!take_instance(step) || !update_instance(step)) return false;
+    if (replay->copied_in) return true;
+    return weir__step_copy(step, copy_in, replay->bytes_in);
 }
 
 static atomic_uint *flag_of(const weir__step *step) {
     return weir__pointer(((const weir__replay *)step->state)->instance->flag->address);
 }
 
-static weir_status launch(weir__step *step, const weir__frame *frame, cu_stream stream, weir_error *error) {
-    (void)frame;
+static weir_status launch(weir__step *step, const weir__values *values, cu_stream stream, weir_error *error) {
+    (void)values;
     weir_graph *graph = graph_of(step);
     atomic_store_explicit(flag_of(step), 0, memory_order_relaxed);
     cu_result result =
@@ -177,12 +192,13 @@ static void after_launch(weir__step *step, weir__timeline *timeline) {
 
 static bool finish(weir__step *step) {
     const weir__replay *replay = step->state;
-    return replay->copied_out || weir__step_copy(step, copy_out, replay->bytes_out);
+    if (replay->copied_out) return true;
+    return weir__step_copy(step, copy_out, replay->bytes_out);
 }
 
 #define REPLAY_STEP                                                                                    \
     .name = "replay", .prepare = prepare, .enqueue = launch, .issued = after_launch, .finish = finish, \
-    .abandon = abandon, .release = give_instance
+    .abandon = abandon, .release = release_instance
 
 const weir__step_kind weir__replay_step = {REPLAY_STEP};
-const weir__step_kind weir__replay_to_host_step = {REPLAY_STEP, .copies_out = true};
+const weir__step_kind weir__replay_to_host_step = {REPLAY_STEP, .writes_host_late = true};

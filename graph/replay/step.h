@@ -1,3 +1,5 @@
+/* A replay's step: it takes an instance, gives it this replay's values, copies in, launches, and copies out.
+ */
 #pragma once
 
 #include "graph/replay/graph.h"
@@ -9,13 +11,13 @@ typedef struct {
 
 /* The state of a replay's step. */
 typedef struct {
-    weir__errand errand;
-    const weir__access *places; /* where each of the graph's parts lies in this replay */
-    const weir_arg *scalars;    /* by part */
-    size_t bytes_in, bytes_out; /* of host memory */
+    weir__host_work work;
+    const weir__access *locations; /* where each of the graph's operands lies in this replay */
+    const weir_arg *scalars;       /* by operand */
+    size_t bytes_in, bytes_out;    /* of host memory */
     weir__instance *instance;
     weir_error *build_error;
-    bool bound, copied_in, copied_out;
+    bool has_values, copied_in, copied_out;
 } weir__replay;
 
 /* For a replay that writes no host memory, and for one that does. */

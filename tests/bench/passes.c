@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 /* Weak, since a shared build of weir does not export it. */
-extern size_t weir__largest_by_kernel __attribute__((weak));
+extern size_t weir__max_bytes_by_kernel __attribute__((weak));
 
 enum { ROUNDS = 5, LAYERS = 100, LARGE_CHAIN = 20, REQUEST_FLOATS = 1024, REQUEST_KERNELS = 3 };
 
@@ -222,7 +222,7 @@ static void time_device_copy(struct session *session, struct result *result, siz
 void row_copy_limit(struct session *session, struct result *result) {
     static const size_t sizes_in_kib[] = {4, 16, 64, 128, 256, 512, 1024, 4096};
     size_t count = sized(sizeof sizes_in_kib / sizeof *sizes_in_kib, 2);
-    size_t *limit = &weir__largest_by_kernel, usual = limit ? *limit : 0;
+    size_t *limit = &weir__max_bytes_by_kernel, usual = limit ? *limit : 0;
     if (!limit && !small_run) die("copy_limit needs weir built as a static library");
     if (limit) *limit = SIZE_MAX;
     for (size_t i = 0; i < count; i++) time_pinned_copies(session, result, sizes_in_kib[i]);

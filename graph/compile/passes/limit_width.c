@@ -1,20 +1,21 @@
 /* Lines up a very wide fan-out in a few chains. The driver's time to build a graph grows with the square of
  * its width, and no GPU runs more than 128 kernels at once. */
-#include "graph/compile/dag.h"
+#include "graph/compile/passes/passes.h"
+#include "graph/compile/reachability.h"
 
-enum { WIDEST = 128, LINES = WEIR__CHAINS / 2 };
+enum { MAX_WIDTH = 128, NEW_CHAINS = WEIR__CHAINS / 2 };
 
 /* Nodes that have the same latest predecessor, or none. */
 typedef struct {
     uint32_t size, seen;
-    uint32_t newest, ahead; /* the last one seen, and the one that the next must follow */
+    uint32_t newest, to_follow; /* the last one seen, and the one that the next must follow */
 } siblings;
 
 static siblings *siblings_of(const weir__dag *dag, siblings *groups, const weir__node *node) {
     uint32_t latest = 0;
     for (uint32_t p = 0; p < node->predecessor_count; p++) latest = WEIR__MAX(latest, node->predecessors[p]);
     if (node->predecessor_count) return &groups[latest];
-    return &groups[node->within ? dag->count + node->within->index : 2 * dag->count];
+    return &groups[node->within ? dag->count + node->within->node : 2 * dag->count];
 }
 
 static bool add_predecessor(weir__dag *dag, weir__node *node, uint32_t from) {
@@ -33,12 +34,15 @@ bool weir__pass_limit_width(weir__dag *dag) {
     for (uint32_t i = 0; done && i < dag->count; i++) siblings_of(dag, groups, &dag->nodes[i])->size++;
     for (uint32_t i = 0; done && i < dag->count; i++) {
         siblings *group = siblings_of(dag, groups, &dag->nodes[i]);
-        if (group->size <= WIDEST) continue;
-        *(group->seen ? &next_sibling[group->newest] : &group->ahead) = i;
+        if (group->size <= MAX_WIDTH) continue;
+        if (group->seen)
+            next_sibling[group->newest] = i;
+        else
+            group->to_follow = i;
         group->newest = i;
-        if (group->seen++ < LINES) continue;
-        done = add_predecessor(dag, &dag->nodes[i], group->ahead);
-        group->ahead = next_sibling[group->ahead];
+        if (group->seen++ < NEW_CHAINS) continue;
+        done = add_predecessor(dag, &dag->nodes[i], group->to_follow);
+        group->to_follow = next_sibling[group->to_follow];
     }
     free(groups);
     free(next_sibling);

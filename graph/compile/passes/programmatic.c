@@ -1,6 +1,6 @@
 /* Lets a kernel be launched while the kernel before it still runs. It is safe only for a kernel whose entry
  * waits for its predecessor before it touches memory. */
-#include "graph/compile/dag.h"
+#include "graph/compile/passes/passes.h"
 
 /* A cooperative grid may need the whole device, so it overlaps with nothing. */
 static bool can_overlap(const weir__node *node) {

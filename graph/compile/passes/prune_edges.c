@@ -1,12 +1,13 @@
 /* Drops edges that others imply, and nodes that do nothing but pass one edge on. What remains of a chain is
  * then a chain, which the driver launches fastest and which can have programmatic edges. */
-#include "graph/compile/dag.h"
+#include "graph/compile/passes/passes.h"
+#include "graph/compile/reachability.h"
 
 static void drop_implied(weir__dag *dag, uint32_t index, uint32_t *seen_by) {
     weir__node *node = &dag->nodes[index];
     uint32_t through_others[WEIR__CHAINS] = {0}, kept = 0;
     for (uint32_t p = 0; p < node->predecessor_count; p++)
-        weir__merge_ancestors(through_others, dag->ancestry[node->predecessors[p]].latest);
+        weir__merge_ancestors(through_others, dag->reachability[node->predecessors[p]].latest);
     for (uint32_t p = 0; p < node->predecessor_count; p++) {
         uint32_t from = node->predecessors[p];
         if (seen_by[from] != index && !weir__covers(dag, through_others, from))
@@ -18,7 +19,7 @@ static void drop_implied(weir__dag *dag, uint32_t index, uint32_t *seen_by) {
 
 static bool drop_all_implied(weir__dag *dag) {
     uint32_t *seen_by = weir__calloc(dag->count, sizeof *seen_by);
-    bool ready = seen_by && weir__dag_trace_ancestry(dag);
+    bool ready = seen_by && weir__dag_find_reachability(dag);
     for (uint32_t i = 0; ready && i < dag->count; i++) drop_implied(dag, i, seen_by);
     free(seen_by);
     return ready;
@@ -27,8 +28,9 @@ static bool drop_all_implied(weir__dag *dag) {
 #define NOWHERE UINT32_MAX
 
 static bool bypass_empty_nodes(weir__dag *dag) {
-    uint32_t *moved_to = weir__calloc(dag->count, sizeof *moved_to), kept = 0;
+    uint32_t *moved_to = weir__calloc(dag->count, sizeof *moved_to);
     if (!moved_to) return false;
+    uint32_t kept = 0;
     for (uint32_t i = 0; i < dag->count; i++) {
         weir__node node = dag->nodes[i];
         uint32_t count = 0;
@@ -41,7 +43,7 @@ static bool bypass_empty_nodes(weir__dag *dag) {
             moved_to[i] = count ? node.predecessors[0] : NOWHERE;
         } else {
             moved_to[i] = kept;
-            if (node.role != WEIR__TEST) node.step->index = kept;
+            if (node.role != WEIR__TEST) node.step->node = kept;
             dag->nodes[kept++] = node;
         }
     }

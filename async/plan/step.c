@@ -1,6 +1,7 @@
-#include "async/plan/plan.h"
+#include "async/plan/step.h"
 
-#include "async/plan/op_launch.h"
+#include "async/plan/plan.h"
+#include "core/memory/buffer_check.h"
 #include "core/memory/claim.h"
 
 #include <stdio.h>
@@ -9,29 +10,30 @@
 const weir__step_kind weir__empty_step = {.name = "empty", .freezable = true};
 const weir__step_kind weir__join_step = {.name = "join", .freezable = true};
 
-weir__step *weir__step_new(weir__plan *plan, const weir__step_kind *kind, size_t access_room) {
-    weir__step *step = weir__arena_take(&plan->arena, sizeof *step + access_room * sizeof(weir__access));
+weir__step *weir__step_new(weir__plan *plan, const weir__step_kind *kind, size_t max_accesses) {
+    weir__step *step = weir__arena_take(&plan->arena, sizeof *step + max_accesses * sizeof(weir__access));
     if (!step) return NULL;
     /* In halves, because a compiler clears this much at once with an instruction that is slow to start. */
-    memset(step, 0, offsetof(weir__step, link));
+    memset(step, 0, offsetof(weir__step, next_tail));
     step->kind = kind;
     step->plan = plan;
     step->accesses = (weir__access *)(step + 1);
-    memset(&step->link, 0, sizeof *step - offsetof(weir__step, link));
+    memset((char *)step + offsetof(weir__step, next_tail), 0, sizeof *step - offsetof(weir__step, next_tail));
     step->after_retirement = kind->on_host;
-    step->writes_late = kind->copies_out;
+    step->writes_host_late = kind->writes_host_late;
     return step;
 }
 
-void weir__steps_insert(weir__steps *steps, weir__step *previous, weir__step *step) {
-    weir__step **place = previous ? &previous->next : &steps->first;
-    step->next = *place;
-    *place = step;
+void weir__step_list_insert(weir__step_list *steps, weir__step *previous, weir__step *step) {
+    weir__step **link = previous ? &previous->next : &steps->first;
+    step->next = *link;
+    *link = step;
     if (!step->next) steps->last = step;
     steps->count++;
 }
 
 bool weir__add_edge(weir__step *from, weir__step *to, unsigned flags) {
+    WEIR__ASSERT(from != to && from->phase != WEIR__RETIRED && to->phase == WEIR__BLOCKED);
     if (from->out && from->out->to == to) {
         from->out->flags |= flags;
         return true;
@@ -39,8 +41,9 @@ bool weir__add_edge(weir__step *from, weir__step *to, unsigned flags) {
     weir__edge *edge = WEIR__TAKE(&to->plan->arena, weir__edge, 1);
     if (!edge) return false;
     *edge = (weir__edge){.from = from, .to = to, .next_in = to->in, .next_out = from->out, .flags = flags};
-    to->in = from->out = edge;
-    to->unissued += !from->issued;
+    to->in = edge;
+    from->out = edge;
+    if (!from->issued) to->unissued++;
     to->unretired++;
     return true;
 }
@@ -50,20 +53,19 @@ const char *weir__step_name(const weir__step *step) {
     return function ? function->name : step->kind->name;
 }
 
-weir_status weir__refuse_access(const weir__step *step, const weir__resource *resource, weir_status status,
-                                weir_error *error) {
-    const char *param = weir__step_param(step, resource);
-    char role[320];
-    snprintf(role, sizeof role, param ? "%s%s%s: '%s'" : "%s%s%s: %s", step->label ? step->label : "",
-             step->label ? ": " : "", weir__step_name(step), param ? param : weir__kind_name(resource->kind));
-    return weir__claim_failure(status, role, error);
+const char *weir__step_param(const weir__step *step, const weir__resource *resource) {
+    return step->kind->param_name ? step->kind->param_name(step, resource) : NULL;
 }
 
-weir_status weir__refuse_unwritten(const weir__step *step, const weir__access *access, weir_error *error) {
-    const char *param = weir__step_param(step, access->resource);
-    if (!param)
-        return WEIR__INVALID(error, "%s: a temp is read before anything writes it", weir__step_name(step));
-    return WEIR__INVALID(
-        error, "%s: '%s' is a temp that is read before anything writes it%s", weir__step_name(step), param,
-        access->mode & WEIR__WRITE ? " (mark the parameter WEIR_OUT if the kernel only writes it)" : "");
+weir_status weir__refuse_access(const weir__step *step, const weir__resource *resource, weir_status status,
+                                weir_error *error) {
+    const char *label = step->label ? step->label : "", *separator = step->label ? ": " : "";
+    const char *param = weir__step_param(step, resource);
+    char role[320];
+    if (param)
+        snprintf(role, sizeof role, "%s%s%s: '%s'", label, separator, weir__step_name(step), param);
+    else
+        snprintf(role, sizeof role, "%s%s%s: %s", label, separator, weir__step_name(step),
+                 weir__kind_name(resource->kind));
+    return weir__claim_failure(status, role, error);
 }

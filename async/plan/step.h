@@ -1,0 +1,148 @@
+/* A step is one piece of work in a plan, and its kind is a table of functions that say what it does. */
+#pragma once
+
+#include "async/plan/access.h"
+#include "core/launch/command.h"
+#include "core/stream/timeline.h"
+
+typedef struct weir__plan weir__plan;
+
+enum {
+    WEIR__EDGE_HOST = 1,      /* it orders host memory */
+    WEIR__EDGE_HOST_DATA = 2, /* and `to` reads what `from` writes there */
+};
+
+/* It lies in the arena of the plan of `to`. */
+typedef struct weir__edge {
+    weir__step *from; /* NULL once that step has retired */
+    weir__step *to;
+    struct weir__edge *next_in, *next_out;
+    unsigned flags;
+} weir__edge;
+
+/* Any function may be NULL. */
+typedef struct {
+    const char *name;
+    bool on_host;          /* it has no device work, and starts once everything before it has retired */
+    bool runs_children;    /* other steps do its work, and update what is valid */
+    bool writes_host_late; /* its `finish` writes host memory */
+    bool freezable;
+    bool is_control; /* its state starts with a weir__control */
+
+    /* Device work, eager or frozen. Either it is one command, or it is put on a stream, which a freeze may be
+     * capturing. */
+    void (*command)(const weir__step *step, const weir__values *values, weir__command *command);
+    weir_status (*enqueue)(weir__step *step, const weir__values *values, cu_stream stream, weir_error *error);
+
+    /* For a step with scalar slots: checks it against the values of one replay. */
+    weir_status (*check)(const weir__step *step, const weir__values *values, weir_error *error);
+
+    /* For a launch: its kernel; the parameter through which it reaches a resource, or NULL; and the part of
+     * an access that a WEIR_COUNT covers, which is all of it if there is none or it may vary. */
+    const weir__function *(*function)(const weir__step *step);
+    const char *(*param_name)(const weir__step *step, const weir__resource *resource);
+    weir__access (*counted_part)(const weir__step *step, const weir__access *access);
+
+    /* For a wait on an event: the work on explicit streams that the event comes after. */
+    const weir__vector_clock *(*event_clock)(const weir__step *step);
+
+    /* The scheduler calls the rest, in this order, as async/sched/kind.h says. */
+    void (*begin)(weir__step *step);
+    bool (*prepare)(weir__step *step);
+    bool (*abandon)(weir__step *step);
+    void (*issued)(weir__step *step, weir__timeline *timeline);
+    bool (*finish)(weir__step *step);
+    void (*release)(weir__step *step);
+} weir__step_kind;
+
+/* How far the scheduler has got with a step. async/sched/step.h has the moves between phases. */
+typedef enum {
+    WEIR__BLOCKED,          /* by its predecessors */
+    WEIR__READY,            /* in its run's list */
+    WEIR__WAITING_MEMORY,   /* for a temp, in the temp allocator's list */
+    WEIR__QUEUED,           /* in a list, for staging, a graph instance or a call on the loop */
+    WEIR__WAITING_EXTERNAL, /* for something outside the scheduler, which its kind can `abandon` */
+    WEIR__RUNNING_CHILD,    /* its child run is under way */
+    WEIR__ON_HOST,          /* a function or another thread is touching host memory for it */
+    WEIR__IN_FLIGHT,        /* in its stream's list */
+    WEIR__ENDED,            /* on the device; it retires once its predecessors have */
+    WEIR__RETIRED
+} weir__phase;
+
+struct weir__step {
+    const weir__step_kind *kind;
+    const weir_device_op *op;
+    const char *label;
+    weir__plan *plan;
+    weir__step *next; /* in program order */
+    weir__edge *in, *out;
+    weir__access *accesses; /* its own, then those declared around it */
+    void *state;            /* its kind's */
+    uint32_t access_count;
+    uint32_t node; /* its index among a graph's nodes */
+
+    weir__step *next_tail;        /* while lowering; see lowering.h */
+    weir__link link;              /* in the list that its phase says */
+    weir__fence fence;            /* once it is issued */
+    uint32_t unissued, unretired; /* predecessors */
+    uint32_t visit_stamp;         /* see async/sched/issue.c */
+    uint8_t phase, context_index;
+    bool has_context; /* `context_index` is decided */
+    bool prepared, issued, skipped;
+    bool unskippable;      /* it keeps other runs in order */
+    bool after_retirement; /* its predecessors must have retired, not just been issued */
+    bool writes_host_late; /* it, or a step that it joins, writes host memory after the device has finished */
+    bool host_input_missing; /* the step that was to write host memory that it reads was skipped */
+};
+
+typedef struct {
+    weir__step *first, *last;
+    size_t count;
+} weir__step_list;
+
+typedef enum { WEIR__IF, WEIR__WHILE, WEIR__REPEAT } weir__control_form;
+
+/* The step of an if, a while or a repeat. Its first access is the value, and a frozen repeat's second is its
+ * counter. The rest are the body's. */
+typedef struct {
+    weir__control_form form;
+    weir__step_list body;
+} weir__control;
+
+extern const weir__step_kind weir__empty_step;
+
+/* An empty step that the tracker added. It is no part of its op, and is not skipped by a cancel. */
+extern const weir__step_kind weir__join_step;
+
+/* A step in the plan's arena that is in no list yet, with room for this many accesses; or NULL. */
+weir__step *weir__step_new(weir__plan *plan, const weir__step_kind *kind, size_t max_accesses);
+
+/* Puts `step` after `previous`, or first if that is NULL. */
+void weir__step_list_insert(weir__step_list *steps, weir__step *previous, weir__step *step);
+
+/* Makes `to` wait for `from`, which has not retired. False if host memory has run out. */
+bool weir__add_edge(weir__step *from, weir__step *to, unsigned flags);
+
+static inline bool weir__is_for_device(const weir__step *step) {
+    return step->kind->command || step->kind->enqueue;
+}
+
+/* The kernel of a launch, or NULL for any other step. */
+static inline const weir__function *weir__step_function(const weir__step *step) {
+    return step->kind->function ? step->kind->function(step) : NULL;
+}
+
+/* NULL for NULL, and for a step that is not control flow. */
+static inline weir__control *weir__step_control(const weir__step *step) {
+    return step && step->kind->is_control ? step->state : NULL;
+}
+
+/* For messages: the name of its kernel, or else of its kind. */
+const char *weir__step_name(const weir__step *step);
+
+/* For messages: the parameter through which a launch reaches the resource, or NULL. */
+const char *weir__step_param(const weir__step *step, const weir__resource *resource);
+
+/* Words a refusal to touch a resource: WEIR_ERR_BUSY, WEIR_ERR_DEPENDENCY, or a write to what is sealed. */
+weir_status weir__refuse_access(const weir__step *step, const weir__resource *resource, weir_status status,
+                                weir_error *error);

@@ -1,0 +1,24 @@
+/* The completion queue is the scheduler's output: what is waiting for the program's code to be called. The
+ * scheduler never calls that code itself, since it would find the scheduler in the middle of a change. The
+ * runtime empties the queue, in the order of these fields. */
+#pragma once
+
+#include "core/base/list.h"
+
+typedef struct {
+    bool fault;         /* the first device fault has yet to be reported */
+    weir__link runs;    /* that may have completed or retired */
+    weir__link futures; /* that have an outcome; the runtime adds these itself */
+    weir__link calls;   /* steps that call a function of the program's */
+} weir__completion_queue;
+
+static inline void weir__completions_init(weir__completion_queue *queue) {
+    weir__list_init(&queue->runs);
+    weir__list_init(&queue->futures);
+    weir__list_init(&queue->calls);
+}
+
+static inline bool weir__has_completions(const weir__completion_queue *queue) {
+    return !weir__list_empty(&queue->runs) || !weir__list_empty(&queue->futures) ||
+           !weir__list_empty(&queue->calls) || queue->fault;
+}

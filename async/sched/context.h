@@ -1,0 +1,21 @@
+/* What the scheduler keeps for each of its contexts. */
+#pragma once
+
+#include "async/sched/stream.h"
+#include "async/sched/temp_allocator.h"
+
+typedef struct weir__sched_context {
+    struct weir__sched_context *next;
+    weir_context *context;
+    uint8_t index;
+    bool fault_handled;
+    weir__stream_pool pools[WEIR__PRIORITIES];
+    weir__temp_allocator temps;
+} weir__sched_context;
+
+/* Adds a context that the scheduler lacks and has room for, and keeps a reference to it. It turns on peer
+ * access with the others where it can. It blocks. A failure changes nothing. `error` is not NULL. */
+weir_status weir__scheduler_add_context(weir__scheduler *scheduler, weir_context *context, weir_error *error);
+
+/* Their streams must have been freed. */
+void weir__scheduler_release_contexts(weir__scheduler *scheduler);

@@ -1,0 +1,55 @@
+/* Work that the host does for a step: copies, calls of the program, and builds. See kind.h. */
+#include "async/sched/step.h"
+
+/* The loop copies this much in some tens of microseconds, which is what handing it to a thread would cost. */
+enum { MAX_COPY_ON_LOOP = 128 << 10 };
+
+static void run_job(weir__job *job) {
+    weir__host_work *work = WEIR__CONTAINER(job, weir__host_work, job);
+    work->run(work->step);
+}
+
+static void after_job(weir__job *job) {
+    weir__host_work *work = WEIR__CONTAINER(job, weir__host_work, job);
+    if (work->done) work->done(work->step);
+    weir__step_resume(work->step);
+}
+
+static weir__job *make_job(weir__step *step, void (*run)(weir__step *step), void (*done)(weir__step *step)) {
+    weir__host_work *work = step->state;
+    *work = (weir__host_work){
+        .step = step, .run = run, .done = done, .job = {.work = run_job, .done = after_job}};
+    return &work->job;
+}
+
+bool weir__step_copy(weir__step *step, void (*run)(weir__step *step), size_t bytes) {
+    if (bytes <= MAX_COPY_ON_LOOP) {
+        run(step);
+        return true;
+    }
+    weir__step_suspend(step, WEIR__ON_HOST);
+    weir__thread_pool_submit(&weir__scheduler_of(step)->copy_threads, make_job(step, run, NULL));
+    return false;
+}
+
+void weir__step_call(weir__step *step, void (*run)(weir__step *step)) {
+    weir__host_work *work = step->state;
+    work->run = run;
+    weir__step_wait_in(step, &weir__scheduler_of(step)->completions.calls);
+}
+
+void weir__step_run_call(weir__step *step) {
+    const weir__host_work *work = step->state;
+    weir__step_suspend(step, WEIR__ON_HOST);
+    work->run(step);
+}
+
+void weir__step_build(weir__step *step, void (*run)(weir__step *step), void (*done)(weir__step *step),
+                      bool on_loop) {
+    weir__thread_pool *pool = &weir__scheduler_of(step)->build_threads;
+    weir__step_wait_external(step);
+    if (on_loop)
+        weir__thread_pool_run_inline(pool, make_job(step, run, done));
+    else
+        weir__thread_pool_submit(pool, make_job(step, run, done));
+}

@@ -1,0 +1,56 @@
+/* How the scheduler calls a kind of step, and what that kind may call in return. All of it happens on the
+ * loop's thread, apart from the `run` functions of host work.
+ *
+ *   begin    when the run is accepted.
+ *   prepare  when the step is ready, and a step for the device has been given its stream.
+ *   abandon  if the run stops while the step waits for something external. It returns true if it has called
+ *            that off; otherwise the kind must still resume the step.
+ *   issued   once its work is on the stream.
+ *   finish   once the device has passed that work, unless the run has stopped.
+ *   release  as the step retires, skipped or not.
+ *
+ * `prepare` and `finish` return true when they are done. To return false, they must first have made the step
+ * wait, or have failed it. They are called again when it is resumed. */
+#pragma once
+
+#include "async/plan/step.h"
+#include "async/thread/thread_pool.h"
+
+/* Fails the step's run, unless that has stopped. The step stays where it is, and is skipped next. */
+void weir__step_fail(weir__step *step, const weir_error *error);
+void weir__step_fail_no_memory(weir__step *step);
+
+/* Makes the step wait in the caller's queue, by its `link`. High priority goes to the front. If its run
+ * stops, the scheduler takes it out again. */
+void weir__step_wait_in(weir__step *step, weir__link *queue);
+
+/* Makes the step wait for something external. Its kind must have `abandon`. */
+void weir__step_wait_external(weir__step *step);
+
+/* If any predecessor is still on the device, makes the step wait until they have all retired. Returns whether
+ * it did. */
+bool weir__step_wait_for_device(weir__step *step);
+
+/* Ends a wait. */
+void weir__step_resume(weir__step *step);
+
+/* A step that uses the next three functions has a state that starts with this. */
+typedef struct {
+    weir__step *step;
+    void (*run)(weir__step *step);
+    void (*done)(weir__step *step);
+    weir__job job;
+} weir__host_work;
+
+/* Has `run` copy `bytes` of host memory. A small copy is made at once, and this returns true. A large one
+ * goes to another thread, and the step waits for it. The run's callback waits for it too. */
+bool weir__step_copy(weir__step *step, void (*run)(weir__step *step), size_t bytes);
+
+/* Has `run` called from the completion queue, where it may call the program. It must resume the step, or
+ * start a child run. */
+void weir__step_call(weir__step *step, void (*run)(weir__step *step));
+
+/* Has `run` do slow work that touches none of the program's memory, on another thread unless `on_loop` is
+ * set. The step waits for it as for something external; then `done` is called, and the step is resumed. */
+void weir__step_build(weir__step *step, void (*run)(weir__step *step), void (*done)(weir__step *step),
+                      bool on_loop);

@@ -1,0 +1,15 @@
+/* Which run goes next, and what happens to each step that is ready. */
+#pragma once
+
+#include "async/sched/state.h"
+
+/* Gives weir__schedule() a new WEIR__TURN_NS to spend. */
+static inline void weir__scheduler_begin_turn(weir__scheduler *scheduler) {
+    scheduler->issue_ns = 0;
+}
+
+/* Issues what is ready, until this turn's time is spent. A call from within itself does nothing. */
+void weir__schedule(weir__scheduler *scheduler);
+
+/* Whether it would find anything to do, given time. */
+bool weir__has_runnable(const weir__scheduler *scheduler);

@@ -1,0 +1,46 @@
+/* The scheduler's state. Only async/sched/ changes it, and only on the loop's thread.
+ *
+ * A run goes through this part in this order: admit.c, schedule.c (with validity.c, temp_allocator.c and
+ * policy.c), issue.c, retire.c, and out through the completion queue. */
+#pragma once
+
+#include "async/plan/tracker.h"
+#include "async/sched/completion.h"
+#include "async/sched/context.h"
+#include "async/sched/staging.h"
+#include "async/thread/loop.h"
+
+#include <weir/runtime.h>
+
+struct weir__scheduler {
+    uint64_t runtime_id;
+    const weir_runtime_options *options;
+    weir__loop *loop;
+
+    weir__context_list contexts; /* references */
+    weir__sched_context *context_states[WEIR__MAX_CONTEXTS];
+    weir__sched_stream *streams; /* of every context */
+    weir__staging staging;
+    weir__thread_pool wait_threads, copy_threads, build_threads;
+
+    weir__link runs;      /* root runs that have not been freed, oldest first */
+    weir__link free_runs; /* for reuse; the tracker may still read their serials */
+    size_t free_run_count;
+    weir__arena_cache arena_cache;
+    uint64_t last_serial;
+    size_t pending_steps;  /* that have not retired */
+    weir__tracker tracker; /* orders the runs */
+
+    weir__link runnable[WEIR__PRIORITIES]; /* runs that have ready steps */
+    weir__link retiring;                   /* steps that have ended, and whose predecessors have retired */
+    weir__completion_queue completions;
+
+    bool scheduling;          /* weir__schedule() is under way */
+    uint64_t issue_ns;        /* that it has spent in this turn */
+    uint64_t last_issue_time; /* by uv_hrtime() */
+    uint32_t visit_stamp;     /* see issue.c */
+    bool faulted;
+
+    struct weir__tracer *tracer; /* the last that was started, or NULL */
+    bool tracing;                /* it is still recording */
+};

@@ -1,0 +1,47 @@
+/* Threads that do jobs for the loop. They are started as jobs need them, and report back through the inbox.
+ * Every call here belongs to the loop's thread. */
+#pragma once
+
+#include "async/thread/inbox.h"
+
+/* For `max_threads`: each job gets a thread at once, and never queues. For jobs that sleep. */
+#define WEIR__THREAD_PER_JOB SIZE_MAX
+
+/* The caller sets the two functions, and keeps the job until `done` is called. */
+typedef struct weir__job {
+    void (*work)(struct weir__job *job); /* on a thread of the pool */
+    void (*done)(struct weir__job *job); /* then on the loop's */
+    struct weir__thread_pool *pool;
+    weir__link link; /* in the pool's queue */
+    weir__message finished;
+} weir__job;
+
+typedef struct weir__thread_pool {
+    const char *name; /* of its threads */
+    weir__inbox *inbox;
+    size_t max_threads;
+    size_t pending_jobs; /* whose `done` has yet to be called */
+    pthread_t *threads;
+    size_t thread_count, thread_capacity;
+
+    /* The pool's threads use only what follows, and `inbox`. */
+    pthread_mutex_t lock;
+    pthread_cond_t has_work;
+    weir__link queue;
+    bool stopping;
+} weir__thread_pool;
+
+void weir__thread_pool_init(weir__thread_pool *pool, const char *name, weir__inbox *inbox,
+                            size_t max_threads);
+
+/* Joins the threads. No job may be pending. */
+void weir__thread_pool_destroy(weir__thread_pool *pool);
+
+/* Queues the job. Returns false, and does nothing, if no thread could be started for it. */
+bool weir__thread_pool_try_submit(weir__thread_pool *pool, weir__job *job);
+
+/* Does the work on this thread. `done` still comes later, through the inbox. */
+void weir__thread_pool_run_inline(weir__thread_pool *pool, weir__job *job);
+
+/* Queues the job, or with no thread runs it inline. */
+void weir__thread_pool_submit(weir__thread_pool *pool, weir__job *job);

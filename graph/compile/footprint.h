@@ -1,0 +1,37 @@
+/* A graph's footprint: what a replay reads and writes, as the rest of the program sees it. */
+#pragma once
+
+#include "graph/compile/dag.h"
+
+/* Something outside the graph that a replay touches: a slot, or an unsealed buffer that the graph holds. */
+typedef struct {
+    const weir__resource *resource;
+    weir__range_set reads; /* before the graph has written them */
+    weir__range_set writes, scratch;
+    weir__access *accesses; /* the same, with no resource: a replay moves them to where the operand lies */
+    size_t access_count, access_capacity, bytes_read, bytes_written;
+    struct weir__operand_use {
+        uint32_t node;
+        bool writes;
+    } *users; /* by ascending node */
+    size_t user_count, user_capacity;
+    bool
+        in_memory_node; /* a copy, memset or captured node has it, and needs a real address of a fixed kind */
+} weir__operand;
+
+typedef struct {
+    weir__operand *operands; /* the slots first */
+    size_t operand_count, slot_count;
+    size_t access_count;    /* of all operands */
+    uint32_t *scalar_nodes; /* launches that have scalar slots */
+    size_t scalar_node_count, scalar_node_capacity;
+} weir__footprint;
+
+static inline bool weir__is_scalar(const weir__operand *operand) {
+    return !operand->resource->buffer;
+}
+
+/* Fills a zeroed footprint, for a DAG that has been through its passes. False if host memory has run out.
+ * Free it after a failure too. */
+bool weir__footprint_find(weir__footprint *footprint, const weir__dag *dag);
+void weir__footprint_free(weir__footprint *footprint);
