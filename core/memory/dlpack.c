@@ -1,7 +1,7 @@
 /* DLPack tensors, in and out. */
 #include <weir/interop.h>
 
-#include "bindings/cpu/cpu_adopt.h"
+#include "bindings/cpu/api/adopt.h"
 #include "core/memory/buffer_check.h"
 #include "core/memory/claim.h"
 #include "core/memory/validity.h"

@@ -1,6 +1,6 @@
 #include <weir/testing.h>
 
-#include "bindings/cpu/cpu_control.h"
+#include "bindings/cpu/api/control.h"
 #include "core/base/deferred_release.h"
 #include "core/base/object.h"
 

@@ -63,58 +63,58 @@ static uint64_t scrambled(uint64_t index) {
 
 /* The documented orders, as recursions. A sum takes every `step`th value; a scan, the `span` that end at
  * `last`. Sums are made in type S, which wraps if it is an integer. */
-#define COLLECTIVE_TEST(name, T, S, element_type, scale, random)                                            \
-    static S sum_##name(const T *x, uint32_t count, uint32_t step) {                                        \
-        if (step >= count) return (S)x[0];                                                                  \
-        return sum_##name(x, count, 2 * step) + sum_##name(x + step, count - step, 2 * step);               \
-    }                                                                                                       \
-    static S scan_##name(const T *x, uint32_t last, uint32_t span) {                                        \
-        if (span == 1) return (S)x[last];                                                                   \
-        S upper = scan_##name(x, last, span / 2);                                                           \
-        return last < span / 2 ? upper : scan_##name(x, last - span / 2, span / 2) + upper;                 \
-    }                                                                                                       \
-    static T extreme_##name(const T *x, uint32_t count, bool least) {                                       \
-        T best = x[0];                                                                                      \
-        for (uint32_t i = 1; i < count; i++)                                                                \
-            if (least ? x[i] < best : x[i] > best) best = x[i];                                             \
-        return best;                                                                                        \
-    }                                                                                                       \
-    static void check_block_##name(const T *x, uint32_t threads, T(*seen)[COLLECTIVES]) {                   \
-        T sums[LANES] = {0}, totals[LANES] = {0}, expected[COLLECTIVES];                                    \
-        for (uint32_t warp = 0; warp < threads / LANES; warp++) {                                           \
-            sums[warp] = (T)sum_##name(x + warp * LANES, LANES, 1);                                         \
-            totals[warp] = (T)scan_##name(x + warp * LANES, LANES - 1, LANES);                              \
-        }                                                                                                   \
-        expected[BLOCK_SUM] = (T)sum_##name(sums, threads / LANES, 1);                                      \
-        expected[BLOCK_MIN] = extreme_##name(x, threads, true);                                             \
-        expected[BLOCK_MAX] = extreme_##name(x, threads, false);                                            \
-        for (uint32_t i = 0; i < threads; i++) {                                                            \
-            uint32_t warp = i / LANES;                                                                      \
-            S scan = scan_##name(x + warp * LANES, i % LANES, LANES);                                       \
-            expected[WARP_SUM] = sums[warp];                                                                \
-            expected[WARP_MIN] = extreme_##name(x + warp * LANES, LANES, true);                             \
-            expected[WARP_MAX] = extreme_##name(x + warp * LANES, LANES, false);                            \
-            expected[WARP_SCAN] = (T)scan;                                                                  \
-            expected[BLOCK_SCAN] = (T)(warp ? scan_##name(totals, warp - 1, LANES) + scan : scan);          \
-            for (int op = 0; op < COLLECTIVES; op++)                                                        \
-                if (seen[i][op] != expected[op])                                                            \
-                    ck_abort_msg("collective %d gave thread %u of %u %.21Lg, not %.21Lg", op, i, threads,   \
-                                 (long double)seen[i][op], (long double)expected[op]);                      \
-        }                                                                                                   \
-    }                                                                                                       \
-    START_TEST(collectives_give_exact_bits_for_##name) {                                                    \
-        static T x[BLOCK_COUNT * MAX_THREADS], seen[BLOCK_COUNT * MAX_THREADS][COLLECTIVES];              \
+#define COLLECTIVE_TEST(name, T, S, element_type, scale, random)                                           \
+    static S sum_##name(const T *x, uint32_t count, uint32_t step) {                                       \
+        if (step >= count) return (S)x[0];                                                                 \
+        return sum_##name(x, count, 2 * step) + sum_##name(x + step, count - step, 2 * step);              \
+    }                                                                                                      \
+    static S scan_##name(const T *x, uint32_t last, uint32_t span) {                                       \
+        if (span == 1) return (S)x[last];                                                                  \
+        S upper = scan_##name(x, last, span / 2);                                                          \
+        return last < span / 2 ? upper : scan_##name(x, last - span / 2, span / 2) + upper;                \
+    }                                                                                                      \
+    static T extreme_##name(const T *x, uint32_t count, bool least) {                                      \
+        T best = x[0];                                                                                     \
+        for (uint32_t i = 1; i < count; i++)                                                               \
+            if (least ? x[i] < best : x[i] > best) best = x[i];                                            \
+        return best;                                                                                       \
+    }                                                                                                      \
+    static void check_block_##name(const T *x, uint32_t threads, T(*seen)[COLLECTIVES]) {                  \
+        T sums[LANES] = {0}, totals[LANES] = {0}, expected[COLLECTIVES];                                   \
+        for (uint32_t warp = 0; warp < threads / LANES; warp++) {                                          \
+            sums[warp] = (T)sum_##name(x + warp * LANES, LANES, 1);                                        \
+            totals[warp] = (T)scan_##name(x + warp * LANES, LANES - 1, LANES);                             \
+        }                                                                                                  \
+        expected[BLOCK_SUM] = (T)sum_##name(sums, threads / LANES, 1);                                     \
+        expected[BLOCK_MIN] = extreme_##name(x, threads, true);                                            \
+        expected[BLOCK_MAX] = extreme_##name(x, threads, false);                                           \
+        for (uint32_t i = 0; i < threads; i++) {                                                           \
+            uint32_t warp = i / LANES;                                                                     \
+            S scan = scan_##name(x + warp * LANES, i % LANES, LANES);                                      \
+            expected[WARP_SUM] = sums[warp];                                                               \
+            expected[WARP_MIN] = extreme_##name(x + warp * LANES, LANES, true);                            \
+            expected[WARP_MAX] = extreme_##name(x + warp * LANES, LANES, false);                           \
+            expected[WARP_SCAN] = (T)scan;                                                                 \
+            expected[BLOCK_SCAN] = (T)(warp ? scan_##name(totals, warp - 1, LANES) + scan : scan);         \
+            for (int op = 0; op < COLLECTIVES; op++)                                                       \
+                if (seen[i][op] != expected[op])                                                           \
+                    ck_abort_msg("collective %d gave thread %u of %u %.21Lg, not %.21Lg", op, i, threads,  \
+                                 (long double)seen[i][op], (long double)expected[op]);                     \
+        }                                                                                                  \
+    }                                                                                                      \
+    START_TEST(collectives_give_exact_bits_for_##name) {                                                   \
+        static T x[BLOCK_COUNT * MAX_THREADS], seen[BLOCK_COUNT * MAX_THREADS][COLLECTIVES];               \
         uint32_t threads = (uint32_t[]){LANES, 5 * LANES, MAX_THREADS}[_i], count = BLOCK_COUNT * threads; \
-        for (uint32_t i = 0; i < count; i++) x[i] = (T)(random);                                            \
-        WEIR_AUTO weir_module *module = load_kernels();                                                     \
-        WEIR_AUTO weir_buffer *in = holding(element_type, x, count);                                        \
-        WEIR_AUTO weir_buffer *out = holding(element_type, seen, count * COLLECTIVES);                      \
-        weir_launch launch = {.grid = {BLOCK_COUNT}, .block = {threads / 4, 4}};                            \
-        ASSERT_RUNS(device_kernels_collect_##name(module, launch, scale, in, out));                         \
-        read_back(out, seen);                                                                               \
-        for (uint32_t i = 0; i < count; i++) x[i] *= scale;                                                 \
-        for (uint32_t i = 0; i < count; i += threads) check_block_##name(x + i, threads, seen + i);         \
-    }                                                                                                       \
+        for (uint32_t i = 0; i < count; i++) x[i] = (T)(random);                                           \
+        WEIR_AUTO weir_module *module = load_kernels();                                                    \
+        WEIR_AUTO weir_buffer *in = holding(element_type, x, count);                                       \
+        WEIR_AUTO weir_buffer *out = holding(element_type, seen, count * COLLECTIVES);                     \
+        weir_launch launch = {.grid = {BLOCK_COUNT}, .block = {threads / 4, 4}};                           \
+        ASSERT_RUNS(device_kernels_collect_##name(module, launch, scale, in, out));                        \
+        read_back(out, seen);                                                                              \
+        for (uint32_t i = 0; i < count; i++) x[i] *= scale;                                                \
+        for (uint32_t i = 0; i < count; i += threads) check_block_##name(x + i, threads, seen + i);        \
+    }                                                                                                      \
     END_TEST
 
 COLLECTIVE_TEST(u32, uint32_t, uint32_t, WEIR_U32, 1, scrambled(i) >> 32)

@@ -1,7 +1,7 @@
 /* cpu_control.h: seeds, holds, injected failures and stalls. */
 #include "driver_kernels.h"
 
-#include "bindings/cpu/cpu_control.h"
+#include "bindings/cpu/api/control.h"
 
 #include <pthread.h>
 #include <time.h>

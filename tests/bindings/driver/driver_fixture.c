@@ -2,7 +2,7 @@
  */
 #include "driver_fixture.h"
 
-#include "bindings/cpu/cpu_control.h"
+#include "bindings/cpu/api/control.h"
 
 #include <sched.h>
 #include <stdatomic.h>

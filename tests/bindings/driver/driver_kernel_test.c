@@ -1,7 +1,7 @@
 /* Modules, launches, concurrency and control flow on the CPU device. */
 #include "driver_kernels.h"
 
-#include "bindings/cpu/cpu_control.h"
+#include "bindings/cpu/api/control.h"
 
 START_TEST(only_cpu_modules_load) {
     cu_module refused;

@@ -1,6 +1,6 @@
 #include "driver_kernels.h"
 
-#include "bindings/cpu/cpu_control.h"
+#include "bindings/cpu/api/control.h"
 
 #include <weir/device/cpu_thread.h>
 

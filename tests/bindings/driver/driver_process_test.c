@@ -1,7 +1,7 @@
 /* What the CPU device does for the life of a process: faults, fork and exit. */
 #include "driver_kernels.h"
 
-#include "bindings/cpu/cpu_control.h"
+#include "bindings/cpu/api/control.h"
 
 #include <sched.h>
 #include <stdlib.h>

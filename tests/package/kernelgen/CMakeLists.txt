@@ -12,7 +12,7 @@ endfunction()
 
 set(grid_kernels NAME grid SOURCES kernels/grid.c kernels/neighbour.c
     INCLUDE_DIRECTORIES kernels/include DEFINITIONS OFFSET=7)
-set(grid_runner ${root}/bindings/cpu/cpu_grid.c ${root}/bindings/cpu/cpu_fiber.c)
+set(grid_runner ${root}/bindings/cpu/grid/grid.c ${root}/bindings/cpu/grid/fiber.c)
 
 kernelgen_test(grid test_grid.c ${grid_runner})
 weir_add_kernels(test_grid ${grid_kernels} IMAGE_ONLY)

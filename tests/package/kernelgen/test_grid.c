@@ -1,5 +1,5 @@
 /* The CPU device's grid runner, on kernels that weir_add_kernels() built. */
-#include "bindings/cpu/cpu_grid.h"
+#include "bindings/cpu/grid/grid.h"
 #include "grid.h"
 #include "suite.h"
 

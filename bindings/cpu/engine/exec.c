@@ -1,6 +1,6 @@
-#include "cpu_exec.h"
+#include "bindings/cpu/engine/exec.h"
 
-#include "cpu_hooks.h"
+#include "bindings/cpu/engine/label.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 /* Reserved addresses, and the memory that is mapped at them. Memory has no bytes until it is mapped, so
  * unlike the driver's it cannot be mapped twice. */
-#include "cpu_hooks.h"
-#include "cpu_memory.h"
-#include "cpu_stream.h"
+#include "bindings/cpu/engine/allocation.h"
+#include "bindings/cpu/engine/label.h"
+#include "bindings/cpu/engine/stream.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>

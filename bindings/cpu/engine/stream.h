@@ -1,7 +1,7 @@
 /* Streams (cpu_stream.c), the items queued on them (cpu_item.c) and their capture (cpu_capture.c). */
 #pragma once
 
-#include "cpu_task.h"
+#include "bindings/cpu/engine/task.h"
 
 typedef struct weir__cpu_item weir__cpu_item;
 

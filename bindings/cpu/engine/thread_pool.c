@@ -2,7 +2,7 @@
  * so the pool grows until everything that could make progress on a GPU can do so here.
  *
  * Workers are detached and nothing is torn down at exit, so a process may exit with work pending. */
-#include "cpu_task.h"
+#include "bindings/cpu/engine/task.h"
 
 #include <signal.h>
 

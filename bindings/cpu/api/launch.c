@@ -1,8 +1,8 @@
 /* Launch attributes, occupancy and tensor maps, on a device that runs one block at a time. */
-#include "cpu_call.h"
-#include "cpu_device.h"
-#include "cpu_function.h"
-#include "cpu_graph.h"
+#include "bindings/cpu/api/call.h"
+#include "bindings/cpu/engine/context.h"
+#include "bindings/cpu/engine/graph.h"
+#include "bindings/cpu/grid/function.h"
 
 enum { DEFAULT_BLOCK = 256, TENSOR_ALIGNMENT = 16, MAX_RANK = 5 };
 

@@ -2,7 +2,7 @@
  * and faults of its own. */
 #pragma once
 
-#include "cpu_call.h"
+#include "bindings/cpu/api/call.h"
 
 /* Those of an H100. */
 enum {

@@ -1,6 +1,6 @@
 /* Events. A record is an item that does nothing, and an event refers to its latest one. */
-#include "cpu_hooks.h"
-#include "cpu_stream.h"
+#include "bindings/cpu/engine/label.h"
+#include "bindings/cpu/engine/stream.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
-#include "cpu_memory.h"
+#include "bindings/cpu/engine/allocation.h"
 
-#include "cpu_adopt.h"
-#include "cpu_hooks.h"
-#include "cpu_stream.h"
+#include "bindings/cpu/api/adopt.h"
+#include "bindings/cpu/engine/label.h"
+#include "bindings/cpu/engine/stream.h"
 
 #include <search.h>
 #include <stdlib.h>

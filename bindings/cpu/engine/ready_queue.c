@@ -1,7 +1,7 @@
 /* Which ready task runs next. Without a seed, the oldest of the most urgent. With one, any of them: the
  * point is to find the order in which a missing dependency gives a wrong result. */
-#include "cpu_hooks.h"
-#include "cpu_task.h"
+#include "bindings/cpu/engine/label.h"
+#include "bindings/cpu/engine/task.h"
 
 enum {
     CHOICE_WINDOW = 16, /* Bounds the cost of a choice. Tasks join at either end, so any can be first. */

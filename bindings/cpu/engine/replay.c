@@ -1,7 +1,7 @@
 /* Running an executable graph. A step with a body runs as a task before the body and again after it, so
  * nesting and looping need no recursion. */
-#include "cpu_exec.h"
-#include "cpu_hooks.h"
+#include "bindings/cpu/engine/exec.h"
+#include "bindings/cpu/engine/label.h"
 
 #include <stdlib.h>
 

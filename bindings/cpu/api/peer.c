@@ -1,5 +1,5 @@
 /* Peer access. Devices 0 and 1 are peers, and so are 2 and 3, so that both cases can be tested. */
-#include "cpu_device.h"
+#include "bindings/cpu/engine/context.h"
 
 static bool enabled[CPU_DEVICE_COUNT]; /* from each device to its peer */
 

@@ -1,10 +1,10 @@
 /* A launch runs one block at a time. A worker is a fiber that calls the kernel for one thread after another,
  * so a kernel that never waits is a plain loop on a single worker. When a thread waits, its worker waits with
  * it, and another worker takes over the rest of the block. */
-#include "cpu_grid.h"
+#include "bindings/cpu/grid/grid.h"
 
-#include "cpu_fiber.h"
-#include "cpu_grid_warp.h"
+#include "bindings/cpu/grid/fiber.h"
+#include "bindings/cpu/grid/warp.h"
 
 #include <weir/device/cpu_thread.h>
 

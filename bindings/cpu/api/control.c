@@ -1,7 +1,7 @@
-#include "cpu_control.h"
+#include "bindings/cpu/api/control.h"
 
-#include "cpu_hooks.h"
-#include "cpu_task.h"
+#include "bindings/cpu/engine/label.h"
+#include "bindings/cpu/engine/task.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>

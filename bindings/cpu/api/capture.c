@@ -1,7 +1,7 @@
 /* Capture of one stream, which gives a chain of nodes. Events cannot bring other streams into it. */
-#include "cpu_graph.h"
-#include "cpu_hooks.h"
-#include "cpu_stream.h"
+#include "bindings/cpu/engine/graph.h"
+#include "bindings/cpu/engine/label.h"
+#include "bindings/cpu/engine/stream.h"
 
 cu_result weir__cpu_capture_add(cu_stream stream, weir__cpu_action *action) {
     cu_result error = CU__ERROR_STREAM_CAPTURE_INVALIDATED;

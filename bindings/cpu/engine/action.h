@@ -2,8 +2,8 @@
  * and never changes, so graphs, executable graphs and their launches share it. */
 #pragma once
 
-#include "cpu_grid.h"
-#include "cpu_memory.h"
+#include "bindings/cpu/engine/allocation.h"
+#include "bindings/cpu/grid/grid.h"
 
 /* Rows of memory. */
 typedef struct {

@@ -1,6 +1,6 @@
 /* The CPU device's table, and the names of its errors. */
-#include "cpu_call.h"
-#include "cpu_hooks.h"
+#include "bindings/cpu/api/call.h"
+#include "bindings/cpu/engine/label.h"
 
 #define NAME_ERROR(name, value) \
     case value: return "CUDA_ERROR_" #name;

@@ -1,7 +1,7 @@
 /* The calls that put an action on a stream. */
-#include "cpu_function.h"
-#include "cpu_hooks.h"
-#include "cpu_stream.h"
+#include "bindings/cpu/engine/label.h"
+#include "bindings/cpu/engine/stream.h"
+#include "bindings/cpu/grid/function.h"
 
 static bool copies_pageable_memory(const weir__cpu_action *action) {
     return action->type == CPU_ACTION_COPY &&

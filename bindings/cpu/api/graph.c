@@ -1,7 +1,7 @@
-#include "cpu_graph.h"
+#include "bindings/cpu/engine/graph.h"
 
-#include "cpu_device.h"
-#include "cpu_hooks.h"
+#include "bindings/cpu/engine/context.h"
+#include "bindings/cpu/engine/label.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,8 +2,8 @@
  * run them (cpu_worker.c). Streams and executable graphs decide when a task is ready. */
 #pragma once
 
-#include "cpu_action.h"
-#include "cpu_device.h"
+#include "bindings/cpu/engine/action.h"
+#include "bindings/cpu/engine/context.h"
 
 /* The values that a launch's kernels can set. A handle is the first handle plus an index. */
 typedef struct {

@@ -1,8 +1,8 @@
-#include "cpu_call.h"
+#include "bindings/cpu/api/call.h"
 
-#include "cpu_device.h"
-#include "cpu_hooks.h"
-#include "cpu_task.h"
+#include "bindings/cpu/engine/context.h"
+#include "bindings/cpu/engine/label.h"
+#include "bindings/cpu/engine/task.h"
 
 #include <time.h>
 

@@ -4,8 +4,8 @@
  * turns with the same steps, and each brings only its own actions. */
 #pragma once
 
-#include "cpu_graph.h"
-#include "cpu_stream.h"
+#include "bindings/cpu/engine/graph.h"
+#include "bindings/cpu/engine/stream.h"
 
 typedef struct weir__cpu_step weir__cpu_step;
 

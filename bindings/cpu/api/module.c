@@ -1,7 +1,7 @@
 /* Modules and their functions. */
-#include "cpu_function.h"
-#include "cpu_hooks.h"
-#include "cpu_stream.h"
+#include "bindings/cpu/engine/label.h"
+#include "bindings/cpu/engine/stream.h"
+#include "bindings/cpu/grid/function.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "cpu_fiber.h"
+#include "bindings/cpu/grid/fiber.h"
 
 #include <setjmp.h>
 #include <stdint.h>

@@ -1,7 +1,7 @@
 /* The DAG of items that streams and events make. After a fault its items still end in order, but workers
  * skip their actions. */
-#include "cpu_hooks.h"
-#include "cpu_stream.h"
+#include "bindings/cpu/engine/stream.h"
+#include "bindings/cpu/engine/label.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
  * node is a clone of the graph as it stands, whatever is added or destroyed later. */
 #pragma once
 
-#include "cpu_action.h"
+#include "bindings/cpu/engine/action.h"
 
 struct CUgraphNode_st {
     size_t refs;

@@ -1,6 +1,6 @@
-#include "cpu_stream.h"
+#include "bindings/cpu/engine/stream.h"
 
-#include "cpu_hooks.h"
+#include "bindings/cpu/engine/label.h"
 
 #include <stdlib.h>
 

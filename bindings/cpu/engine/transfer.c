@@ -1,7 +1,7 @@
-#include "cpu_action.h"
+#include "bindings/cpu/engine/action.h"
 
-#include "cpu_device.h"
-#include "cpu_function.h"
+#include "bindings/cpu/engine/context.h"
+#include "bindings/cpu/grid/function.h"
 
 #include <stdalign.h>
 #include <stdatomic.h>

@@ -1,7 +1,7 @@
-#include "cpu_device.h"
+#include "bindings/cpu/engine/context.h"
 
-#include "cpu_hooks.h"
-#include "cpu_stream.h"
+#include "bindings/cpu/engine/label.h"
+#include "bindings/cpu/engine/stream.h"
 
 #include <stdio.h>
 
