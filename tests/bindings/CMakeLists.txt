@@ -7,5 +7,6 @@ function(add_bindings_test_program name)
 endfunction()
 
 add_subdirectory(driver)
-add_subdirectory(cuda)
 add_subdirectory(device)
+add_subdirectory(cuda)
+add_subdirectory(cpu)

@@ -1,4 +1,4 @@
-/* Compares driver_launches.h with the toolkit, as a part of abi_test.c. */
+/* Compares driver/launches.h with the toolkit, as a part of abi_test.c. */
 WEIR__LAUNCHES_CONSTANTS(SAME_CONSTANT)
 
 /* core/launch/tensor_map.c works these out. */

@@ -1,4 +1,4 @@
-/* Compares driver_memory.h with the toolkit, as a part of abi_test.c. */
+/* Compares driver/memory.h with the toolkit, as a part of abi_test.c. */
 WEIR__MEMORY_CONSTANTS(SAME_CONSTANT)
 SAME_VALUE(CU__HOST_MEMORY_ALREADY_REGISTERED, CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED)
 

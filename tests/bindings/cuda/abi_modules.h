@@ -1,4 +1,4 @@
-/* Compares driver_modules.h with the toolkit, as a part of abi_test.c. */
+/* Compares driver/modules.h with the toolkit, as a part of abi_test.c. */
 WEIR__MODULES_CONSTANTS(SAME_CONSTANT)
 
 #if __has_include(<nvJitLink.h>)

@@ -1,4 +1,4 @@
-/* Compares driver_types.h and driver.h with the toolkit's headers. The compiler does the checking: if this
+/* Compares driver/types.h and driver.h with the toolkit's headers. The compiler does the checking: if this
  * file builds, they agree. */
 #include "bindings/driver/driver.h"
 

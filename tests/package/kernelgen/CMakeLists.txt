@@ -1,4 +1,4 @@
-# These tests stand on the grid runner and the public headers alone, so a fault elsewhere cannot fail them.
+# These tests stand on the public headers alone, so a fault elsewhere cannot fail them.
 cmake_path(SET root NORMALIZE "${CMAKE_CURRENT_SOURCE_DIR}/../../..")
 set(public_headers ${root}/core/include ${root}/bindings/include ${root}/bindings/device)
 
@@ -12,15 +12,6 @@ endfunction()
 
 set(grid_kernels NAME grid SOURCES kernels/grid.c kernels/neighbour.c
     INCLUDE_DIRECTORIES kernels/include DEFINITIONS OFFSET=7)
-set(grid_runner ${root}/bindings/cpu/grid/grid.c ${root}/bindings/cpu/grid/fiber.c)
-
-kernelgen_test(grid test_grid.c ${grid_runner})
-weir_add_kernels(test_grid ${grid_kernels} IMAGE_ONLY)
-
-# The fibers that every processor but x86-64 uses.
-kernelgen_test(grid_ucontext test_grid.c ${grid_runner})
-weir_add_kernels(test_grid_ucontext ${grid_kernels} IMAGE_ONLY)
-target_compile_definitions(test_grid_ucontext PRIVATE WEIR__FIBER_UCONTEXT)
 
 kernelgen_test(generated test_generated.c)
 target_include_directories(test_generated PRIVATE mock)

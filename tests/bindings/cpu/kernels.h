@@ -1,7 +1,7 @@
 /* Hand-written kernels for the CPU device. */
 #pragma once
 
-#include "driver_fixture.h"
+#include "tests/bindings/driver/fixture.h"
 
 #include <weir/cpu_module.h>
 

@@ -1,5 +1,5 @@
 /* Modules, launches, concurrency and control flow on the CPU device. */
-#include "driver_kernels.h"
+#include "kernels.h"
 
 #include "bindings/cpu/api/control.h"
 

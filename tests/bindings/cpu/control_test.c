@@ -1,5 +1,5 @@
-/* cpu_control.h: seeds, holds, injected failures and stalls. */
-#include "driver_kernels.h"
+/* bindings/cpu/api/control.h: seeds, holds, injected failures and stalls. */
+#include "kernels.h"
 
 #include "bindings/cpu/api/control.h"
 

@@ -1,7 +1,7 @@
 /* The CPU device's grid runner, on kernels that weir_add_kernels() built. */
 #include "bindings/cpu/grid/grid.h"
 #include "grid.h"
-#include "suite.h"
+#include "tests/package/kernelgen/suite.h"
 
 #include <pthread.h>
 #include <string.h>

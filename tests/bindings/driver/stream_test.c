@@ -1,5 +1,5 @@
 /* Streams, events and value writes, on either provider. */
-#include "driver_fixture.h"
+#include "fixture.h"
 
 START_TEST(a_value_write_publishes_earlier_work) {
     cu_address memory = device_words(1);

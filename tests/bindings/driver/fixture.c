@@ -1,6 +1,6 @@
 /* Runs the suites on the provider that WEIR_DEVICE names: "cuda" or "cuda:N", and otherwise the CPU device.
  */
-#include "driver_fixture.h"
+#include "fixture.h"
 
 #include "bindings/cpu/api/control.h"
 

@@ -1,5 +1,5 @@
 /* Graphs of copies and fills, patching and capture, on either provider. */
-#include "driver_fixture.h"
+#include "fixture.h"
 
 START_TEST(branches_join) {
     cu_address memory = device_words(2);

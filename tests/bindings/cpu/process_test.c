@@ -1,5 +1,5 @@
 /* What the CPU device does for the life of a process: faults, fork and exit. */
-#include "driver_kernels.h"
+#include "kernels.h"
 
 #include "bindings/cpu/api/control.h"
 

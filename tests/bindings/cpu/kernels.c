@@ -1,4 +1,4 @@
-#include "driver_kernels.h"
+#include "kernels.h"
 
 #include "bindings/cpu/api/control.h"
 

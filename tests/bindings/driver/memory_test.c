@@ -1,5 +1,5 @@
 /* Devices, contexts, memory, copies and fills, on either provider. */
-#include "driver_fixture.h"
+#include "fixture.h"
 
 #include <pthread.h>
 
