@@ -1,9 +1,11 @@
 weir_layer(bindings LINK Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(weir_bindings_api INTERFACE device)
 
-weir_part(.
-    cuda/jitlink.c cuda/loader.c cuda/version.c cpu/api/call.c cpu/api/capture.c cpu/api/control.c cpu/api/device.c
-    cpu/api/enqueue.c cpu/api/event.c cpu/api/graph.c cpu/api/launch.c cpu/api/memory.c cpu/api/module.c
-    cpu/api/peer.c cpu/api/stream.c cpu/api/table.c cpu/api/virtual_memory.c cpu/engine/exec.c
-    cpu/engine/ready_queue.c cpu/engine/replay.c cpu/engine/stream.c cpu/engine/thread_pool.c cpu/engine/transfer.c
-    cpu/grid/fiber.c cpu/grid/grid.c)
+weir_part(driver)
+weir_part(device)
+weir_part(cuda jitlink.c loader.c version.c)
+weir_part(cpu
+    api/call.c api/capture.c api/control.c api/device.c api/enqueue.c api/event.c api/graph.c api/launch.c
+    api/memory.c api/module.c api/peer.c api/stream.c api/table.c api/virtual_memory.c engine/exec.c
+    engine/ready_queue.c engine/replay.c engine/stream.c engine/thread_pool.c engine/transfer.c grid/fiber.c
+    grid/grid.c)

@@ -1,5 +1,4 @@
-/* The CUDA provider: the driver table, filled from libcuda.so.1 at run time. */
-#include "bindings/driver/driver.h"
+#include "bindings/cuda/loader.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -9,7 +8,7 @@
 #define LIBRARY_NAME "libcuda.so.1"
 
 enum {
-    OLDEST_DRIVER = 12040,
+    MIN_DRIVER_VERSION = 12040,
     LEGACY_STREAM = 1, /* CU_GET_PROC_ADDRESS_LEGACY_STREAM */
 };
 
@@ -26,12 +25,13 @@ static const struct {
 } functions[] = {WEIR__DRIVER_FUNCTIONS(DESCRIBE_FUNCTION)};
 
 static weir__driver driver;
-static char failure[512]; /* Empty if the driver works. */
+static char load_failure[512]; /* Empty if the driver works. */
 
 /* ISO C has no cast from an object pointer to a function pointer, so the address is copied. */
 static bool store_function(void *destination, void *address, const char *name) {
     if (!address) {
-        snprintf(failure, sizeof failure, "the CUDA driver (" LIBRARY_NAME ") has no function %s", name);
+        snprintf(load_failure, sizeof load_failure, "the CUDA driver (" LIBRARY_NAME ") has no function %s",
+                 name);
         return false;
     }
     memcpy(destination, &address, sizeof address);
@@ -42,7 +42,7 @@ static bool find_export(void *destination, void *library, const char *name) {
     return store_function(destination, dlsym(library, name), name);
 }
 
-/* Comes before anything else, because an old driver lacks the look-up function too. */
+/* Comes first, so that an old driver is reported as old, and not as one that lacks cuGetProcAddress_v2. */
 static bool check_version(void *library) {
     get_version_fn *get_version;
     if (!find_export(&get_version, library, "cuDriverGetVersion")) return false;
@@ -50,23 +50,27 @@ static bool check_version(void *library) {
     int version = 0;
     cu_result result = get_version(&version);
     if (result) {
-        snprintf(failure, sizeof failure,
+        snprintf(load_failure, sizeof load_failure,
                  "cuDriverGetVersion failed with error %u; " LIBRARY_NAME " may be the toolkit's stub",
                  result);
         return false;
     }
-    if (version < OLDEST_DRIVER) {
-        snprintf(failure, sizeof failure, "the driver supports CUDA %d.%d, and weir needs %d.%d or later",
-                 version / 1000, version % 1000 / 10, OLDEST_DRIVER / 1000, OLDEST_DRIVER % 1000 / 10);
+    if (version < MIN_DRIVER_VERSION) {
+        snprintf(load_failure, sizeof load_failure,
+                 "the driver supports CUDA %d.%d, and weir needs %d.%d or later", version / 1000,
+                 version % 1000 / 10, MIN_DRIVER_VERSION / 1000, MIN_DRIVER_VERSION % 1000 / 10);
         return false;
     }
     return true;
 }
 
-#define MATCH_OFFSET(name, version, parameters) || offset == offsetof(weir__driver, name)
+#define FUNCTION_OFFSET(name, version, parameters) offsetof(weir__driver, name),
 
 static bool is_optional(size_t offset) {
-    return false WEIR__OPTIONAL_FUNCTIONS(MATCH_OFFSET);
+    static const size_t optional[] = {WEIR__OPTIONAL_FUNCTIONS(FUNCTION_OFFSET)};
+    for (size_t i = 0; i < sizeof optional / sizeof *optional; i++)
+        if (offset == optional[i]) return true;
+    return false;
 }
 
 static bool fill_table(void *library) {
@@ -84,34 +88,34 @@ static bool fill_table(void *library) {
     return true;
 }
 
-static void explain(const char *problem, cu_result result) {
+static void describe_failure(const char *problem, cu_result result) {
     const char *name, *text;
     if (driver.GetErrorName(result, &name) || driver.GetErrorString(result, &text))
-        snprintf(failure, sizeof failure, "%s: error %u", problem, result);
+        snprintf(load_failure, sizeof load_failure, "%s: error %u", problem, result);
     else
-        snprintf(failure, sizeof failure, "%s: %s (%s)", problem, name, text);
+        snprintf(load_failure, sizeof load_failure, "%s: %s (%s)", problem, name, text);
 }
 
 /* The library is never closed: the driver starts threads and registers exit handlers. */
 static void load(void) {
     void *library = dlopen(LIBRARY_NAME, RTLD_NOW | RTLD_LOCAL);
     if (!library) {
-        snprintf(failure, sizeof failure, "no CUDA driver was found: %s", dlerror());
+        snprintf(load_failure, sizeof load_failure, "no CUDA driver was found: %s", dlerror());
         return;
     }
     if (!check_version(library) || !fill_table(library)) return;
 
     cu_result result = driver.Init(0);
     if (result == CU__ERROR_NO_DEVICE)
-        explain("the CUDA driver found no device", result);
+        describe_failure("the CUDA driver found no device", result);
     else if (result)
-        explain("cuInit failed", result);
+        describe_failure("cuInit failed", result);
 }
 
 const weir__driver *weir__cuda_driver(char *why, size_t why_size) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load);
-    if (!failure[0]) return &driver;
-    snprintf(why, why_size, "%s", failure);
+    if (!load_failure[0]) return &driver;
+    snprintf(why, why_size, "%s", load_failure);
     return NULL;
 }

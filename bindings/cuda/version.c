@@ -1,11 +1,11 @@
-#include "bindings/driver/driver.h"
+#include "bindings/cuda/loader.h"
 
 #include <dlfcn.h>
 #include <string.h>
 
 int weir__cuda_driver_version(void) {
     char why[1];
-    weir__cuda_driver(why, sizeof why); /* leaves the library loaded, even if it is of no use */
+    weir__cuda_driver(why, sizeof why); /* leaves the library loaded, even if weir cannot use it */
     void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
     if (!library) return 0;
     void *address = dlsym(library, "cuDriverGetVersion");

@@ -1,4 +1,5 @@
-/* The table through which every layer reaches a device, and its two providers. */
+/* The table through which every layer reaches a device. It has two providers: bindings/cuda/loader.h and
+ * bindings/cpu/api/table.h. Ownership, threads and failure are as the CUDA Driver API documents them. */
 #pragma once
 
 #include "bindings/driver/launches.h"
@@ -86,9 +87,3 @@ typedef struct {
      * stays valid until the next call. The CUDA provider leaves this entry NULL. */
     void (*set_label)(const char *label);
 } weir__driver;
-
-/* Opens libcuda.so.1 and initialises it, once. Returns NULL and writes why. Any thread. */
-const weir__driver *weir__cuda_driver(char *why, size_t why_size);
-
-/* The CPU device. Any thread; never fails. */
-const weir__driver *weir__cpu_driver(void);

@@ -74,6 +74,3 @@ typedef struct { /* CUmemAccessDesc_v1 */
     X(MemSetAccess, 10020, (cu_address address, size_t bytes, const cu_access *access, size_t count)) \
     X(MemUnmap, 10020, (cu_address address, size_t bytes))
 /* clang-format on */
-
-/* The CUDA version that libcuda.so.1 supports, even if weir cannot use it; 0 if there is none. Any thread. */
-int weir__cuda_driver_version(void);

@@ -1,5 +1,7 @@
 #include "core/context/device_choice.h"
 
+#include "bindings/cpu/api/table.h"
+#include "bindings/cuda/loader.h"
 #include "core/base/error.h"
 
 #include <ctype.h>

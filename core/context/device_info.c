@@ -1,5 +1,6 @@
 #include <weir/device_info.h>
 
+#include "bindings/cuda/loader.h"
 #include "core/context/context.h"
 #include "core/context/device_choice.h"
 

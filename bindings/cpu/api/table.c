@@ -1,4 +1,6 @@
 /* The CPU device's table, and the names of its errors. */
+#include "bindings/cpu/api/table.h"
+
 #include "bindings/cpu/api/call.h"
 #include "bindings/cpu/engine/label.h"
 

@@ -1,6 +1,6 @@
 /* Loads whichever libcuda.so.1 comes first on the library path, from several threads at once, and prints
  * what they got. CMakeLists.txt sets the path and says what the line must be. */
-#include "bindings/driver/driver.h"
+#include "bindings/cuda/loader.h"
 
 #include <pthread.h>
 #include <stdio.h>

@@ -3,6 +3,8 @@
 #include "fixture.h"
 
 #include "bindings/cpu/api/control.h"
+#include "bindings/cpu/api/table.h"
+#include "bindings/cuda/loader.h"
 
 #include <sched.h>
 #include <stdatomic.h>

@@ -1,5 +1,6 @@
 /* Threads and forks. This program has core alone, and looks at the driver's table underneath it. */
-#include "bindings/driver/driver.h"
+#include "bindings/cpu/api/table.h"
+#include "bindings/cuda/loader.h"
 #include "test_kernels.h"
 
 #include <weir/core.h>
