@@ -25,7 +25,7 @@
     X(DevicePrimaryCtxRelease, 11000, (cu_device device)) \
     X(CtxGetCurrent, 4000, (cu_context *context)) \
     X(CtxSetCurrent, 4000, (cu_context context)) \
-    X(CtxGetStreamPriorityRange, 5050, (int *least, int *greatest)) \
+    X(CtxGetStreamPriorityRange, 5050, (int *lowest, int *highest)) \
     X(MemGetInfo, 3020, (size_t *free_bytes, size_t *total_bytes)) \
     X(MemAlloc, 3020, (cu_address *address, size_t bytes)) \
     X(MemFree, 3020, (cu_address address)) \

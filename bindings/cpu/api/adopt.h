@@ -1,15 +1,9 @@
-/* Lets the CPU device take plain memory for its own, as it must for another library's CPU tensors. Ranges may
- * overlap. These take the device's lock themselves. */
+/* Makes the CPU device treat host memory as device memory, as it must for another library's CPU tensors.
+ * Ranges may overlap. Any thread, without the device lock. These cannot fail. */
 #pragma once
 
-#include "bindings/driver/types.h"
+#include "bindings/cpu/engine/allocation.h"
 
-typedef struct weir__cpu_adoption {
-    cu_address start;
-    size_t bytes;
-    struct weir__cpu_adoption *previous, *next;
-} weir__cpu_adoption;
-
-/* The caller keeps `range` in place between the two. */
+/* The caller sets `start` and `bytes`, and keeps `range` in place between the two. */
 void weir__cpu_adopt(weir__cpu_adoption *range);
 void weir__cpu_disown(weir__cpu_adoption *range);

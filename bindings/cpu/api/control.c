@@ -1,49 +1,11 @@
 #include "bindings/cpu/api/control.h"
 
+#include "bindings/cpu/api/call.h"
+#include "bindings/cpu/engine/allocation.h"
+#include "bindings/cpu/engine/counters.h"
 #include "bindings/cpu/engine/label.h"
-#include "bindings/cpu/engine/task.h"
-
-#include <stdatomic.h>
-#include <stdlib.h>
-#include <string.h>
-
-#define DEFAULT_MEMORY_SIZE ((size_t)16 << 30)
-
-typedef struct pattern {
-    struct pattern *next;
-    char text[];
-} pattern;
-
-static pattern *holds, *failures;
-static _Atomic uint64_t calls_until_failure;
-static atomic_size_t memory_size, live_objects;
-static _Thread_local const char *thread_label;
-static _Thread_local uint64_t thread_stalls;
-
-static bool matches(const char *text, const char *label) {
-    if (strcmp(text, label) == 0) return true;
-    size_t length = strlen(text);
-    for (const char *component = label;;) {
-        const char *end = strchrnul(component, '/');
-        if ((size_t)(end - component) == length && memcmp(component, text, length) == 0) return true;
-        if (!*end) return false;
-        component = end + 1;
-    }
-}
-
-/* Returns the link to the first pattern that matches, or NULL. */
-static pattern **find_match(pattern **list, const char *label) {
-    if (!label) return NULL;
-    for (pattern **link = list; *link; link = &(*link)->next)
-        if (matches((*link)->text, label)) return link;
-    return NULL;
-}
-
-static void remove_pattern(pattern **link) {
-    pattern *removed = *link;
-    *link = removed->next;
-    free(removed);
-}
+#include "bindings/cpu/engine/ready_queue.h"
+#include "bindings/cpu/engine/thread_pool.h"
 
 /* Returns false in a forked child, where no work runs and there is nothing to control. */
 static bool begin_change(void) {
@@ -54,22 +16,9 @@ static bool begin_change(void) {
 
 /* Any change may let more work run. */
 static void end_change(void) {
-    weir__cpu_review_held();
-    weir__cpu_summon_worker();
+    weir__cpu_requeue_held();
+    weir__cpu_wake_worker();
     weir__cpu_unlock();
-}
-
-static bool add_pattern(pattern **list, const char *text) {
-    if (!begin_change()) return true;
-    size_t size = strlen(text) + 1;
-    pattern *added = malloc(sizeof *added + size);
-    if (added) {
-        memcpy(added->text, text, size);
-        added->next = *list;
-        *list = added;
-    }
-    end_change();
-    return added != NULL;
 }
 
 void weir__cpu_set_seed(uint64_t seed) {
@@ -79,88 +28,46 @@ void weir__cpu_set_seed(uint64_t seed) {
 }
 
 bool weir__cpu_hold(const char *label) {
-    return add_pattern(&holds, label);
+    if (!begin_change()) return true;
+    bool added = weir__cpu_add_hold(label);
+    end_change();
+    return added;
 }
 
 void weir__cpu_let_go(const char *label) {
     if (!begin_change()) return;
-    for (pattern **link = &holds; *link;) {
-        if (strcmp((*link)->text, label) == 0)
-            remove_pattern(link);
-        else
-            link = &(*link)->next;
-    }
+    weir__cpu_remove_holds(label);
     end_change();
 }
 
 bool weir__cpu_fail_label(const char *label) {
-    return add_pattern(&failures, label);
+    if (!begin_change()) return true;
+    bool added = weir__cpu_add_label_failure(label);
+    end_change();
+    return added;
 }
 
 bool weir__cpu_fail_call(uint64_t nth) {
-    return atomic_exchange(&calls_until_failure, nth) != 0;
+    return weir__cpu_set_failure_countdown(nth) != 0;
 }
 
 void weir__cpu_set_memory(size_t bytes) {
-    memory_size = bytes;
+    weir__cpu_set_total_bytes(bytes);
 }
 
 void weir__cpu_reset_controls(void) {
-    calls_until_failure = 0;
-    memory_size = 0;
+    weir__cpu_set_failure_countdown(0);
+    weir__cpu_set_total_bytes(0);
     if (!begin_change()) return;
     weir__cpu_seed_order(0);
-    while (holds) remove_pattern(&holds);
-    while (failures) remove_pattern(&failures);
+    weir__cpu_clear_patterns();
     end_change();
 }
 
 uint64_t weir__cpu_stalls(void) {
-    return thread_stalls;
+    return weir__cpu_stall_count();
 }
 
 size_t weir__cpu_live_objects(void) {
-    return live_objects;
-}
-
-void weir__cpu_set_label(const char *label) {
-    thread_label = label;
-}
-
-const char *weir__cpu_label(void) {
-    return thread_label;
-}
-
-bool weir__cpu_is_held(const char *label) {
-    return find_match(&holds, label) != NULL;
-}
-
-bool weir__cpu_take_label_failure(const char *label) {
-    pattern **link = find_match(&failures, label);
-    if (link) remove_pattern(link);
-    return link != NULL;
-}
-
-bool weir__cpu_take_call_failure(void) {
-    uint64_t left = calls_until_failure;
-    while (left)
-        if (atomic_compare_exchange_weak(&calls_until_failure, &left, left - 1)) return left == 1;
-    return false;
-}
-
-size_t weir__cpu_memory_size(void) {
-    size_t bytes = memory_size;
-    return bytes ? bytes : DEFAULT_MEMORY_SIZE;
-}
-
-void weir__cpu_count_stall(void) {
-    thread_stalls++;
-}
-
-void weir__cpu_count_created(void) {
-    live_objects++;
-}
-
-void weir__cpu_count_released(void) {
-    live_objects--;
+    return weir__cpu_object_count();
 }

@@ -1,4 +1,5 @@
-/* What tests can ask of the CPU device and not of a GPU. Process-wide; any thread. */
+/* What tests can ask of the CPU device and not of a GPU. Process-wide; any thread, without the device lock.
+ */
 #pragma once
 
 #include "bindings/driver/types.h"

@@ -1,5 +1,6 @@
 /* Modules and their functions. */
-#include "bindings/cpu/engine/label.h"
+#include "bindings/cpu/api/call.h"
+#include "bindings/cpu/engine/counters.h"
 #include "bindings/cpu/engine/stream.h"
 #include "bindings/cpu/grid/function.h"
 
@@ -7,7 +8,7 @@
 #include <string.h>
 
 struct CUmod_st {
-    cu_context device;
+    cu_context context;
     uint32_t function_count;
     struct CUfunc_st functions[];
 };
@@ -21,27 +22,30 @@ static cu_result check_image(const weir_cpu_module *image) {
 /* NOLINTNEXTLINE(readability-non-const-parameter): the signature is the driver's. */
 cu_result weir__cpu_ModuleLoadDataEx(cu_module *module, const void *image, unsigned option_count,
                                      unsigned *options, void **values) {
-    WEIR__CPU_ENTER(CPU_IN_CONTEXT | CPU_FALLIBLE);
-    (void)option_count, (void)options, (void)values; /* They are for the PTX compiler. */
+    WEIR__CPU_ENTER(CPU_CALL_NEEDS_CONTEXT | CPU_CALL_FALLIBLE);
+    (void)option_count; /* The options are for the PTX compiler. */
+    (void)options;
+    (void)values;
     if (!image) return CU__ERROR_INVALID_VALUE;
     /* Not memcmp: the image may be a string that is shorter than the magic. */
     if (strncmp(image, WEIR_CPU_MODULE_MAGIC, sizeof WEIR_CPU_MODULE_MAGIC) != 0)
         return CU__ERROR_NO_BINARY_FOR_GPU;
 
     const weir_cpu_module *source = image;
-    cu_context device = weir__cpu_current();
+    cu_context context = weir__cpu_current_context();
     cu_result error = check_image(source);
-    if (!error) error = weir__cpu_drain(device);
+    if (!error) error = weir__cpu_context_synchronize(context);
     if (error) return error;
 
     cu_module loaded = malloc(sizeof *loaded + source->kernel_count * sizeof *loaded->functions);
     if (!loaded) return CU__ERROR_OUT_OF_MEMORY;
-    loaded->device = device;
+    loaded->context = context;
     loaded->function_count = source->kernel_count;
     for (uint32_t i = 0; i < source->kernel_count; i++) {
         const weir_cpu_kernel *kernel = &source->kernels[i];
-        loaded->functions[i] =
-            (struct CUfunc_st){kernel, device, CPU_DEFAULT_SHARED_BYTES - kernel->static_shared_bytes};
+        uint32_t shared_bytes_left = CPU_DEFAULT_SHARED_BYTES - kernel->static_shared_bytes;
+        loaded->functions[i] = (struct CUfunc_st){
+            .kernel = kernel, .context = context, .max_dynamic_shared_bytes = shared_bytes_left};
     }
     weir__cpu_count_created();
     *module = loaded;
@@ -49,16 +53,16 @@ cu_result weir__cpu_ModuleLoadDataEx(cu_module *module, const void *image, unsig
 }
 
 cu_result weir__cpu_ModuleUnload(cu_module module) {
-    WEIR__CPU_ENTER(CPU_IN_CONTEXT);
+    WEIR__CPU_ENTER(CPU_CALL_NEEDS_CONTEXT);
     if (!module) return CU__ERROR_INVALID_HANDLE;
-    cu_result error = weir__cpu_drain(module->device);
+    cu_result error = weir__cpu_context_synchronize(module->context);
     free(module);
     weir__cpu_count_released();
     return error;
 }
 
 cu_result weir__cpu_ModuleGetFunction(cu_function *function, cu_module module, const char *name) {
-    WEIR__CPU_ENTER(CPU_FALLIBLE);
+    WEIR__CPU_ENTER(CPU_CALL_FALLIBLE);
     if (!module) return CU__ERROR_INVALID_HANDLE;
     for (uint32_t i = 0; i < module->function_count; i++) {
         if (strcmp(module->functions[i].kernel->name, name) == 0) {
@@ -70,21 +74,21 @@ cu_result weir__cpu_ModuleGetFunction(cu_function *function, cu_module module, c
 }
 
 cu_result weir__cpu_ModuleGetFunctionCount(unsigned *count, cu_module module) {
-    WEIR__CPU_ENTER(CPU_FALLIBLE);
+    WEIR__CPU_ENTER(CPU_CALL_FALLIBLE);
     if (!module) return CU__ERROR_INVALID_HANDLE;
     *count = module->function_count;
     return CU__SUCCESS;
 }
 
 cu_result weir__cpu_ModuleEnumerateFunctions(cu_function *functions, unsigned count, cu_module module) {
-    WEIR__CPU_ENTER(CPU_FALLIBLE);
+    WEIR__CPU_ENTER(CPU_CALL_FALLIBLE);
     if (!module) return CU__ERROR_INVALID_HANDLE;
     for (uint32_t i = 0; i < count && i < module->function_count; i++) functions[i] = &module->functions[i];
     return CU__SUCCESS;
 }
 
 cu_result weir__cpu_FuncGetName(const char **name, cu_function function) {
-    WEIR__CPU_ENTER(CPU_ANY_TIME);
+    WEIR__CPU_ENTER(CPU_CALL_PLAIN);
     if (!function) return CU__ERROR_INVALID_HANDLE;
     *name = function->kernel->name;
     return CU__SUCCESS;
@@ -93,24 +97,37 @@ cu_result weir__cpu_FuncGetName(const char **name, cu_function function) {
 /* The CPU device runs no foreign code, so it has no globals and nothing to link. */
 /* NOLINTBEGIN(readability-non-const-parameter): the signatures are the driver's. */
 cu_result weir__cpu_ModuleGetGlobal(cu_address *address, size_t *bytes, cu_module module, const char *name) {
-    (void)address, (void)bytes, (void)name;
+    (void)address;
+    (void)bytes;
+    (void)name;
     return module ? CU__ERROR_NOT_FOUND : CU__ERROR_INVALID_HANDLE;
 }
 
 cu_result weir__cpu_LinkCreate(unsigned option_count, unsigned *options, void **values, cu_link *link) {
-    (void)option_count, (void)options, (void)values, (void)link;
+    (void)option_count;
+    (void)options;
+    (void)values;
+    (void)link;
     return CU__ERROR_NOT_SUPPORTED;
 }
 
 cu_result weir__cpu_LinkAddData(cu_link link, unsigned type, void *data, size_t bytes, const char *name,
                                 unsigned option_count, unsigned *options, void **values) {
-    (void)link, (void)type, (void)data, (void)bytes, (void)name, (void)option_count, (void)options,
-        (void)values;
+    (void)link;
+    (void)type;
+    (void)data;
+    (void)bytes;
+    (void)name;
+    (void)option_count;
+    (void)options;
+    (void)values;
     return CU__ERROR_INVALID_HANDLE;
 }
 
 cu_result weir__cpu_LinkComplete(cu_link link, void **cubin, size_t *bytes) {
-    (void)link, (void)cubin, (void)bytes;
+    (void)link;
+    (void)cubin;
+    (void)bytes;
     return CU__ERROR_INVALID_HANDLE;
 }
 /* NOLINTEND(readability-non-const-parameter) */
@@ -121,16 +138,17 @@ cu_result weir__cpu_LinkDestroy(cu_link link) {
 }
 
 cu_result weir__cpu_FuncLoad(cu_function function) {
-    WEIR__CPU_ENTER(CPU_FALLIBLE);
-    return function ? weir__cpu_device_error(function->device) : CU__ERROR_INVALID_HANDLE;
+    WEIR__CPU_ENTER(CPU_CALL_FALLIBLE);
+    if (!function) return CU__ERROR_INVALID_HANDLE;
+    return weir__cpu_context_error(function->context);
 }
 
 cu_result weir__cpu_FuncGetAttribute(int *value, unsigned attribute, cu_function function) {
-    WEIR__CPU_ENTER(CPU_ANY_TIME);
+    WEIR__CPU_ENTER(CPU_CALL_PLAIN);
     if (!function) return CU__ERROR_INVALID_HANDLE;
     switch (attribute) {
     case CU__FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK:
-        *value = function->kernel->most_threads ? (int)function->kernel->most_threads : CPU_MAX_THREADS;
+        *value = function->kernel->most_threads ? (int)function->kernel->most_threads : CPU_MAX_BLOCK_THREADS;
         break;
     case CU__FUNC_ATTRIBUTE_SHARED_SIZE_BYTES: *value = (int)function->kernel->static_shared_bytes; break;
     case CU__FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES:
@@ -142,7 +160,7 @@ cu_result weir__cpu_FuncGetAttribute(int *value, unsigned attribute, cu_function
 }
 
 cu_result weir__cpu_FuncSetAttribute(cu_function function, unsigned attribute, int value) {
-    WEIR__CPU_ENTER(CPU_FALLIBLE);
+    WEIR__CPU_ENTER(CPU_CALL_FALLIBLE);
     if (!function) return CU__ERROR_INVALID_HANDLE;
     if (attribute != CU__FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES) return CU__ERROR_INVALID_VALUE;
     if (value < 0 || (uint32_t)value > CPU_MAX_SHARED_BYTES - function->kernel->static_shared_bytes)
@@ -159,7 +177,7 @@ static size_t align_param(size_t offset, size_t size) {
 }
 
 cu_result weir__cpu_FuncGetParamInfo(cu_function function, size_t index, size_t *offset, size_t *size) {
-    WEIR__CPU_ENTER(CPU_ANY_TIME);
+    WEIR__CPU_ENTER(CPU_CALL_PLAIN);
     if (!function) return CU__ERROR_INVALID_HANDLE;
     if (index >= function->kernel->param_count) return CU__ERROR_INVALID_VALUE;
 

@@ -1,5 +1,5 @@
 /* Peer access. Devices 0 and 1 are peers, and so are 2 and 3, so that both cases can be tested. */
-#include "bindings/cpu/engine/context.h"
+#include "bindings/cpu/api/call.h"
 
 static bool enabled[CPU_DEVICE_COUNT]; /* from each device to its peer */
 
@@ -8,19 +8,18 @@ static bool are_peers(cu_device device, cu_device other) {
 }
 
 cu_result weir__cpu_DeviceCanAccessPeer(int *possible, cu_device device, cu_device peer) {
-    WEIR__CPU_ENTER(CPU_ANY_TIME);
-    if (device < 0 || device >= CPU_DEVICE_COUNT || peer < 0 || peer >= CPU_DEVICE_COUNT)
-        return CU__ERROR_INVALID_DEVICE;
+    WEIR__CPU_ENTER(CPU_CALL_PLAIN);
+    if (!weir__cpu_device_exists(device) || !weir__cpu_device_exists(peer)) return CU__ERROR_INVALID_DEVICE;
     *possible = are_peers(device, peer);
     return CU__SUCCESS;
 }
 
 cu_result weir__cpu_CtxEnablePeerAccess(cu_context peer, unsigned flags) {
-    WEIR__CPU_ENTER(CPU_IN_CONTEXT);
-    cu_device device = weir__cpu_current()->ordinal;
+    WEIR__CPU_ENTER(CPU_CALL_NEEDS_CONTEXT);
+    cu_device device = weir__cpu_current_context()->device;
     if (flags) return CU__ERROR_INVALID_VALUE;
     if (!peer) return CU__ERROR_INVALID_CONTEXT;
-    if (!are_peers(device, peer->ordinal)) return CU__ERROR_INVALID_DEVICE;
+    if (!are_peers(device, peer->device)) return CU__ERROR_INVALID_DEVICE;
     if (enabled[device]) return CU__ERROR_PEER_ACCESS_ALREADY_ENABLED;
     enabled[device] = true;
     return CU__SUCCESS;

@@ -1,22 +1,20 @@
-#include "bindings/cpu/engine/stream.h"
+#include "bindings/cpu/api/stream.h"
 
-#include "bindings/cpu/engine/label.h"
+#include "bindings/cpu/api/call.h"
+#include "bindings/cpu/api/capture.h"
+#include "bindings/cpu/engine/counters.h"
 
-#include <stdlib.h>
-
-enum { QUEUE_CAPACITY = 1021, MAX_BLOCKING_RECORDS = 56 }; /* As measured on an H100. */
-
-/* Unlike the driver's, they do not order themselves with other streams: weir's are all non-blocking. */
-static struct CUstream_st default_streams[CPU_CONTEXT_COUNT];
+/* Unlike the driver's, these do not synchronise with other streams, since all of weir's are non-blocking. */
+static struct CUstream_st default_streams[CPU_MAX_CONTEXTS];
 
 cu_result weir__cpu_stream_resolve(cu_stream *stream) {
     if ((uintptr_t)*stream <= CU__STREAM_LEGACY) {
-        cu_context device = weir__cpu_current();
-        if (!device) return CU__ERROR_INVALID_CONTEXT;
-        *stream = &default_streams[device->index];
-        (*stream)->device = device;
+        cu_context context = weir__cpu_current_context();
+        if (!context) return CU__ERROR_INVALID_CONTEXT;
+        *stream = &default_streams[context->index];
+        (*stream)->context = context;
     }
-    return weir__cpu_device_error((*stream)->device);
+    return weir__cpu_context_error((*stream)->context);
 }
 
 cu_result weir__cpu_stream_resolve_uncaptured(cu_stream *stream) {
@@ -27,71 +25,54 @@ cu_result weir__cpu_stream_resolve_uncaptured(cu_stream *stream) {
     return CU__ERROR_STREAM_CAPTURE_UNSUPPORTED;
 }
 
-static cu_result await_fewer(cu_stream stream, const size_t *count, size_t limit) {
-    if (*count >= limit) weir__cpu_count_stall();
-    while (*count >= limit && !weir__cpu_device_error(stream->device)) {
-        stream->full = true;
-        weir__cpu_wait(CPU_SIGNAL_PROGRESS, 0);
-    }
-    return weir__cpu_device_error(stream->device);
-}
-
-cu_result weir__cpu_stream_await_room(cu_stream stream) {
-    return await_fewer(stream, &stream->queued, QUEUE_CAPACITY);
-}
-
-cu_result weir__cpu_stream_await_blocking_room(cu_stream stream) {
-    cu_result error = await_fewer(stream, &stream->blocking_records, MAX_BLOCKING_RECORDS);
-    return error ? error : weir__cpu_stream_await_room(stream);
-}
-
 /* The driver clamps a priority that is out of range. */
-static unsigned urgency_of(int priority) {
+static unsigned priority_level(int priority) {
     if (priority >= 0) return 0;
-    return priority <= -CPU_PRIORITY_COUNT ? CPU_PRIORITY_COUNT - 1 : (unsigned)-priority;
+    if (priority <= -CPU_PRIORITY_COUNT) return CPU_PRIORITY_COUNT - 1;
+    return (unsigned)-priority;
 }
 
 cu_result weir__cpu_StreamCreateWithPriority(cu_stream *stream, unsigned flags, int priority) {
-    WEIR__CPU_ENTER(CPU_IN_CONTEXT | CPU_FALLIBLE);
+    WEIR__CPU_ENTER(CPU_CALL_NEEDS_CONTEXT | CPU_CALL_FALLIBLE);
     if (flags & ~(unsigned)CU__STREAM_NON_BLOCKING) return CU__ERROR_INVALID_VALUE;
-    cu_context device = weir__cpu_current();
-    cu_result error = weir__cpu_device_error(device);
+    cu_context context = weir__cpu_current_context();
+    cu_result error = weir__cpu_context_error(context);
     if (error) return error;
 
-    cu_stream made = malloc(sizeof *made);
+    cu_stream made = weir__cpu_stream_new(context, priority_level(priority));
     if (!made) return CU__ERROR_OUT_OF_MEMORY;
-    *made = (struct CUstream_st){.device = device, .urgency = urgency_of(priority)};
     weir__cpu_count_created();
     *stream = made;
     return CU__SUCCESS;
 }
 
 cu_result weir__cpu_StreamDestroy(cu_stream stream) {
-    WEIR__CPU_ENTER(CPU_ANY_TIME);
+    WEIR__CPU_ENTER(CPU_CALL_PLAIN);
     if (!stream) return CU__ERROR_INVALID_HANDLE;
-    cu_context device = stream->device;
+    cu_context context = stream->context;
     weir__cpu_capture_invalidate(stream);
-    stream->destroyed = true;
-    if (!stream->queued) free(stream);
+    weir__cpu_stream_destroy(stream);
     weir__cpu_count_released();
-    return weir__cpu_device_error(device);
+    return weir__cpu_context_error(context);
 }
 
 cu_result weir__cpu_StreamGetCtx(cu_stream stream, cu_context *context) {
-    WEIR__CPU_ENTER(CPU_ANY_TIME);
+    WEIR__CPU_ENTER(CPU_CALL_PLAIN);
     cu_result error = weir__cpu_stream_resolve(&stream);
-    if (!error) *context = stream->device;
+    if (!error) *context = stream->context;
     return error;
 }
 
 cu_result weir__cpu_StreamQuery(cu_stream stream) {
-    WEIR__CPU_ENTER(CPU_ANY_TIME);
+    WEIR__CPU_ENTER(CPU_CALL_PLAIN);
     cu_result error = weir__cpu_stream_resolve_uncaptured(&stream);
-    return error ? error : weir__cpu_item_query(stream->device, stream->tail);
+    if (error) return error;
+    return weir__cpu_item_query(stream->context, stream->tail);
 }
 
 cu_result weir__cpu_StreamSynchronize(cu_stream stream) {
-    WEIR__CPU_ENTER(CPU_ANY_TIME);
+    WEIR__CPU_ENTER(CPU_CALL_PLAIN);
     cu_result error = weir__cpu_stream_resolve_uncaptured(&stream);
-    return error ? error : weir__cpu_item_await(stream->device, stream->tail);
+    if (error) return error;
+    return weir__cpu_item_synchronize(stream->context, stream->tail);
 }

@@ -1,37 +1,25 @@
-/* The devices. A cu_context stands for both a device and a context on it, so each context has memory
- * and faults of its own. */
+/* A context. Each has its own memory budget and its own fault, even beside another on the same device.
+ * Contexts are static, so a pointer to one stays valid after its release. */
 #pragma once
 
-#include "bindings/cpu/api/call.h"
-
-/* Those of an H100. */
-enum {
-    CPU_MAX_THREADS = 1024,
-    CPU_MAX_BLOCK_Z = 64,
-    CPU_MAX_GRID_X = INT32_MAX,
-    CPU_MAX_GRID_YZ = 65535,
-    CPU_MAX_PITCH = INT32_MAX,
-    CPU_DEFAULT_SHARED_BYTES = 48 * 1024,
-    CPU_MAX_SHARED_BYTES = 227 * 1024,
-    CPU_PRIORITY_COUNT = 6, /* 0 is the least urgent, -5 the most. */
-};
-
-enum { CPU_DEVICE_COUNT = 4, CPU_CONTEXT_COUNT = 64 };
+#include "bindings/cpu/engine/lock.h"
+#include "bindings/driver/types.h"
 
 struct CUctx_st {
-    cu_device ordinal;
-    int index; /* Among all contexts. The primary ones come first. */
-    size_t retained;
+    cu_device device;
+    int index;           /* Among all contexts. The primary ones come first. */
+    size_t retain_count; /* 0 if it has been released, or never used. */
     size_t allocated_bytes;
     size_t active_tasks; /* Running or asleep. */
-    cu_result fault;     /* The first one. Callers are told by weir__cpu_device_error(). */
+    cu_result fault;     /* The first one. Report it through weir__cpu_context_error(). */
     /* The items of all its streams that have not ended, in the order of their serial numbers. */
-    struct weir__cpu_item *oldest, *newest;
+    struct weir__cpu_item *oldest_item, *newest_item;
     uint64_t last_serial;
 };
 
-/* This thread's context, or NULL if it has none or that has been released. */
-cu_context weir__cpu_current(void);
-
-/* The device's fault, once nothing runs there any more: whoever sees it may free what the work used. */
-cu_result weir__cpu_device_error(cu_context device);
+/* The context's fault. It stays hidden while a task is active, because a caller that sees it may free the
+ * memory that the work uses. */
+static inline cu_result weir__cpu_context_error(cu_context context) {
+    WEIR__ASSERT(weir__cpu_holds_lock());
+    return context->active_tasks ? CU__SUCCESS : context->fault;
+}

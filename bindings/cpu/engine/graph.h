@@ -1,26 +1,26 @@
-/* Graphs. Nodes are only ever appended, and each refers to the one before it. So a reference to the last
- * node is a clone of the graph as it stands, whatever is added or destroyed later. */
+/* Graphs. Nodes are only ever appended, and each holds a reference to the one before it. So a reference to
+ * the last node is a snapshot of the graph, whatever is added or destroyed later. */
 #pragma once
 
 #include "bindings/cpu/engine/action.h"
 
 struct CUgraphNode_st {
     size_t refs;
-    cu_graph graph; /* NULL once that is destroyed. */
+    cu_graph graph; /* NULL until it is appended, and once that graph is destroyed. */
     cu_node previous;
     size_t index;
-    /* The size of the clone that ends here, with its child graphs spelled out. */
+    /* The size of the snapshot that ends here, including its child graphs. */
     size_t total_nodes, total_edges;
 
     enum { CPU_NODE_ACTION, CPU_NODE_CHILD, CPU_NODE_IF, CPU_NODE_WHILE } type;
-    weir__cpu_action *action; /* NULL for an empty node. */
-    cu_node child;            /* The last node of the child graph. */
+    weir__cpu_action *action; /* Owned. NULL for an empty node. */
+    cu_node child;            /* Owned. The last node of the child graph. */
     cu_graph body;            /* Of an if or a while. Valid as long as `graph` is. */
     size_t condition;         /* An index into the root graph's conditions. */
     char *label;
 
-    size_t step;        /* Its place in executable graphs made from its own graph. */
-    uint64_t last_seen; /* Finds duplicates in a list of dependencies. */
+    size_t exec_index;    /* Its index in executable graphs that are made from its own root graph. */
+    uint64_t visit_stamp; /* Finds duplicates in a list of dependencies. */
     cu_node next_to_free;
     size_t dependency_count;
     size_t dependencies[]; /* Indices. */
@@ -29,7 +29,7 @@ struct CUgraphNode_st {
 typedef struct {
     unsigned default_value;
     bool resets; /* To the default, at each launch. */
-    bool used;
+    bool used;   /* By a conditional node. */
 } weir__cpu_condition;
 
 struct CUgraph_st {
@@ -43,16 +43,17 @@ struct CUgraph_st {
     bool instantiated;
 };
 
-/* Makes a root, or a body that the caller puts in this root's list. Returns NULL with no memory. */
-cu_graph weir__cpu_graph_new(cu_graph root);
+/* These return NULL with no memory. A body belongs to its root, and is freed with it. */
+cu_graph weir__cpu_graph_new(void);
+cu_graph weir__cpu_graph_new_body(cu_graph root);
 void weir__cpu_graph_free(cu_graph root);
 
-/* Appends a node that depends on the last one. */
-cu_result weir__cpu_graph_chain(cu_graph graph, weir__cpu_action *action);
+/* Makes an empty node with this thread's label. Returns NULL with no memory. */
+cu_node weir__cpu_node_new(const cu_node *dependencies, size_t count);
 
-/* NULL is fine. */
+/* Consumes the caller's reference to the node, whose dependencies must be in this graph. */
+void weir__cpu_graph_append(cu_graph graph, cu_node node);
+
+/* Both accept NULL. */
 cu_node weir__cpu_node_ref(cu_node node);
 void weir__cpu_node_unref(cu_node node);
-
-/* The action of a kernel, copy or memset node. */
-cu_result weir__cpu_node_action(weir__cpu_action **action, const cu_node_params *params);

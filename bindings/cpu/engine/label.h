@@ -1,22 +1,23 @@
-/* The provider's side of cpu_control.h: where it asks what a test wants, and keeps the counts. */
+/* Labels name work, so that a test can hold it back or make it fail.
+ *
+ * A label is a path such as "outer/inner", or NULL. A pattern matches a label if it equals the whole path or
+ * any one component. Patterns are copied; adding one returns false with no memory. */
 #pragma once
 
 #include <stdbool.h>
-#include <stddef.h>
 
-/* This thread's label, or NULL. They need no lock. */
+/* The label for the work that this thread adds. It is borrowed, not copied. These two need no lock. */
 void weir__cpu_set_label(const char *label);
 const char *weir__cpu_label(void);
 
-/* A label is a path such as "outer/inner", or NULL. It matches as a whole or by any one component. */
+/* After a hold is removed, call weir__cpu_requeue_held(). */
+bool weir__cpu_add_hold(const char *pattern);
+void weir__cpu_remove_holds(const char *pattern);
 bool weir__cpu_is_held(const char *label);
 
-/* Whether the caller is to fail. A failure that is taken is used up. */
+/* Each pattern fails one call: taking it returns true and removes it. */
+bool weir__cpu_add_label_failure(const char *pattern);
 bool weir__cpu_take_label_failure(const char *label);
-bool weir__cpu_take_call_failure(void);
 
-size_t weir__cpu_memory_size(void);
-
-void weir__cpu_count_stall(void);
-void weir__cpu_count_created(void);
-void weir__cpu_count_released(void);
+/* Removes every hold and failure. */
+void weir__cpu_clear_patterns(void);

@@ -1,127 +1,119 @@
-/* Running an executable graph. A step with a body runs as a task before the body and again after it, so
- * nesting and looping need no recursion. */
+/* A node that has a body runs as a task before the body and again after it, so nesting and looping need no
+ * recursion. */
+#include "bindings/cpu/engine/replay.h"
+
+#include "bindings/cpu/engine/context.h"
 #include "bindings/cpu/engine/exec.h"
-#include "bindings/cpu/engine/label.h"
+#include "bindings/cpu/engine/ready_queue.h"
 
 #include <stdlib.h>
 
+/* The `data` of a launch's item. It holds a reference to each member. */
 typedef struct {
     cu_exec exec;
     weir__cpu_action_table *actions; /* As they were at the call. */
-} launch;
+} graph_launch;
 
-static void step_ran(weir__cpu_task *task);
+static void on_node_finished(weir__cpu_task *task);
 
-static void prepare_step(weir__cpu_step *step) {
-    cu_exec exec = step->exec;
-    const launch *running = exec->running->data;
-    step->task = (weir__cpu_task){.device = exec->device,
-                                  .action = running->actions->of_step[step - exec->steps],
-                                  .label = step->node ? step->node->label : NULL,
+static void prepare_node(weir__cpu_exec_node *node) {
+    WEIR__ASSERT(node->task.state == CPU_TASK_IDLE);
+    WEIR__ASSERT(!node->pending_dependencies && !node->pending_body_nodes);
+    cu_exec exec = node->exec;
+    const graph_launch *launch = exec->running_launch->data;
+    node->task = (weir__cpu_task){.context = exec->context,
+                                  .action = launch->actions->of_node[node - exec->nodes],
+                                  .label = node->source ? node->source->label : NULL,
                                   .conditions = &exec->conditions,
-                                  .lane = step,
-                                  .urgency = exec->running->task.urgency,
-                                  .ran = step_ran};
-    step->blockers = step->node ? step->node->dependency_count : 0;
-    step->entered_body = false;
+                                  .group = node,
+                                  .priority_level = exec->running_launch->task.priority_level,
+                                  .on_finished = on_node_finished};
+    node->pending_dependencies = node->source ? node->source->dependency_count : 0;
+    node->entered_body = false;
 }
 
-static bool should_enter_body(const weir__cpu_step *step) {
-    if (step->task.device->fault) return false;
-    if (!step->node) return !step->entered_body;
-    const unsigned *values = step->exec->conditions.values;
-    switch (step->node->type) {
-    case CPU_NODE_CHILD: return !step->entered_body;
-    case CPU_NODE_IF: return !step->entered_body && values[step->node->condition];
-    case CPU_NODE_WHILE: return values[step->node->condition];
+static bool should_enter_body(const weir__cpu_exec_node *node) {
+    if (node->task.context->fault) return false;
+    if (!node->source) return !node->entered_body;
+    const unsigned *values = node->exec->conditions.values;
+    switch (node->source->type) {
+    case CPU_NODE_CHILD: return !node->entered_body;
+    case CPU_NODE_IF: return !node->entered_body && values[node->source->condition];
+    case CPU_NODE_WHILE: return values[node->source->condition];
     default: return false;
     }
 }
 
-static void enter_body(weir__cpu_step *step) {
-    step->entered_body = true;
-    step->task.label = NULL; /* A hold stops only what has not started. */
-    step->unfinished_in_body = step->body_size;
-    if (!step->body_size) weir__cpu_make_ready(&step->task);
-    for (size_t i = 0; i < step->body_size; i++) {
-        prepare_step(&step->body[i]);
-        if (!step->body[i].blockers) weir__cpu_make_ready(&step->body[i].task);
+static void enter_body(weir__cpu_exec_node *node) {
+    node->entered_body = true;
+    node->task.label = NULL; /* A hold stops only what has not started. */
+    node->pending_body_nodes = node->body_size;
+    if (!node->body_size) weir__cpu_make_ready(&node->task);
+    for (size_t i = 0; i < node->body_size; i++) {
+        prepare_node(&node->body[i]);
+        if (!node->body[i].pending_dependencies) weir__cpu_make_ready(&node->body[i].task);
     }
+}
+
+static void end_node(weir__cpu_exec_node *node) {
+    for (weir__cpu_edge *edge = node->successors; edge; edge = edge->next) {
+        WEIR__ASSERT(edge->to->pending_dependencies > 0);
+        if (--edge->to->pending_dependencies == 0) weir__cpu_make_ready(&edge->to->task);
+    }
+    WEIR__ASSERT(node->parent->pending_body_nodes > 0);
+    if (--node->parent->pending_body_nodes == 0) weir__cpu_make_ready(&node->parent->task);
 }
 
 static void end_launch(cu_exec exec) {
-    weir__cpu_item *item = exec->running;
-    launch *ended = item->data;
-    exec->running = NULL;
+    weir__cpu_item *item = exec->running_launch;
+    graph_launch *launch = item->data;
+    exec->running_launch = NULL;
     if (exec->last_launch == item) exec->last_launch = NULL;
     weir__cpu_item_end(item);
-    weir__cpu_action_table_unref(ended->actions);
-    free(ended);
+    weir__cpu_action_table_unref(launch->actions);
+    free(launch);
     weir__cpu_exec_unref(exec);
 }
 
-static void step_ran(weir__cpu_task *task) {
-    weir__cpu_step *step = (weir__cpu_step *)task;
-    if (should_enter_body(step)) {
-        enter_body(step);
-    } else if (step->parent) {
-        for (weir__cpu_edge *edge = step->successors; edge; edge = edge->next)
-            if (--edge->to->blockers == 0) weir__cpu_make_ready(&edge->to->task);
-        if (--step->parent->unfinished_in_body == 0) weir__cpu_make_ready(&step->parent->task);
-    } else {
-        end_launch(step->exec);
-    }
+static void on_node_finished(weir__cpu_task *task) {
+    weir__cpu_exec_node *node = (weir__cpu_exec_node *)task;
+    WEIR__ASSERT(!node->pending_dependencies && !node->pending_body_nodes);
+    if (should_enter_body(node))
+        enter_body(node);
+    else if (node->parent)
+        end_node(node);
+    else
+        end_launch(node->exec);
 }
 
+/* The item's task has no action, so it finishes as soon as the stream reaches it. */
 static void begin_launch(weir__cpu_task *task) {
     weir__cpu_item *item = (weir__cpu_item *)task;
-    cu_exec exec = ((launch *)item->data)->exec;
-    exec->running = item;
+    const graph_launch *launch = item->data;
+    cu_exec exec = launch->exec;
+    WEIR__ASSERT(!exec->running_launch);
+    exec->running_launch = item;
     for (size_t i = 0; i < exec->conditions.count; i++)
-        if (exec->condition_rules[i].resets)
-            exec->conditions.values[i] = exec->condition_rules[i].default_value;
-    prepare_step(&exec->steps[0]);
-    step_ran(&exec->steps[0].task);
+        if (exec->condition_defaults[i].resets)
+            exec->conditions.values[i] = exec->condition_defaults[i].default_value;
+    prepare_node(&exec->nodes[0]);
+    on_node_finished(&exec->nodes[0].task);
 }
 
-static bool take_failure(cu_exec exec) {
-    if (weir__cpu_take_label_failure(weir__cpu_label())) return true;
-    for (size_t i = 1; i < exec->step_count; i++)
-        if (weir__cpu_take_label_failure(exec->steps[i].node->label)) return true;
-    return false;
-}
-
-static cu_result check_target(cu_exec exec, cu_stream *stream) {
-    cu_result error = weir__cpu_stream_resolve_uncaptured(stream);
-    if (error) return error;
-    return exec && exec->device == (*stream)->device ? CU__SUCCESS : CU__ERROR_INVALID_VALUE;
-}
-
-cu_result weir__cpu_GraphLaunch(cu_exec exec, cu_stream stream) {
-    WEIR__CPU_ENTER(CPU_IN_CONTEXT | CPU_FALLIBLE);
-    cu_result error = check_target(exec, &stream);
-    if (error) return error;
-    if (take_failure(exec)) return CU__ERROR_UNKNOWN;
-    error = weir__cpu_stream_await_room(stream);
-    if (error) return error;
-
-    launch *queued = malloc(sizeof *queued);
-    weir__cpu_item *item = queued ? weir__cpu_item_add(stream, exec->last_launch, weir__cpu_label()) : NULL;
+bool weir__cpu_exec_launch(cu_exec exec, cu_stream stream, const char *label) {
+    WEIR__ASSERT(exec->context == stream->context);
+    graph_launch *launch = malloc(sizeof *launch);
+    if (!launch) return false;
+    weir__cpu_item *item = weir__cpu_item_add(stream, exec->last_launch, label);
     if (!item) {
-        free(queued);
-        return CU__ERROR_OUT_OF_MEMORY;
+        free(launch);
+        return false;
     }
-    *queued = (launch){exec, exec->actions};
+    *launch = (graph_launch){.exec = exec, .actions = exec->actions};
     exec->refs++;
     exec->actions->refs++;
     exec->last_launch = item;
-    item->data = queued;
-    item->task.ran = begin_launch;
-    return CU__SUCCESS;
-}
-
-/* There is nothing to upload. */
-cu_result weir__cpu_GraphUpload(cu_exec exec, cu_stream stream) {
-    WEIR__CPU_ENTER(CPU_IN_CONTEXT | CPU_FALLIBLE);
-    return check_target(exec, &stream);
+    item->data = launch;
+    item->task.on_finished = begin_launch;
+    return true;
 }

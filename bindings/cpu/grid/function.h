@@ -1,4 +1,4 @@
-/* A kernel of a loaded module. */
+/* A kernel of a loaded module, which owns it. The device lock guards it. */
 #pragma once
 
 #include "bindings/driver/types.h"
@@ -7,6 +7,6 @@
 
 struct CUfunc_st {
     const weir_cpu_kernel *kernel;
-    cu_context device;
+    cu_context context;
     uint32_t max_dynamic_shared_bytes;
 };

@@ -1,0 +1,18 @@
+/* The CPU device's fixed limits. */
+#pragma once
+
+#include <stdint.h>
+
+/* The same as an H100's. */
+enum {
+    CPU_MAX_BLOCK_THREADS = 1024,
+    CPU_MAX_BLOCK_Z = 64,
+    CPU_MAX_GRID_X = INT32_MAX,
+    CPU_MAX_GRID_YZ = 65535,
+    CPU_MAX_PITCH = INT32_MAX,
+    CPU_DEFAULT_SHARED_BYTES = 48 * 1024,
+    CPU_MAX_SHARED_BYTES = 227 * 1024,
+    CPU_PRIORITY_COUNT = 6, /* Stream priorities run from 0, the lowest, to -5. */
+};
+
+enum { CPU_DEVICE_COUNT = 4, CPU_MAX_CONTEXTS = 64 };
