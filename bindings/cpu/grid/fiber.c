@@ -24,14 +24,14 @@ static bool under_tsan(void) {
     return __tsan_acquire != NULL;
 }
 
-static void arrive(weir__fiber *fiber) {
+static void finish_switch(weir__fiber *fiber) {
     if (under_asan())
         __sanitizer_finish_switch_fiber(fiber->fake_stack, &fiber->resumer_stack,
                                         &fiber->resumer_stack_bytes);
 }
 
-static void enter(weir__fiber *fiber) {
-    arrive(fiber);
+static void fiber_entry(weir__fiber *fiber) {
+    finish_switch(fiber);
     fiber->body(fiber);
 }
 
@@ -41,18 +41,18 @@ static void switch_stacks(weir__fiber_registers *from, weir__fiber_registers *to
     swapcontext(from, to);
 }
 
-/* makecontext passes only ints. */
-static void enter_by_halves(unsigned high, unsigned low) {
+/* The fiber's address arrives in two halves. */
+static void ucontext_entry(unsigned high, unsigned low) {
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): makecontext passes only ints. */
-    enter((weir__fiber *)(uintptr_t)((uint64_t)high << 32 | low));
+    fiber_entry((weir__fiber *)(uintptr_t)((uint64_t)high << 32 | low));
 }
 
 static void prepare_entry(weir__fiber *fiber) {
-    getcontext(&fiber->own);
-    fiber->own.uc_stack = (stack_t){.ss_sp = fiber->stack, .ss_size = STACK_BYTES};
-    fiber->own.uc_link = NULL;
+    getcontext(&fiber->registers);
+    fiber->registers.uc_stack = (stack_t){.ss_sp = fiber->stack, .ss_size = STACK_BYTES};
+    fiber->registers.uc_link = NULL;
     uint64_t address = (uintptr_t)fiber;
-    makecontext(&fiber->own, (void (*)(void))enter_by_halves, 2, (unsigned)(address >> 32),
+    makecontext(&fiber->registers, (void (*)(void))ucontext_entry, 2, (unsigned)(address >> 32),
                 (unsigned)address);
 }
 
@@ -101,8 +101,8 @@ static void prepare_entry(weir__fiber *fiber) {
     /* A block's stacks would share a few cache sets if they all began at the same offset in a page. */
     size_t stagger = (uintptr_t)fiber->stack / (STACK_BYTES + GUARD_BYTES) % 32 * 64;
     first_frame *frame = (first_frame *)(fiber->stack + STACK_BYTES - stagger) - 1;
-    *frame = (first_frame){.r12 = fiber, .rbx = enter, .return_address = weir__fiber_first_call};
-    fiber->own = frame;
+    *frame = (first_frame){.r12 = fiber, .rbx = fiber_entry, .return_address = weir__fiber_first_call};
+    fiber->registers = frame;
 }
 
 #endif
@@ -120,13 +120,13 @@ bool weir__fiber_init(weir__fiber *fiber) {
 }
 
 /* Frames that never returned have left their redzones poisoned. */
-static void forget_frames(weir__fiber *fiber) {
-    char *deepest = fiber->deepest_live_frame;
-    if (deepest) __asan_unpoison_memory_region(deepest, (size_t)(fiber->stack + STACK_BYTES - deepest));
-    fiber->deepest_live_frame = NULL;
+static void unpoison_frames(weir__fiber *fiber) {
+    char *lowest = fiber->lowest_live_frame;
+    if (lowest) __asan_unpoison_memory_region(lowest, (size_t)(fiber->stack + STACK_BYTES - lowest));
+    fiber->lowest_live_frame = NULL;
 }
 
-/* ASan frees a fake stack only when its fiber leaves for good, so act out one last visit. */
+/* ASan frees a fake stack only when its fiber leaves for good, so report a switch to it and a final exit. */
 static void free_fake_stack(weir__fiber *fiber) {
     __sanitizer_start_switch_fiber(&fiber->resumer_fake_stack, fiber->stack, STACK_BYTES);
     __sanitizer_finish_switch_fiber(fiber->fake_stack, &fiber->resumer_stack, &fiber->resumer_stack_bytes);
@@ -135,30 +135,30 @@ static void free_fake_stack(weir__fiber *fiber) {
 }
 
 void weir__fiber_destroy(weir__fiber *fiber) {
-    forget_frames(fiber);
+    unpoison_frames(fiber);
     if (fiber->fake_stack) free_fake_stack(fiber);
     munmap(fiber->stack - GUARD_BYTES, GUARD_BYTES + STACK_BYTES);
 }
 
 void weir__fiber_restart(weir__fiber *fiber, void (*body)(weir__fiber *fiber)) {
-    forget_frames(fiber);
+    unpoison_frames(fiber);
     fiber->body = body;
     prepare_entry(fiber);
 }
 
 void weir__fiber_resume(weir__fiber *fiber) {
     if (under_asan()) __sanitizer_start_switch_fiber(&fiber->resumer_fake_stack, fiber->stack, STACK_BYTES);
-    switch_stacks(&fiber->resumer, &fiber->own);
+    switch_stacks(&fiber->resumer_registers, &fiber->registers);
     if (under_asan()) __sanitizer_finish_switch_fiber(fiber->resumer_fake_stack, NULL, NULL);
 }
 
 void weir__fiber_yield(weir__fiber *fiber) {
     if (under_asan()) {
-        fiber->deepest_live_frame = __builtin_frame_address(0);
+        fiber->lowest_live_frame = __builtin_frame_address(0);
         __sanitizer_start_switch_fiber(&fiber->fake_stack, fiber->resumer_stack, fiber->resumer_stack_bytes);
     }
-    switch_stacks(&fiber->own, &fiber->resumer);
-    arrive(fiber);
+    switch_stacks(&fiber->registers, &fiber->resumer_registers);
+    finish_switch(fiber);
 }
 
 /* Telling TSan of each switch takes 16 times as long, so it sees one call stack for the whole OS thread.

@@ -1,4 +1,5 @@
-/* Stacks that one OS thread switches between, so that a kernel's thread can wait for its neighbours. */
+/* Stacks that one OS thread switches between, so that a kernel's thread can wait for its neighbours.
+ * One OS thread at a time may use a fiber, and another may take it over only by restarting it. */
 #pragma once
 
 #include <stdbool.h>
@@ -13,12 +14,12 @@ typedef ucontext_t weir__fiber_registers;
 #endif
 
 typedef struct weir__fiber {
-    weir__fiber_registers own, resumer;
+    weir__fiber_registers registers, resumer_registers;
     void (*body)(struct weir__fiber *fiber);
     char *stack;
 
     /* For AddressSanitizer. */
-    char *deepest_live_frame;
+    char *lowest_live_frame;
     void *fake_stack, *resumer_fake_stack;
     const void *resumer_stack;
     size_t resumer_stack_bytes;
@@ -33,6 +34,8 @@ void weir__fiber_restart(weir__fiber *fiber, void (*body)(weir__fiber *fiber));
 
 /* Runs the fiber until it yields. Only inside weir__fiber_scope(). */
 void weir__fiber_resume(weir__fiber *fiber);
+
+/* The running fiber calls this to return to whoever resumed it. */
 void weir__fiber_yield(weir__fiber *fiber);
 
 /* Calls `schedule`. The fibers that it resumed must be restarted before they run again. */

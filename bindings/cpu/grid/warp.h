@@ -1,12 +1,16 @@
-/* Which lanes of a warp wait for which. A set of lanes is a mask, with lane 0 as its lowest bit. */
+/* Which lanes of a warp wait for which. A set of lanes is a mask, with lane 0 as its lowest bit.
+ * Only the OS thread that runs the launch uses a warp. */
 #pragma once
+
+#include "bindings/driver/assert.h"
 
 #include <weir/device/cpu_thread.h>
 
 enum { WARP_LANES = 32 };
 
 typedef struct {
-    uint32_t live, waiting;
+    uint32_t live;    /* The lanes that exist and have not returned. */
+    uint32_t waiting; /* Those of them that wait in an operation. */
     uint32_t masks[WARP_LANES];
     weir_cpu_warp_operation *operations[WARP_LANES];
     struct weir_cpu_lanes lanes;
@@ -20,6 +24,8 @@ static inline void weir__warp_reset(weir__warp *warp, uint32_t threads) {
 
 static inline void weir__warp_arrive(weir__warp *warp, uint32_t lane, uint32_t mask,
                                      weir_cpu_warp_operation *operation, uint64_t value, uint32_t operand) {
+    WEIR__ASSERT(warp->live & (1u << lane));
+    WEIR__ASSERT(!(warp->waiting & (1u << lane)));
     warp->waiting |= 1u << lane;
     warp->masks[lane] = mask;
     warp->operations[lane] = operation;
@@ -41,6 +47,7 @@ static inline uint32_t weir__warp_complete_group(const weir__warp *warp, uint32_
 
 /* Leaves each lane's result in place of its value. Returns false if the operation lacks a lane. */
 static inline bool weir__warp_perform(weir__warp *warp, uint32_t lane, uint32_t group) {
+    WEIR__ASSERT((warp->waiting & group) == group);
     warp->waiting &= ~group;
     warp->lanes.present = group;
     return warp->operations[lane](&warp->lanes);
