@@ -9,7 +9,7 @@ __attribute__((weak, visibility("hidden"))) _Thread_local struct weir_cpu_thread
 
 #define WEIR__KERNEL_ATTRIBUTES
 
-/* The address of a static names the declaration. */
+/* The address of a static variable is the key that tells one declaration from another. */
 #define WEIR__SHARED(type, name, count) \
     static char weir__key_##name;       \
     type *const name =                  \
@@ -39,6 +39,7 @@ static inline weir_dim3 weir_grid_size(void) {
     return weir__self->grid_size;
 }
 
+/* Other threads overwrite weir__self while this one waits, so each call that waits restores it. */
 static inline void weir_barrier(void) {
     struct weir_cpu_thread *waiter = weir__self;
     waiter->services->barrier(waiter);

@@ -5,7 +5,7 @@
 
 #include <stdarg.h>
 
-/* What the lanes in `present` brought to a warp operation. */
+/* The arguments that the lanes in `present` passed to a warp operation. */
 struct weir_cpu_lanes {
     uint32_t present;
     uint32_t operands[32];

@@ -76,7 +76,10 @@ static inline float weir_rsqrtf(float x) {
 #define WEIR__LN2_LOW 1.42860677e-6f
 
 static inline float weir_expf(float x) {
-    x = x < -104 ? -104 : x > 89 ? 89 : x;
+    /* An `else if` would compile to branches on a GPU. These become selects. */
+    bool underflows = x < -104;
+    if (x > 89) x = 89;
+    if (underflows) x = -104;
     /* x = k ln 2 + r. The sum rounds k to a whole number, and leaves it in the low bits. */
     float shifted = x * 1.44269502f + 0x1.8p23f, k = shifted - 0x1.8p23f;
     float r = x - k * WEIR__LN2_HIGH - k * WEIR__LN2_LOW;
@@ -122,7 +125,9 @@ static inline float weir__positive_power(float x, float y) {
     double s = (split.x - 1.0) / (split.x + 1.0), series = 0;
     for (int n = 15; n > 0; n -= 2) series = series * (s * s) + 2.0 / n;
     double power = y * (split.y + s * series * (1 / ln2));
-    power = power < -200 ? -200 : power > 200 ? 200 : power;
+    bool underflows = power < -200;
+    if (power > 200) power = 200;
+    if (underflows) power = -200;
 
     double shifted = power + 0x1.8p52, r = (power - (shifted - 0x1.8p52)) * ln2, result = 1;
     for (int n = 9; n > 0; n--) result = 1 + result * (r * (1.0 / n));
@@ -150,9 +155,16 @@ static inline uint64_t weir__quarter_turns(float x) {
     const uint64_t w0 = 0x00000028be60db93, w1 = 0x91054a7f09d5f47d, w2 = 0x4d377036d8a5664f,
                    w3 = 0x10e4107f9458eaf7;
     uint32_t bits = weir__bits_of_float(x), skipped = (bits >> 23) - 126, shift = skipped % 64;
-    uint64_t a = skipped < 64 ? w0 : skipped < 128 ? w1 : w2;
-    uint64_t b = skipped < 64 ? w1 : skipped < 128 ? w2 : w3;
-    uint64_t c = skipped < 64 ? w2 : w3;
+    uint64_t a = w2, b = w3, c = w3;
+    if (skipped < 128) {
+        a = w1;
+        b = w2;
+    }
+    if (skipped < 64) {
+        a = w0;
+        b = w1;
+        c = w2;
+    }
     uint64_t high = a << shift | b >> 1 >> (63 - shift), low = (b << shift | c >> 1 >> (63 - shift)) >> 32;
     uint64_t mantissa = (bits & 0x7fffff) | 0x800000;
     return mantissa * high + (mantissa * low >> 32);

@@ -74,9 +74,9 @@ static inline void weir_fence_system(void) {
 
 static inline void weir_sleep(uint32_t nanoseconds) {
     do {
-        uint32_t nap = nanoseconds < 1000000 ? nanoseconds : 1000000; /* the instruction's limit */
-        __asm__ volatile("nanosleep.u32 %0;" : : "r"(nap) : "memory");
-        nanoseconds -= nap;
+        uint32_t slice = nanoseconds < 1000000 ? nanoseconds : 1000000; /* the instruction's limit */
+        __asm__ volatile("nanosleep.u32 %0;" : : "r"(slice) : "memory");
+        nanoseconds -= slice;
     } while (nanoseconds);
 }
 

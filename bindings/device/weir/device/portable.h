@@ -50,8 +50,8 @@ static inline void *weir__warp_totals(void) {
     return weir__totals;
 }
 
-/* weir__gather gives lane i the value of warp i's last lane. Past the last warp it gives what changes
- * nothing: -0 for a sum, and otherwise a value that is there already. */
+/* weir__gather gives lane i the value of warp i's last lane. Past the last warp it gives an identity:
+ * -0 for a sum, and otherwise the caller's own value, which the minimum or maximum includes already. */
 #define WEIR__BLOCK_FUNCTIONS(T, suffix, ptx)                                                  \
     static inline T weir__gather_##suffix(weir__reduction how, T *totals, T value) {           \
         uint32_t lane = weir_lane();                                                           \
