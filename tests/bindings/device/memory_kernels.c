@@ -32,8 +32,8 @@ WEIR_KERNEL void number_3d(uint32_t width, uint32_t height, uint32_t depth, uint
 #define INTEGER_KERNEL(name, T)                                                             \
     WEIR_KERNEL void name(weir_order order, weir_scope scope, T *cells WEIR_COUNT(CELLS)) { \
         UPDATE_NUMBERS(T);                                                                  \
-        weir_atomic_min(&cells[LEAST], value, order, scope);                                \
-        weir_atomic_max(&cells[MOST], value, order, scope);                                 \
+        weir_atomic_min(&cells[MINIMUM], value, order, scope);                              \
+        weir_atomic_max(&cells[MAXIMUM], value, order, scope);                              \
         weir_atomic_and(&cells[ANDED], value | 6, order, scope);                            \
         weir_atomic_or(&cells[ORED], value & ~6, order, scope);                             \
         weir_atomic_xor(&cells[XORED], value, order, scope);                                \

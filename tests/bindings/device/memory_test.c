@@ -18,17 +18,17 @@ enum { TOTAL = (FIRST + LAST) * THREADS / 2 };
                   (long double)(seen), (long double)(expected))
 
 #define CHECK_NOTHING_MORE(T)
-#define CHECK_INTEGERS(T)                    \
-    T least = 0, most = 0, xored = 0;        \
-    for (int i = FIRST; i <= LAST; i++) {    \
-        least = (T)i < least ? (T)i : least; \
-        most = (T)i > most ? (T)i : most;    \
-        xored ^= (T)i;                       \
-    }                                        \
-    ASSERT_CELL(cells[LEAST], least);        \
-    ASSERT_CELL(cells[MOST], most);          \
-    ASSERT_CELL(cells[ANDED], 6);            \
-    ASSERT_CELL(cells[ORED], (T)~6);         \
+#define CHECK_INTEGERS(T)                 \
+    T min = 0, max = 0, xored = 0;        \
+    for (int i = FIRST; i <= LAST; i++) { \
+        min = (T)i < min ? (T)i : min;    \
+        max = (T)i > max ? (T)i : max;    \
+        xored ^= (T)i;                    \
+    }                                     \
+    ASSERT_CELL(cells[MINIMUM], min);     \
+    ASSERT_CELL(cells[MAXIMUM], max);     \
+    ASSERT_CELL(cells[ANDED], 6);         \
+    ASSERT_CELL(cells[ORED], (T)~6);      \
     ASSERT_CELL(cells[XORED], xored)
 
 /* Scope 0 is the block's, so it gets a single one. */

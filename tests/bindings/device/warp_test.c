@@ -73,10 +73,10 @@ static uint64_t scrambled(uint64_t index) {
         S upper = scan_##name(x, last, span / 2);                                                          \
         return last < span / 2 ? upper : scan_##name(x, last - span / 2, span / 2) + upper;                \
     }                                                                                                      \
-    static T extreme_##name(const T *x, uint32_t count, bool least) {                                      \
+    static T extreme_##name(const T *x, uint32_t count, bool is_min) {                                     \
         T best = x[0];                                                                                     \
         for (uint32_t i = 1; i < count; i++)                                                               \
-            if (least ? x[i] < best : x[i] > best) best = x[i];                                            \
+            if (is_min ? x[i] < best : x[i] > best) best = x[i];                                           \
         return best;                                                                                       \
     }                                                                                                      \
     static void check_block_##name(const T *x, uint32_t threads, T(*seen)[COLLECTIVES]) {                  \

@@ -15,7 +15,7 @@ START_TEST(errors_have_names) {
 END_TEST
 
 START_TEST(devices_describe_themselves) {
-    int version, count, threads, least, greatest;
+    int version, count, threads, lowest, highest;
     cu_device device;
     OK(cu->DriverGetVersion(&version));
     ck_assert_int_ge(version, 12040);
@@ -24,8 +24,8 @@ START_TEST(devices_describe_themselves) {
     OK(cu->DeviceGet(&device, count - 1));
     OK(cu->DeviceGetAttribute(&threads, CU__DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, device));
     ck_assert_int_eq(threads, 1024);
-    OK(cu->CtxGetStreamPriorityRange(&least, &greatest));
-    ck_assert_int_lt(greatest, least);
+    OK(cu->CtxGetStreamPriorityRange(&lowest, &highest));
+    ck_assert_int_lt(highest, lowest);
 }
 END_TEST
 
