@@ -1,5 +1,4 @@
-/* What tests can ask of the CPU device and not of a GPU. Process-wide; any thread, without the device lock.
- */
+/* What tests can ask of the CPU device and not of a GPU. Process-wide; any thread. */
 #pragma once
 
 #include "bindings/driver/types.h"

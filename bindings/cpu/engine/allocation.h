@@ -61,6 +61,6 @@ size_t weir__cpu_free_bytes(cu_context context);
 
 /* Needs no lock. */
 static inline void *weir__cpu_pointer(cu_address address) {
-    return (
-        void *)(uintptr_t)address; /* NOLINT(performance-no-int-to-ptr): every address is a host address. */
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): every address is a host address. */
+    return (void *)(uintptr_t)address;
 }

@@ -1,6 +1,5 @@
 /* Executable graphs. A graph and everything nested in it are flattened into one array of nodes. Launches of
- * an executable graph never overlap, so they share that array, and each keeps only its own table of actions.
- */
+ * an executable graph never overlap, so they share that array, and each has its own table of actions. */
 #pragma once
 
 #include "bindings/cpu/engine/graph.h"
@@ -27,8 +26,7 @@ struct weir__cpu_exec_node {
     bool entered_body;
 };
 
-/* The action of each node. It is copied on write, so an update does not change the launches that are queued.
- */
+/* The action of each node. It is copied on write, so an update does not change queued launches. */
 typedef struct {
     size_t refs, count;
     weir__cpu_action *of_node[];

@@ -189,6 +189,7 @@ cu_result weir__cpu_item_synchronize(cu_context context, weir__cpu_item *item) {
 cu_result weir__cpu_context_synchronize(cu_context context) {
     weir__cpu_count_stall();
     uint64_t last = context->last_serial;
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): an item is not freed while it is in the list. */
     while (!context->fault && context->oldest_item && context->oldest_item->serial <= last)
         wait_for_item(context, context->oldest_item);
     return wait_for_item(context, NULL); /* After a fault, this waits for the active tasks to stop. */
