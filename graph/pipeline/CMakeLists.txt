@@ -1,12 +1,13 @@
 # A second library. It has the public API of the first, and what core/base/ exports for it.
 weir_layer(pipeline ON graph LINK PkgConfig::WEIR_JANSSON)
 
-weir_part(.
-    document.c expression.c nn.c place.c place_number.c
-    pipeline.c pipeline_declarations.c pipeline_modules.c pipeline_op.c pipeline_steps.c pipeline_weights.c
-    npy_writer.c tensor_convert.c tensor_file.c tensor_fortran.c tensor_header.c tensor_npy.c
-    tensor_read.c tensor_safetensors.c tensor_upload.c)
-weir_add_kernels(weir_graph_pipeline NAME weir_nn IMAGE_ONLY SOURCES nn_kernels.c nn_linear_kernels.c)
+weir_part(tensor convert.c file.c fortran.c header.c npy.c npy_writer.c read.c safetensors.c upload.c)
+weir_part(nn ops.c)
+weir_part(model expression.c)
+weir_part(json cursor.c declarations.c document.c modules.c number.c op.c pipeline.c steps.c weights.c)
+
+weir_add_kernels(weir_graph_pipeline_nn NAME weir_nn IMAGE_ONLY SOURCES nn/kernels.c nn/linear_kernels.c
+    INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR})
 
 weir_library(weir-pipeline AS pipeline LAYERS pipeline PRIVATE PkgConfig::WEIR_JANSSON m)
 target_link_libraries(weir-pipeline PUBLIC weir)

@@ -12,8 +12,9 @@ target_link_libraries(fuzz_replay PUBLIC weir::pipeline weir_internal PkgConfig:
 
 if(WEIR_FUZZ)
     # The parsers once more, instrumented.
-    file(GLOB tensor_sources ${pipeline}/tensor_*.c)
-    add_library(fuzz_instrumented STATIC target.c tensor_file.c ${tensor_sources} ${pipeline}/expression.c
+    file(GLOB tensor_sources ${pipeline}/tensor/*.c)
+    list(FILTER tensor_sources EXCLUDE REGEX "/npy_writer[.]c$")
+    add_library(fuzz_instrumented STATIC target.c tensor_file.c ${tensor_sources} ${pipeline}/model/expression.c
         ${core}/base/error.c ${core}/base/expression.c ${core}/base/heap.c ${core}/module/signature.c ${core}/base/types.c)
     weir_own_target(fuzz_instrumented)
     target_include_directories(fuzz_instrumented PUBLIC

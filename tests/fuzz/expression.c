@@ -1,6 +1,6 @@
 #include "target.h"
 
-#include "graph/pipeline/expression.h"
+#include "graph/pipeline/model/expression.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "graph/pipeline/nn.h"
+#include "graph/pipeline/nn/ops.h"
 #include "suite.h"
 
 static weir_module *nn;

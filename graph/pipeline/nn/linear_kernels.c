@@ -1,5 +1,5 @@
 /* The kernels behind nn.linear, among which nn.c chooses. */
-#include "nn_linear.h"
+#include "graph/pipeline/nn/linear.h"
 
 /* clang-format off */
 #define LAYER_PARAMS \

@@ -1,7 +1,7 @@
 /* What the sources of the `nn` kernels share. */
 #pragma once
 
-#include "nn_shapes.h"
+#include "graph/pipeline/nn/shapes.h"
 
 #include <weir/device.h>
 

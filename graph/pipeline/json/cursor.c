@@ -1,4 +1,4 @@
-#include "place.h"
+#include "graph/pipeline/json/cursor.h"
 
 #include <stdarg.h>
 #include <stdio.h>

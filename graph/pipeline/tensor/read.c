@@ -1,6 +1,6 @@
 /* Reading a tensor's elements into host memory. */
-#include "tensor_convert.h"
-#include "tensor_file.h"
+#include "graph/pipeline/tensor/convert.h"
+#include "graph/pipeline/tensor/file.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* Reading a tensor into a buffer, a bounded piece at a time. */
-#include "tensor_file.h"
+#include "graph/pipeline/tensor/file.h"
 
 #include <weir/buffer.h>
 

@@ -1,6 +1,6 @@
 /* Builds a pipeline's op for a batch size. Only copies can reach a slot that is bound to host memory, so an
  * input or an output that other steps touch has a temp that stands in for it. */
-#include "pipeline_internal.h"
+#include "graph/pipeline/json/pipeline.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
-#include "tensor_file.h"
+#include "graph/pipeline/tensor/file.h"
 
-#include "tensor_convert.h"
+#include "graph/pipeline/tensor/convert.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 /* Chooses a kernel and a launch for each `nn` step. */
-#include "nn.h"
+#include "graph/pipeline/nn/ops.h"
 
-#include "nn_shapes.h"
+#include "graph/pipeline/nn/shapes.h"
 #include "weir_nn.h"
 
 #include <weir/buffer.h>

@@ -1,6 +1,6 @@
 /* Writes .npy version 1.0, little-endian and in C order. */
 #include "core/base/output_file.h"
-#include "tensor_file.h"
+#include "graph/pipeline/tensor/file.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* The `nn` kernels that work element by element, or row by row. */
-#include "nn_device.h"
+#include "graph/pipeline/nn/device.h"
 
 /* A thread takes four elements. */
 SPECIALISED void map(uint64_t n, float *x, float (*function)(float)) {

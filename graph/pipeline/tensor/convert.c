@@ -1,4 +1,4 @@
-#include "tensor_convert.h"
+#include "graph/pipeline/tensor/convert.h"
 
 #include <math.h>
 #include <string.h>

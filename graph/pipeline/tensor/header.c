@@ -1,4 +1,4 @@
-#include "tensor_header.h"
+#include "graph/pipeline/tensor/header.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

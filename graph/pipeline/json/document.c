@@ -1,5 +1,5 @@
 /* From a pipeline file's bytes to JSON. jansson reports a position, from which this works out the path. */
-#include "place.h"
+#include "graph/pipeline/json/cursor.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* The head of a pipeline file, and the names that its steps use. */
-#include "pipeline_internal.h"
+#include "graph/pipeline/json/pipeline.h"
 
-#include "expression.h"
+#include "graph/pipeline/model/expression.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* An open tensor file. It is read with pread and never mapped, so one that shrinks raises no signal. */
 #pragma once
 
-#include "tensor_header.h"
+#include "graph/pipeline/tensor/header.h"
 
 #include <sys/stat.h>
 

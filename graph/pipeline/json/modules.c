@@ -1,5 +1,5 @@
 /* The modules that a pipeline file names. */
-#include "pipeline_internal.h"
+#include "graph/pipeline/json/pipeline.h"
 
 #include <stdlib.h>
 #include <string.h>

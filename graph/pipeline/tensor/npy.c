@@ -1,5 +1,5 @@
 /* The header of a .npy file is a Python literal: {'descr': '<f4', 'fortran_order': False, 'shape': (2, 3)} */
-#include "tensor_header.h"
+#include "graph/pipeline/tensor/header.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

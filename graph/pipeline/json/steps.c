@@ -1,6 +1,6 @@
 /* Reads the steps: finds their kernels and tensors, and checks types and the flow of data. Sizes come later.
  */
-#include "pipeline_internal.h"
+#include "graph/pipeline/json/pipeline.h"
 
 #include <stdlib.h>
 #include <string.h>

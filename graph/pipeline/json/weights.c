@@ -1,5 +1,5 @@
 /* Reads a pipeline's weights into sealed buffers, at the load and again on request. */
-#include "pipeline_internal.h"
+#include "graph/pipeline/json/pipeline.h"
 
 #include <weir/buffer.h>
 

@@ -2,8 +2,8 @@
  * batch. */
 #pragma once
 
-#include "nn.h"
-#include "place.h"
+#include "graph/pipeline/json/cursor.h"
+#include "graph/pipeline/nn/ops.h"
 
 #include <weir/pipeline.h>
 

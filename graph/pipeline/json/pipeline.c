@@ -1,5 +1,5 @@
 /* Loading a pipeline, stage by stage, and what it says about itself. */
-#include "pipeline_internal.h"
+#include "graph/pipeline/json/pipeline.h"
 
 #include <weir/context.h>
 

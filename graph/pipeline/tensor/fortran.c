@@ -3,7 +3,7 @@
  * The range is cut into blocks, at most two for each axis. A block has one index on the axes before its own,
  * some rows on that axis, and all of the later axes, whose indices make its columns. It is transposed a tile
  * at a time. */
-#include "tensor_file.h"
+#include "graph/pipeline/tensor/file.h"
 
 #include <stdlib.h>
 #include <string.h>

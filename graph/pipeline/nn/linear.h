@@ -3,7 +3,7 @@
  * k, so padding never meets an infinity. */
 #pragma once
 
-#include "nn_device.h"
+#include "graph/pipeline/nn/device.h"
 
 typedef struct {
     uint32_t m, n, k;

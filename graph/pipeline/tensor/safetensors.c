@@ -1,5 +1,5 @@
 /* A safetensors header is JSON: {"w": {"dtype": "F32", "shape": [2, 3], "data_offsets": [0, 24]}, ...} */
-#include "tensor_header.h"
+#include "graph/pipeline/tensor/header.h"
 
 #include <inttypes.h>
 #include <jansson.h>

@@ -1,8 +1,8 @@
 /* Numbers and element types, as a pipeline file writes them. */
-#include "place.h"
+#include "graph/pipeline/json/cursor.h"
 
-#include "expression.h"
-#include "tensor_convert.h"
+#include "graph/pipeline/model/expression.h"
+#include "graph/pipeline/tensor/convert.h"
 
 #include <inttypes.h>
 #include <math.h>

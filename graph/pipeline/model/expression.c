@@ -1,4 +1,4 @@
-#include "expression.h"
+#include "graph/pipeline/model/expression.h"
 
 #include <ctype.h>
 #include <string.h>
