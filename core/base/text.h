@@ -13,7 +13,7 @@ static inline bool weir__utf8_is_continuation(char byte) {
 void weir__copy_text(char *to, size_t size, const char *from);
 
 /* The longest end of the text that has at most `max_bytes` and does not start within a character. */
-const char *weir__text_tail(const char *text, size_t max_bytes);
+WEIR__FOR_PIPELINE const char *weir__text_tail(const char *text, size_t max_bytes);
 
 static inline size_t weir__hash_text(const char *text) {
     size_t hash = 5381;

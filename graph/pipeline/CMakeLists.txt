@@ -1,7 +1,8 @@
 # A second library. It has the public API of the first, and what core/base/ exports for it.
 weir_layer(pipeline ON graph LINK PkgConfig::WEIR_JANSSON)
 
-weir_part(tensor convert.c file.c fortran.c header.c npy.c npy_writer.c read.c safetensors.c upload.c)
+weir_part(tensor
+    convert.c decode.c file.c fortran.c header.c npy.c npy_writer.c path_error.c read.c safetensors.c stored.c upload.c)
 weir_part(nn ops.c)
 weir_part(model expression.c)
 weir_part(json cursor.c declarations.c document.c modules.c number.c op.c pipeline.c steps.c weights.c)

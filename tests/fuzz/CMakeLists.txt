@@ -15,7 +15,8 @@ if(WEIR_FUZZ)
     file(GLOB tensor_sources ${pipeline}/tensor/*.c)
     list(FILTER tensor_sources EXCLUDE REGEX "/npy_writer[.]c$")
     add_library(fuzz_instrumented STATIC target.c tensor_file.c ${tensor_sources} ${pipeline}/model/expression.c
-        ${core}/base/error.c ${core}/base/expression.c ${core}/base/heap.c ${core}/module/signature.c ${core}/base/types.c)
+        ${core}/base/error.c ${core}/base/expression.c ${core}/base/heap.c ${core}/base/text.c ${core}/base/types.c
+        ${core}/module/signature.c)
     weir_own_target(fuzz_instrumented)
     target_include_directories(fuzz_instrumented PUBLIC
         $<TARGET_PROPERTY:fuzz_replay,INTERFACE_INCLUDE_DIRECTORIES>)

@@ -2,8 +2,15 @@
 
 #include <math.h>
 #include <string.h>
+#include <strings.h>
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "elements are taken to be little-endian");
+
+weir_type weir__element_type_named(const char *name) {
+    for (weir_type type = WEIR_BOOL; type <= WEIR_F64; type++)
+        if (strcasecmp(name, weir_type_name(type)) == 0) return type;
+    return 0;
+}
 
 static bool is_integer(weir_type type) {
     return type >= WEIR_U8 && type <= WEIR_I64;
@@ -17,7 +24,7 @@ bool weir__is_signed(weir_type type) {
     return type == WEIR_I8 || type == WEIR_I16 || type == WEIR_I32 || type == WEIR_I64;
 }
 
-bool weir__converts(weir_type from, weir_type to) {
+bool weir__can_convert(weir_type from, weir_type to) {
     return from == to || (is_integer(from) && is_integer(to)) || (is_float(from) && is_float(to));
 }
 
@@ -50,11 +57,14 @@ static size_t convert_integers(weir_type from_type, const char *from, weir_type 
                                size_t count) {
     size_t from_size = weir_type_size(from_type), to_size = weir_type_size(to_type);
     bool from_signed = weir__is_signed(from_type), to_signed = weir__is_signed(to_type);
-    uint64_t most = UINT64_MAX >> (64 - 8 * to_size + to_signed);
+    uint64_t max = UINT64_MAX >> (64 - 8 * to_size);
+    if (to_signed) max /= 2;
     for (size_t i = 0; i < count; i++) {
         uint64_t value = weir__load_integer(from_type, from + i * from_size);
         bool negative = from_signed && value >> 63;
-        if (negative ? !to_signed || ~value > most : value > most) return i;
+        if (negative && !to_signed) return i;
+        /* In two's complement, ~value is -value - 1, and the minimum is -max - 1. */
+        if ((negative ? ~value : value) > max) return i;
         store_integer(to_size, to + i * to_size, value);
     }
     return count;
@@ -127,7 +137,8 @@ size_t weir__convert(weir_type from_type, const void *from, weir_type to_type, v
 }
 
 void weir__swap_bytes(void *elements, size_t size, size_t count) {
-    for (char *at = elements; count--; at += size) {
+    for (size_t i = 0; i < count; i++) {
+        char *at = (char *)elements + i * size;
         if (size == 2) STORE(uint16_t, at, __builtin_bswap16(LOAD(uint16_t, at)));
         if (size == 4) STORE(uint32_t, at, __builtin_bswap32(LOAD(uint32_t, at)));
         if (size == 8) STORE(uint64_t, at, __builtin_bswap64(LOAD(uint64_t, at)));

@@ -1,9 +1,13 @@
-/* Conversions between element types. The arrays need no alignment. */
+/* Element types, and conversions between them. The arrays need no alignment. */
 #pragma once
 
 #include <weir/types.h>
 
-bool weir__converts(weir_type from, weir_type to);
+/* The type with a name such as "f32", in either case; or 0. */
+weir_type weir__element_type_named(const char *name);
+
+/* Integers convert to integers, and floats to floats. */
+bool weir__can_convert(weir_type from, weir_type to);
 
 /* For two different types that convert. Returns how many elements it did, which is less than `count` if the
  * next is an integer that does not fit. */

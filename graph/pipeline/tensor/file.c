@@ -1,36 +1,17 @@
 #include "graph/pipeline/tensor/file.h"
 
+#include "core/base/util.h"
 #include "graph/pipeline/tensor/convert.h"
+#include "graph/pipeline/tensor/header.h"
+#include "graph/pipeline/tensor/path_error.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { MAX_SHOWN_PATH = 200 };
-
-weir_status weir__path_fail(const char *path, weir_error *error, weir_status status, const char *format,
-                            ...) {
-    char cause[sizeof error->message];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(cause, sizeof cause, format, arguments);
-    va_end(arguments);
-    size_t length = strlen(path), cut = length > MAX_SHOWN_PATH ? length - MAX_SHOWN_PATH : 0;
-    while (cut && (path[cut] & 0xc0) == 0x80) cut++; /* not within a character */
-    return weir_fail(error, status, "%s%s: %s", cut ? "..." : "", path + cut, cause);
-}
-
-weir_status weir__path_errno(const char *path, weir_error *error, const char *what) {
-    char text[128];
-    weir_status status = errno == ENOMEM ? WEIR_ERR_NO_MEMORY : WEIR_ERR_INVALID;
-    return weir__path_fail(path, error, status, "cannot %s: %s", what, strerror_r(errno, text, sizeof text));
-}
-
-static weir_status changed(const weir_tensor_file *file, const char *how, weir_error *error) {
+static weir_status fail_changed(const weir_tensor_file *file, const char *how, weir_error *error) {
     return weir__path_fail(file->path, error, WEIR_ERR_INVALID, "the file was %s while it was open", how);
 }
 
@@ -38,43 +19,44 @@ weir_status weir__tensor_file_read(const weir_tensor_file *file, uint64_t offset
                                    weir_error *error) {
     for (size_t done = 0; done < bytes;) {
         ssize_t got = pread(file->descriptor, (char *)to + done, bytes - done, (off_t)(offset + done));
-        if (!got) return changed(file, "truncated", error);
+        if (!got) return fail_changed(file, "truncated", error);
         if (got < 0 && errno != EINTR) return weir__path_errno(file->path, error, "read it");
         if (got > 0) done += (size_t)got;
     }
     return WEIR_OK;
 }
 
-weir_status weir__tensor_file_unchanged(const weir_tensor_file *file, weir_error *error) {
-    const struct stat *then = &file->opened;
+weir_status weir__tensor_file_check_unchanged(const weir_tensor_file *file, weir_error *error) {
+    const struct stat *then = &file->stat_at_open;
     struct stat now;
     if (fstat(file->descriptor, &now)) return weir__path_errno(file->path, error, "read it");
-    if (now.st_size < then->st_size) return changed(file, "truncated", error);
+    if (now.st_size < then->st_size) return fail_changed(file, "truncated", error);
     if (now.st_size != then->st_size || now.st_mtim.tv_sec != then->st_mtim.tv_sec ||
         now.st_mtim.tv_nsec != then->st_mtim.tv_nsec)
-        return changed(file, "changed", error);
-    if (then->st_nlink && !now.st_nlink && !stat(file->path, &now) && now.st_ino != then->st_ino)
-        return changed(file, "replaced", error);
+        return fail_changed(file, "changed", error);
+    bool was_unlinked = then->st_nlink > 0 && now.st_nlink == 0;
+    if (was_unlinked && stat(file->path, &now) == 0 && now.st_ino != then->st_ino)
+        return fail_changed(file, "replaced", error);
     return WEIR_OK;
 }
 
 static weir_status read_header(weir_tensor_file *file, weir_error *error) {
-    uint64_t file_bytes = (uint64_t)file->opened.st_size;
-    uint8_t lead[WEIR__TENSOR_LEAD_BYTES] = {0};
-    size_t lead_bytes = file_bytes < sizeof lead ? file_bytes : sizeof lead, header_bytes;
-    weir_status status = weir__tensor_file_read(file, 0, lead_bytes, lead, error);
+    uint64_t file_bytes = (uint64_t)file->stat_at_open.st_size;
+    uint8_t prefix[WEIR__TENSOR_PREFIX_BYTES] = {0};
+    weir_status status = weir__tensor_file_read(file, 0, WEIR__MIN(file_bytes, sizeof prefix), prefix, error);
     if (status) return status;
+    size_t header_bytes;
     weir_error cause = {0};
-    if (weir__tensor_header_measure(lead, file_bytes, &header_bytes, &cause))
+    if (weir__tensor_header_measure(prefix, file_bytes, &header_bytes, &cause))
         return weir__path_fail(file->path, error, cause.status, "%s", cause.message);
 
-    uint8_t *bytes = malloc(header_bytes + sizeof lead);
+    uint8_t *bytes = malloc(header_bytes + sizeof prefix);
     if (!bytes) return weir__path_errno(file->path, error, "read it");
-    memcpy(bytes, lead, sizeof lead); /* not read again, since it could have changed */
-    if (header_bytes > sizeof lead)
-        status =
-            weir__tensor_file_read(file, sizeof lead, header_bytes - sizeof lead, bytes + sizeof lead, error);
-    if (!status) status = weir__tensor_file_unchanged(file, error);
+    memcpy(bytes, prefix, sizeof prefix); /* not read again, since it could have changed */
+    if (header_bytes > sizeof prefix)
+        status = weir__tensor_file_read(file, sizeof prefix, header_bytes - sizeof prefix,
+                                        bytes + sizeof prefix, error);
+    if (!status) status = weir__tensor_file_check_unchanged(file, error);
     if (!status && weir__tensor_header_parse(&file->header, bytes, header_bytes, file_bytes, &cause))
         status = weir__path_fail(file->path, error, cause.status, "%s", cause.message);
     free(bytes);
@@ -82,12 +64,15 @@ static weir_status read_header(weir_tensor_file *file, weir_error *error) {
 }
 
 static weir_status open_file(weir_tensor_file *file, const char *path, weir_error *error) {
-    file->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK); /* a pipe would wait */
-    if (file->descriptor < 0 || fstat(file->descriptor, &file->opened) || !(file->path = strdup(path)))
+    /* Without O_NONBLOCK, opening a FIFO would wait for a writer. */
+    file->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+    if (file->descriptor < 0 || fstat(file->descriptor, &file->stat_at_open))
         return weir__path_errno(path, error, "open it");
-    if (S_ISREG(file->opened.st_mode)) return read_header(file, error);
+    file->path = strdup(path);
+    if (!file->path) return weir__path_errno(path, error, "open it");
+    if (S_ISREG(file->stat_at_open.st_mode)) return read_header(file, error);
     return weir__path_fail(path, error, WEIR_ERR_INVALID, "it is %s, not a regular file",
-                           S_ISDIR(file->opened.st_mode) ? "a directory" : "a pipe or a device");
+                           S_ISDIR(file->stat_at_open.st_mode) ? "a directory" : "a pipe or a device");
 }
 
 weir_tensor_file *weir_tensor_file_open(const char *path, weir_error *error) {
@@ -96,10 +81,15 @@ weir_tensor_file *weir_tensor_file_open(const char *path, weir_error *error) {
         return NULL;
     }
     weir_tensor_file *file = calloc(1, sizeof *file);
-    if (!file) weir__path_errno(path, error, "open it");
-    if (file && !open_file(file, path, error)) return file;
-    weir_tensor_file_close(file);
-    return NULL;
+    if (!file) {
+        weir__path_errno(path, error, "open it");
+        return NULL;
+    }
+    if (open_file(file, path, error) != WEIR_OK) {
+        weir_tensor_file_close(file);
+        return NULL;
+    }
+    return file;
 }
 
 void weir_tensor_file_close(weir_tensor_file *file) {
@@ -118,15 +108,15 @@ static int compare_name(const void *name, const void *stored) {
     return strcmp(name, ((const weir__stored_tensor *)stored)->tensor.name);
 }
 
-static const weir__stored_tensor *look_up(const weir__tensor_header *header, const char *name) {
+static const weir__stored_tensor *find_by_name(const weir__tensor_header *header, const char *name) {
     if (!name) return header->count == 1 ? header->tensors : NULL;
     return bsearch(name, header->tensors, header->count, sizeof *header->tensors, compare_name);
 }
 
-static void explain_absence(const weir_tensor_file *file, const char *name, weir_error *error) {
+static void fail_not_found(const weir_tensor_file *file, const char *name, weir_error *error) {
     const weir__tensor_header *header = &file->header;
     const weir_tensor *first = weir_tensor_file_at(file, 0);
-    if (header->npy)
+    if (header->is_npy)
         weir__path_fail(file->path, error, WEIR_ERR_INVALID,
                         "there is no tensor \"%.120s\": a .npy file has one tensor, with no name", name);
     else if (!first)
@@ -145,7 +135,7 @@ static weir_status check_supported(const weir_tensor_file *file, const weir__sto
                                    weir_error *error) {
     if (stored->tensor.type) return WEIR_OK;
     return weir__path_fail(file->path, error, WEIR_ERR_UNSUPPORTED, "tensor \"%.120s\" has %s",
-                           stored->tensor.name, stored->refusal);
+                           stored->tensor.name, stored->why_unsupported);
 }
 
 const weir_tensor *weir_tensor_file_find(const weir_tensor_file *file, const char *name, weir_error *error) {
@@ -153,23 +143,29 @@ const weir_tensor *weir_tensor_file_find(const weir_tensor_file *file, const cha
         weir_fail(error, WEIR_ERR_INVALID, "the tensor file is NULL");
         return NULL;
     }
-    const weir__stored_tensor *stored = look_up(&file->header, name);
-    if (!stored) explain_absence(file, name, error);
-    return stored && !check_supported(file, stored, error) ? &stored->tensor : NULL;
+    const weir__stored_tensor *stored = find_by_name(&file->header, name);
+    if (!stored) {
+        fail_not_found(file, name, error);
+        return NULL;
+    }
+    if (check_supported(file, stored, error) != WEIR_OK) return NULL;
+    return &stored->tensor;
 }
 
-weir_status weir__tensor_file_stored(const weir_tensor_file *file, const weir_tensor *tensor, weir_type type,
+weir_status weir__tensor_file_lookup(const weir_tensor_file *file, const weir_tensor *tensor, weir_type type,
                                      const weir__stored_tensor **stored, weir_error *error) {
     if (!file || !tensor)
         return weir_fail(error, WEIR_ERR_INVALID, "the %s is NULL", file ? "tensor" : "tensor file");
     /* The name's address identifies a tensor, even in a copy of the struct. */
-    const weir__stored_tensor *found = *stored = look_up(&file->header, tensor->name);
+    const weir__stored_tensor *found = find_by_name(&file->header, tensor->name);
     if (!found || found->tensor.name != tensor->name)
         return weir__path_fail(file->path, error, WEIR_ERR_INVALID, "the tensor is not one of this file's");
+    *stored = found;
     weir_status status = check_supported(file, found, error);
-    if (status || weir__converts(found->tensor.type, type)) return status;
+    if (status) return status;
+    if (weir__can_convert(found->tensor.type, type)) return WEIR_OK;
     const char *from = weir_type_name(found->tensor.type), *to = weir_type_name(type);
-    if (file->header.npy)
+    if (file->header.is_npy)
         return weir__path_fail(file->path, error, WEIR_ERR_INVALID,
                                "the array is %s, which does not convert to %s", from, to);
     return weir__path_fail(file->path, error, WEIR_ERR_INVALID,

@@ -1,10 +1,13 @@
-/* The header of a .npy file is a Python literal: {'descr': '<f4', 'fortran_order': False, 'shape': (2, 3)} */
-#include "graph/pipeline/tensor/header.h"
+#include "graph/pipeline/tensor/npy.h"
+
+#include "core/base/error.h"
+#include "core/base/util.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
+/* Not a weir__scanner, because the text has no terminator and may hold NULs. */
 typedef struct {
     const char *text, *at, *end;
     weir__stored_tensor *stored;
@@ -12,7 +15,7 @@ typedef struct {
     weir_status status;
 } parser;
 
-enum { MAX_STRING = 31 };
+enum { MAX_STRING_BYTES = 31 };
 
 char weir__npy_kind(weir_type type) {
     if (!weir_type_size(type) || type == WEIR_BF16) return '\0';
@@ -41,15 +44,17 @@ static bool accept(parser *p, const char *token) {
     return true;
 }
 
-static bool parse_string(parser *p, char string[MAX_STRING + 1]) {
+static bool parse_string(parser *p, char string[MAX_STRING_BYTES + 1]) {
     accept(p, "u"); /* Python 2's mark of Unicode */
     if (!is_one_of(p, "'\"")) return expected(p, "a string");
-    char quote[] = {*p->at++, '\0'};
+    char quote = *p->at++;
     size_t length = 0;
-    while (length < MAX_STRING && p->at < p->end && *p->at != *quote && *p->at >= ' ' && *p->at <= '~')
+    while (length < MAX_STRING_BYTES && p->at < p->end && *p->at != quote && *p->at >= ' ' && *p->at <= '~')
         string[length++] = *p->at++;
     string[length] = '\0';
-    return (is_one_of(p, quote) && accept(p, quote)) || expected(p, "a closing quote");
+    if (p->at == p->end || *p->at != quote) return expected(p, "a closing quote");
+    p->at++;
+    return true;
 }
 
 static const char *kind_name(char kind) {
@@ -73,13 +78,14 @@ static bool parse_descr(parser *p) {
                               "a structured dtype is not supported: save each field as an array of its own");
         return false;
     }
-    char descr[MAX_STRING + 1] = "";
+    char descr[MAX_STRING_BYTES + 1] = "";
     if (!parse_string(p, descr)) return false;
-    const char *code = descr + (*descr && strchr("<>|=", *descr));
-    p->stored->big_endian = *descr == '>';
+    const char *code = descr;
+    if (*code && strchr("<>|=", *code)) code++; /* the byte order */
+    p->stored->is_big_endian = *descr == '>';
     for (weir_type type = WEIR_BOOL; type <= WEIR_F64; type++) {
-        char own[] = {weir__npy_kind(type), (char)('0' + weir_type_size(type)), '\0'};
-        if (!*own || strcmp(code, own) != 0) continue;
+        char type_code[] = {weir__npy_kind(type), (char)('0' + weir_type_size(type)), '\0'};
+        if (!*type_code || strcmp(code, type_code) != 0) continue;
         p->stored->tensor.type = type;
         return true;
     }
@@ -91,8 +97,9 @@ static bool parse_descr(parser *p) {
 }
 
 static bool parse_order(parser *p) {
-    p->stored->fortran = accept(p, "True");
-    return p->stored->fortran || accept(p, "False") || expected(p, "True or False");
+    p->stored->is_fortran = accept(p, "True");
+    if (!p->stored->is_fortran && !accept(p, "False")) return expected(p, "True or False");
+    return true;
 }
 
 static bool parse_dimension(parser *p, size_t *size) {
@@ -118,7 +125,8 @@ static bool parse_shape(parser *p) {
             return false;
         }
         tensor->shape[tensor->rank++] = size;
-        if (!accept(p, ",")) return accept(p, ")") || expected(p, "',' or ')'");
+        if (accept(p, ")")) break;
+        if (!accept(p, ",")) return expected(p, "',' or ')'");
     }
     return true;
 }
@@ -128,17 +136,18 @@ static const struct {
     bool (*parse)(parser *p);
 } fields[] = {{"descr", parse_descr}, {"fortran_order", parse_order}, {"shape", parse_shape}};
 
-enum { FIELD_COUNT = sizeof fields / sizeof *fields };
+enum { FIELD_COUNT = WEIR__LENGTH(fields) };
 
 static bool parse_field(parser *p, bool seen[FIELD_COUNT]) {
-    char key[MAX_STRING + 1] = "";
+    char key[MAX_STRING_BYTES + 1] = "";
     skip_space(p);
     const char *start = p->at;
     if (!is_one_of(p, "}") && !parse_string(p, key)) return false;
     for (size_t i = 0; i < FIELD_COUNT; i++) {
         if (seen[i] || strcmp(key, fields[i].key) != 0) continue;
         seen[i] = true;
-        return (accept(p, ":") || expected(p, "':'")) && fields[i].parse(p);
+        if (!accept(p, ":")) return expected(p, "':'");
+        return fields[i].parse(p);
     }
     p->at = start;
     return expected(p, "'descr', 'fortran_order' and 'shape', once each,");
@@ -153,18 +162,21 @@ static bool parse_dictionary(parser *p) {
     }
     if (!accept(p, "}")) return expected(p, "'}'");
     skip_space(p);
-    return p->at == p->end || expected(p, "only padding");
+    if (p->at != p->end) return expected(p, "only padding");
+    return true;
 }
 
 weir_status weir__npy_parse(weir__tensor_header *header, const char *text, size_t length,
                             uint64_t data_offset, uint64_t data_bytes, weir_error *error) {
-    weir__stored_tensor *stored = header->tensors = calloc(1, sizeof *stored);
-    header->count = stored != NULL;
-    if (!stored || !(stored->tensor.name = strdup("")))
-        return weir_fail(error, WEIR_ERR_NO_MEMORY, "out of host memory");
+    weir__stored_tensor *stored = calloc(1, sizeof *stored);
+    if (!stored) return weir__no_memory(error);
+    header->tensors = stored;
+    header->count = 1;
+    stored->tensor.name = strdup("");
+    if (!stored->tensor.name) return weir__no_memory(error);
     parser p = {.text = text, .at = text, .end = text + length, .stored = stored, .error = error};
     if (!parse_dictionary(&p)) return p.status;
-    if (!weir__tensor_count(&stored->tensor))
+    if (!weir__tensor_set_count(&stored->tensor))
         return weir_fail(error, WEIR_ERR_LIMIT, "the shape is past the limit of 2^63 bytes");
     stored->offset = data_offset;
     stored->bytes = stored->tensor.count * weir_type_size(stored->tensor.type);

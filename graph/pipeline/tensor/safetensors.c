@@ -1,12 +1,13 @@
-/* A safetensors header is JSON: {"w": {"dtype": "F32", "shape": [2, 3], "data_offsets": [0, 24]}, ...} */
-#include "graph/pipeline/tensor/header.h"
+#include "graph/pipeline/tensor/safetensors.h"
+
+#include "core/base/error.h"
+#include "graph/pipeline/tensor/convert.h"
 
 #include <inttypes.h>
 #include <jansson.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 static weir_status expected(const weir__stored_tensor *stored, const char *what, weir_error *error) {
     return weir_fail(error, WEIR_ERR_INVALID, "tensor \"%.120s\": expected %s", stored->tensor.name, what);
@@ -24,30 +25,25 @@ static size_t size_at(const json_t *list, size_t index) {
     return (size_t)json_integer_value(json_array_get(list, index));
 }
 
-static weir_type type_named(const char *dtype) {
-    for (weir_type type = WEIR_BOOL; type <= WEIR_F64; type++)
-        if (strcasecmp(dtype, weir_type_name(type)) == 0) return type;
-    return 0;
-}
-
 static weir_status set_shape(weir__stored_tensor *stored, const char *dtype, const json_t *shape,
                              weir_error *error) {
     weir_tensor *tensor = &stored->tensor;
-    weir_type type = type_named(dtype);
+    weir_type type = weir__element_type_named(dtype);
     size_t rank = json_array_size(shape);
     if (!type) {
-        snprintf(stored->refusal, sizeof stored->refusal, "the type %.24s, which is not supported", dtype);
+        snprintf(stored->why_unsupported, sizeof stored->why_unsupported,
+                 "the type %.24s, which is not supported", dtype);
         return WEIR_OK;
     }
     if (rank > WEIR_MAX_RANK) {
-        snprintf(stored->refusal, sizeof stored->refusal, "%zu dimensions, past the limit of %d", rank,
-                 WEIR_MAX_RANK);
+        snprintf(stored->why_unsupported, sizeof stored->why_unsupported,
+                 "%zu dimensions, past the limit of %d", rank, WEIR_MAX_RANK);
         return WEIR_OK;
     }
     tensor->type = type;
     tensor->rank = (uint32_t)rank;
     for (size_t axis = 0; axis < rank; axis++) tensor->shape[axis] = size_at(shape, axis);
-    if (!weir__tensor_count(tensor)) return expected(stored, "a shape of less than 2^63 bytes", error);
+    if (!weir__tensor_set_count(tensor)) return expected(stored, "a shape of less than 2^63 bytes", error);
     size_t bytes = tensor->count * weir_type_size(type);
     if (bytes == stored->bytes) return WEIR_OK;
     return weir_fail(error, WEIR_ERR_INVALID,
@@ -74,32 +70,32 @@ static weir_status parse_tensors(weir__tensor_header *header, json_t *root, uint
     if (!json_is_object(root))
         return weir_fail(error, WEIR_ERR_INVALID, "the safetensors header is not a JSON object");
     json_object_del(root, "__metadata__");
-    if (!(header->tensors = calloc(json_object_size(root) + 1, sizeof *header->tensors)))
-        return weir_fail(error, WEIR_ERR_NO_MEMORY, "out of host memory");
+    header->tensors = calloc(json_object_size(root) + 1, sizeof *header->tensors);
+    if (!header->tensors) return weir__no_memory(error);
     for (void *at = json_object_iter(root); at; at = json_object_iter_next(root, at)) {
         weir__stored_tensor *stored = &header->tensors[header->count++];
-        if (!(stored->tensor.name = strdup(json_object_iter_key(at))))
-            return weir_fail(error, WEIR_ERR_NO_MEMORY, "out of host memory");
+        stored->tensor.name = strdup(json_object_iter_key(at));
+        if (!stored->tensor.name) return weir__no_memory(error);
         weir_status status = parse_tensor(stored, json_object_iter_value(at), data_offset, error);
         if (status) return status;
     }
     return WEIR_OK;
 }
 
-static int by_place(const void *left, const void *right) {
+static int compare_offsets(const void *left, const void *right) {
     const weir__stored_tensor *a = left, *b = right;
     if (a->offset != b->offset) return a->offset < b->offset ? -1 : 1;
     return (a->bytes > b->bytes) - (a->bytes < b->bytes);
 }
 
-static int by_name(const void *left, const void *right) {
+static int compare_names(const void *left, const void *right) {
     const weir__stored_tensor *a = left, *b = right;
     return strcmp(a->tensor.name, b->tensor.name);
 }
 
 /* The format has each byte of data in exactly one tensor, so anything else is damage. */
-static weir_status check_places(weir__tensor_header *header, uint64_t at, uint64_t end, weir_error *error) {
-    qsort(header->tensors, header->count, sizeof *header->tensors, by_place);
+static weir_status check_coverage(weir__tensor_header *header, uint64_t at, uint64_t end, weir_error *error) {
+    qsort(header->tensors, header->count, sizeof *header->tensors, compare_offsets);
     for (size_t i = 0; i < header->count; i++) {
         const weir__stored_tensor *stored = &header->tensors[i];
         if (stored->offset != at)
@@ -125,7 +121,9 @@ weir_status weir__safetensors_parse(weir__tensor_header *header, const char *tex
                          problem.position, problem.text);
     weir_status status = parse_tensors(header, root, data_offset, error);
     json_decref(root);
-    if (!status) status = check_places(header, data_offset, data_offset + data_bytes, error);
-    if (!status) qsort(header->tensors, header->count, sizeof *header->tensors, by_name);
-    return status;
+    if (status) return status;
+    status = check_coverage(header, data_offset, data_offset + data_bytes, error);
+    if (status) return status;
+    qsort(header->tensors, header->count, sizeof *header->tensors, compare_names);
+    return WEIR_OK;
 }
