@@ -25,7 +25,8 @@ add_executable(weir-serve
     lifecycle.c listener.c main.c metrics.c model.c options.c routes.c runner.c service.c worker.c)
 weir_own_target(weir-serve)
 target_compile_definitions(weir-serve PRIVATE SERVE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(weir-serve PRIVATE weir-pipeline PkgConfig::WEIR_JANSSON ${llhttp} Threads::Threads m)
+target_link_libraries(weir-serve PRIVATE
+    weir-pipeline weir_internal PkgConfig::WEIR_JANSSON ${llhttp} Threads::Threads m)
 
 if(WEIR_BUILD_TESTS)
     add_test(NAME weir-serve COMMAND weir-serve --version)

@@ -1,5 +1,7 @@
 #include "elements.h"
 
+#include "core/base/half.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -9,60 +11,54 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "elements are taken to
 
 typedef union {
     uint64_t bits;
+    weir_f16 f16;
+    weir_bf16 bf16;
     float f32;
     double f64;
 } element;
 
 typedef struct {
     const char *name;
-    int64_t least, most; /* of an integer that JSON can bring */
-    int fraction_bits;   /* of a float */
+    int64_t min, max; /* of an integer that JSON can bring */
+    bool is_float;
 } datatype;
 
 static const datatype datatypes[] = {
-    [WEIR_BOOL] = {"BOOL", 0, 1, 0},
-    [WEIR_U8] = {"UINT8", 0, UINT8_MAX, 0},
-    [WEIR_I8] = {"INT8", INT8_MIN, INT8_MAX, 0},
-    [WEIR_U16] = {"UINT16", 0, UINT16_MAX, 0},
-    [WEIR_I16] = {"INT16", INT16_MIN, INT16_MAX, 0},
-    [WEIR_U32] = {"UINT32", 0, UINT32_MAX, 0},
-    [WEIR_I32] = {"INT32", INT32_MIN, INT32_MAX, 0},
-    [WEIR_U64] = {"UINT64", 0, INT64_MAX, 0},
-    [WEIR_I64] = {"INT64", INT64_MIN, INT64_MAX, 0},
-    [WEIR_F16] = {"FP16", 0, 0, 10},
-    [WEIR_BF16] = {"BF16", 0, 0, 7},
-    [WEIR_F32] = {"FP32", 0, 0, 23},
-    [WEIR_F64] = {"FP64", 0, 0, 52},
+    [WEIR_BOOL] = {"BOOL", .max = 1},
+    [WEIR_U8] = {"UINT8", .max = UINT8_MAX},
+    [WEIR_I8] = {"INT8", .min = INT8_MIN, .max = INT8_MAX},
+    [WEIR_U16] = {"UINT16", .max = UINT16_MAX},
+    [WEIR_I16] = {"INT16", .min = INT16_MIN, .max = INT16_MAX},
+    [WEIR_U32] = {"UINT32", .max = UINT32_MAX},
+    [WEIR_I32] = {"INT32", .min = INT32_MIN, .max = INT32_MAX},
+    [WEIR_U64] = {"UINT64", .max = INT64_MAX},
+    [WEIR_I64] = {"INT64", .min = INT64_MIN, .max = INT64_MAX},
+    [WEIR_F16] = {"FP16", .is_float = true},
+    [WEIR_BF16] = {"BF16", .is_float = true},
+    [WEIR_F32] = {"FP32", .is_float = true},
+    [WEIR_F64] = {"FP64", .is_float = true},
 };
 
 const char *datatype_name(weir_type type) {
     return datatypes[type].name;
 }
 
-static double widen_half(uint64_t bits, int fraction_bits) {
-    int top = (1 << (15 - fraction_bits)) - 1, bias = top / 2, exponent = (int)(bits >> fraction_bits) & top;
-    int one = 1 << fraction_bits, fraction = (int)bits & (one - 1);
-    double size = exponent == top ? (fraction ? NAN : INFINITY)
-                  : exponent      ? ldexp(one + fraction, exponent - bias - fraction_bits)
-                                  : ldexp(fraction, 1 - bias - fraction_bits);
-    return bits & 0x8000 ? -size : size;
-}
-
-static uint64_t narrow_to_half(double value, int fraction_bits) {
-    int top = (1 << (15 - fraction_bits)) - 1, bias = top / 2;
-    uint64_t sign = signbit(value) ? 0x8000 : 0, infinity = (uint64_t)top << fraction_bits;
-    if (isnan(value)) return 0x7fff;
-    if (isinf(value)) return sign | infinity;
-    int exponent = value != 0 && ilogb(value) > -bias ? ilogb(value) : 1 - bias;
-    /* The leading one, and a carry out of the rounding, both add to the exponent. */
-    uint64_t bits = ((uint64_t)(exponent + bias - 1) << fraction_bits) +
-                    (uint64_t)nearbyint(ldexp(fabs(value), fraction_bits - exponent));
-    return sign | (bits < infinity ? bits : infinity);
-}
-
 static double float_value(element from, weir_type type) {
-    if (type == WEIR_F64) return from.f64;
-    return type == WEIR_F32 ? from.f32 : widen_half(from.bits, datatypes[type].fraction_bits);
+    switch (type) {
+    case WEIR_F16: return weir_f16_to_float(from.f16);
+    case WEIR_BF16: return weir_bf16_to_float(from.bf16);
+    case WEIR_F32: return from.f32;
+    default: return from.f64;
+    }
+}
+
+static void set_float(element *to, weir_type type, double value) {
+    switch (type) {
+    case WEIR_F16: to->f16 = weir_f16_from_float(weir__round_to_odd(value)); break;
+    case WEIR_BF16: to->bf16 = weir_bf16_from_float(weir__round_to_odd(value)); break;
+    case WEIR_F32: to->f32 = (float)value; break;
+    default: to->f64 = value;
+    }
 }
 
 bool whole_number(const json_t *value, int64_t *number) {
@@ -77,26 +73,23 @@ static bool read_float(const json_t *value, weir_type type, element *to) {
     const char *word = json_string_value(value);
     if (word && strcmp(word, "NaN") == 0)
         number = NAN;
-    else if (word && strcmp(word + (*word == '-'), "Infinity") == 0)
-        number = *word == '-' ? -INFINITY : INFINITY;
+    else if (word && strcmp(word, "Infinity") == 0)
+        number = INFINITY;
+    else if (word && strcmp(word, "-Infinity") == 0)
+        number = -INFINITY;
     else if (!json_is_number(value))
         return false;
 
-    if (type == WEIR_F64)
-        to->f64 = number;
-    else if (type == WEIR_F32)
-        to->f32 = (float)number;
-    else
-        to->bits = narrow_to_half(number, datatypes[type].fraction_bits);
-    return word || isfinite(float_value(*to, type));
+    set_float(to, type, number);
+    return word || isfinite(float_value(*to, type)); /* a number must not overflow */
 }
 
 static bool read_element(const json_t *value, weir_type type, element *to) {
-    if (datatypes[type].fraction_bits) return read_float(value, type, to);
+    if (datatypes[type].is_float) return read_float(value, type, to);
     int64_t number = json_is_true(value);
     if (!(type == WEIR_BOOL && json_is_boolean(value)) && !whole_number(value, &number)) return false;
     to->bits = (uint64_t)number;
-    return number >= datatypes[type].least && number <= datatypes[type].most;
+    return number >= datatypes[type].min && number <= datatypes[type].max;
 }
 
 typedef struct {
@@ -164,9 +157,9 @@ void elements_write(bytes *to, const char *elements, const weir_tensor *tensor) 
         if (i) bytes_text(to, ",");
         if (type == WEIR_BOOL)
             bytes_text(to, value.bits ? "true" : "false");
-        else if (datatypes[type].fraction_bits)
+        else if (datatypes[type].is_float)
             write_float(to, float_value(value, type), type == WEIR_F64 ? 17 : 9);
-        else if (datatypes[type].least < 0)
+        else if (datatypes[type].min < 0)
             bytes_printf(to, "%" PRId64, (int64_t)(value.bits << unused_bits) >> unused_bits);
         else
             bytes_printf(to, "%" PRIu64, value.bits);

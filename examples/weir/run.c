@@ -7,6 +7,8 @@
 #include "progress.h"
 #include "shapes.h"
 
+#include <weir/device/half.h>
+
 #include <stdlib.h>
 #include <uv.h>
 
@@ -101,15 +103,15 @@ static void start_piece(const job *self, piece *part, size_t first, size_t batch
         part->future = weir_submit(self->runtime, weir_ref(part->op), NULL, self->error);
 }
 
-/* .npy has no bf16, which is the upper half of an f32. */
+/* .npy has no bf16, so that is written as f32. */
 static weir_status append(weir_npy_writer *writer, const weir_buffer *from, weir_error *error) {
     size_t count = weir_buffer_count(from);
     if (weir_buffer_type(from) != WEIR_BF16)
         return weir_npy_append(writer, weir_buffer_data(from), count, error);
-    const uint16_t *halves = weir_buffer_data(from);
-    uint32_t *wide = allocate(count, sizeof *wide, error);
+    const weir_bf16 *halves = weir_buffer_data(from);
+    float *wide = allocate(count, sizeof *wide, error);
     if (!wide) return error->status;
-    for (size_t i = 0; i < count; i++) wide[i] = (uint32_t)halves[i] << 16;
+    for (size_t i = 0; i < count; i++) wide[i] = weir_bf16_to_float(halves[i]);
     weir_status status = weir_npy_append(writer, wide, count, error);
     free(wide);
     return status;

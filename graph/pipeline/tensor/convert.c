@@ -1,6 +1,7 @@
 #include "graph/pipeline/tensor/convert.h"
 
-#include <math.h>
+#include "core/base/half.h"
+
 #include <string.h>
 #include <strings.h>
 
@@ -70,64 +71,45 @@ static size_t convert_integers(weir_type from_type, const char *from, weir_type 
     return count;
 }
 
-static inline float widen_bf16(uint32_t bits) {
-    bits <<= 16;
-    return LOAD(float, &bits);
+/* The types reach these as constants, so each pair gets a loop with no switch in it. */
+#define SPECIALISED static inline __attribute__((always_inline))
+
+/* A float holds f16 and bf16 exactly. An f64 on its way to either of those must not be rounded twice. */
+SPECIALISED float load_float(weir_type from_type, const char *from, size_t i, weir_type to_type) {
+    if (from_type == WEIR_F16) return weir_f16_to_float(LOAD(weir_f16, from + 2 * i));
+    if (from_type == WEIR_BF16) return weir_bf16_to_float(LOAD(weir_bf16, from + 2 * i));
+    if (from_type == WEIR_F32) return LOAD(float, from + 4 * i);
+    double value = LOAD(double, from + 8 * i);
+    return to_type == WEIR_F32 ? (float)value : weir__round_to_odd(value);
 }
 
-static inline float widen_f16(uint32_t half) {
-    uint32_t magnitude = half & 0x7fff, bits = (magnitude << 13) + ((127 - 15) << 23);
-    if (magnitude >= 0x7c00) bits |= 0xffu << 23;
-    if (magnitude < 0x400) STORE(float, &bits, (float)magnitude * 0x1p-24f);
-    bits |= (half & 0x8000) << 16;
-    return LOAD(float, &bits);
-}
-
-/* Rounds once, to nearest even, to a 16-bit format with this many bits of fraction. */
-static inline uint16_t narrow(double value, int fraction_bits) {
-    uint64_t bits = LOAD(uint64_t, &value), sign = bits >> 63 << 15;
-    int bias = (1 << (14 - fraction_bits)) - 1, exponent = (int)(bits >> 52 & 0x7ff) - 1023 + bias;
-    uint64_t infinity = (uint64_t)(2 * bias + 1) << fraction_bits;
-    if (isnan(value)) return (uint16_t)(sign | infinity | 1u << (fraction_bits - 1));
-    if (exponent > 2 * bias) return (uint16_t)(sign | infinity);
-    if (exponent < -fraction_bits) return (uint16_t)sign;
-
-    int dropped = 52 - fraction_bits + (exponent < 1 ? 1 - exponent : 0);
-    uint64_t one = UINT64_C(1) << 52, significand = one | (bits & (one - 1));
-    significand += (UINT64_C(1) << (dropped - 1)) - 1 + (significand >> dropped & 1);
-    /* The leading 1, and any carry out of the rounding, add to the exponent. */
-    uint64_t field = exponent < 1 ? 0 : (uint64_t)(exponent - 1) << fraction_bits;
-    return (uint16_t)(sign | (field + (significand >> dropped)));
-}
-
-static inline double load_float(weir_type type, const char *from, size_t i) {
-    switch (type) {
-    case WEIR_F16: return widen_f16(LOAD(uint16_t, from + 2 * i));
-    case WEIR_BF16: return widen_bf16(LOAD(uint16_t, from + 2 * i));
-    case WEIR_F32: return LOAD(float, from + 4 * i);
-    default: return LOAD(double, from + 8 * i);
+SPECIALISED void convert_floats_from(weir_type from_type, const char *from, weir_type to_type, char *to,
+                                     size_t count) {
+    switch (to_type) {
+    case WEIR_F16:
+        for (size_t i = 0; i < count; i++)
+            STORE(uint16_t, to + 2 * i, weir_f16_from_float(load_float(from_type, from, i, WEIR_F16)).bits);
+        break;
+    case WEIR_BF16:
+        for (size_t i = 0; i < count; i++)
+            STORE(uint16_t, to + 2 * i, weir_bf16_from_float(load_float(from_type, from, i, WEIR_BF16)).bits);
+        break;
+    case WEIR_F32:
+        for (size_t i = 0; i < count; i++) STORE(float, to + 4 * i, load_float(from_type, from, i, WEIR_F32));
+        break;
+    default:
+        for (size_t i = 0; i < count; i++)
+            STORE(double, to + 8 * i, load_float(from_type, from, i, WEIR_F64));
     }
 }
 
-/* Any type but f32. */
-static inline void store_float(weir_type type, char *to, size_t i, double value) {
-    switch (type) {
-    case WEIR_F16: STORE(uint16_t, to + 2 * i, narrow(value, 10)); break;
-    case WEIR_BF16: STORE(uint16_t, to + 2 * i, narrow(value, 7)); break;
-    default: STORE(double, to + 8 * i, value);
-    }
-}
-
-/* Weights mostly go to f32, so those cases have loops of their own. */
 static void convert_floats(weir_type from_type, const char *from, weir_type to_type, char *to, size_t count) {
-    if (to_type != WEIR_F32)
-        for (size_t i = 0; i < count; i++) store_float(to_type, to, i, load_float(from_type, from, i));
-    else if (from_type == WEIR_F16)
-        for (size_t i = 0; i < count; i++) STORE(float, to + 4 * i, widen_f16(LOAD(uint16_t, from + 2 * i)));
-    else if (from_type == WEIR_BF16)
-        for (size_t i = 0; i < count; i++) STORE(float, to + 4 * i, widen_bf16(LOAD(uint16_t, from + 2 * i)));
-    else
-        for (size_t i = 0; i < count; i++) STORE(float, to + 4 * i, LOAD(double, from + 8 * i));
+    switch (from_type) {
+    case WEIR_F16: convert_floats_from(WEIR_F16, from, to_type, to, count); break;
+    case WEIR_BF16: convert_floats_from(WEIR_BF16, from, to_type, to, count); break;
+    case WEIR_F32: convert_floats_from(WEIR_F32, from, to_type, to, count); break;
+    default: convert_floats_from(WEIR_F64, from, to_type, to, count);
+    }
 }
 
 size_t weir__convert(weir_type from_type, const void *from, weir_type to_type, void *to, size_t count) {

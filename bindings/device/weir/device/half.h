@@ -39,12 +39,11 @@ static inline float weir_f16_to_float(weir_f16 x) {
     __asm__("cvt.f32.f16 %0, %1;" : "=f"(wide) : "h"(x.bits));
     return wide;
 #else
-    uint32_t size = x.bits & 0x7fff;
-    if (size > 0x7c00) return weir__float_of_bits(0x7fffffff);
-    float wide = weir__float_of_bits((size << 13) + ((127 - 15) << 23));
-    if (size < 0x400) wide = (float)size * 0x1p-24f;
-    if (size == 0x7c00) wide = __builtin_inff();
-    return x.bits & 0x8000 ? -wide : wide;
+    uint32_t size = x.bits & 0x7fff, bits = (size << 13) + ((127 - 15) << 23);
+    if (size < 0x400) bits = weir__bits_of_float((float)size * 0x1p-24f);
+    if (size == 0x7c00) bits = 0x7f800000;
+    bits |= (uint32_t)(x.bits & 0x8000) << 16; /* a branch on the sign would often be mispredicted */
+    return weir__float_of_bits(size > 0x7c00 ? 0x7fffffff : bits);
 #endif
 }
 

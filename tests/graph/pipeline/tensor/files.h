@@ -28,6 +28,7 @@ size_t files_in_folder(void);
 
 #define ASSERT_UNOPENED(status, text) ASSERT_NULL(weir_tensor_file_open(PATH, &err), status, text)
 
+void add_half_tests(Suite *suite);
 void add_header_tests(Suite *suite);
 void add_read_tests(Suite *suite);
 void add_writer_tests(Suite *suite);

@@ -106,7 +106,8 @@ START_TEST(floats_round_once_to_nearest_even) {
                  {0x1.01p-25, 1, 0x3300},
                  {0x1p-133, 0, 1},
                  {-1e300, 0xfc00, 0xff80},
-                 {NAN, 0x7e00, 0x7fc0}};
+                 {NAN, 0x7fff, 0x7fff},
+                 {-NAN, 0x7fff, 0x7fff}};
     for (size_t i = 0; i < LENGTH(cases); i++) {
         uint64_t bits;
         memcpy(&bits, &cases[i].value, sizeof bits);
