@@ -30,8 +30,9 @@ typedef bool weir__variable_parser(weir__scanner *scanner, void *data, int64_t *
 
 /* Consumes the longest expression that comes next, into room for WEIR__MAX_TERMS. Returns how many terms it
  * has, or 0 with the failure in the scanner. */
-size_t weir__expression_parse(weir__scanner *scanner, weir__variable_parser *parse_variable, void *data,
-                              weir__term *terms);
+WEIR__FOR_PIPELINE size_t weir__expression_parse(weir__scanner *scanner,
+                                                 weir__variable_parser *parse_variable, void *data,
+                                                 weir__term *terms);
 
 typedef enum {
     WEIR__EVALUATED,

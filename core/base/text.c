@@ -41,6 +41,12 @@ void weir__copy_text(char *to, size_t size, const char *from) {
     to[length] = '\0';
 }
 
+size_t weir__text_head_length(const char *text, size_t max_bytes) {
+    size_t length = strnlen(text, max_bytes);
+    while (length > 0 && weir__utf8_is_continuation(text[length])) length--;
+    return length;
+}
+
 const char *weir__text_tail(const char *text, size_t max_bytes) {
     size_t length = strlen(text);
     if (length <= max_bytes) return text;

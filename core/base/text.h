@@ -12,6 +12,10 @@ static inline bool weir__utf8_is_continuation(char byte) {
  * not UTF-8, and "..." at the end if some were left out. NULL counts as empty. */
 void weir__copy_text(char *to, size_t size, const char *from);
 
+/* The length of the longest start of the text that has at most `max_bytes` and does not end within a
+ * character. */
+WEIR__FOR_PIPELINE size_t weir__text_head_length(const char *text, size_t max_bytes);
+
 /* The longest end of the text that has at most `max_bytes` and does not start within a character. */
 WEIR__FOR_PIPELINE const char *weir__text_tail(const char *text, size_t max_bytes);
 

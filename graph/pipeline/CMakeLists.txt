@@ -4,8 +4,9 @@ weir_layer(pipeline ON graph LINK PkgConfig::WEIR_JANSSON)
 weir_part(tensor
     convert.c decode.c file.c fortran.c header.c npy.c npy_writer.c path_error.c read.c safetensors.c stored.c upload.c)
 weir_part(nn ops.c)
-weir_part(model expression.c)
-weir_part(json cursor.c declarations.c document.c modules.c number.c op.c pipeline.c steps.c weights.c)
+weir_part(model expression.c weights.c)
+weir_part(json
+    cursor.c declarations.c document.c load.c modules.c number.c op.c pipeline.c size_check.c steps.c weights.c)
 
 weir_add_kernels(weir_graph_pipeline_nn NAME weir_nn IMAGE_ONLY SOURCES nn/kernels.c nn/linear_kernels.c
     INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR})

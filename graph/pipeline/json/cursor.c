@@ -1,69 +1,68 @@
 #include "graph/pipeline/json/cursor.h"
 
+#include "core/base/text.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
-enum { MAX_FILE = 150, MAX_PATH = 120, MAX_QUOTE = 48 };
+enum { MAX_SHOWN_FILE_BYTES = 150, MAX_JSON_PATH_BYTES = 120, MAX_QUOTED_BYTES = 48 };
 
-static weir__place child(const weir__place *parent, json_t *value, const char *key, size_t index) {
-    return (weir__place){value, parent, key, index, parent->file, parent->batch, parent->error};
+static weir__json_cursor child(const weir__json_cursor *parent, json_t *value, const char *key,
+                               size_t index) {
+    return (weir__json_cursor){value, parent, key, index, parent->file, parent->batch, parent->error};
 }
 
-weir__place weir__place_member(const weir__place *parent, const char *key) {
+weir__json_cursor weir__cursor_member(const weir__json_cursor *parent, const char *key) {
     return child(parent, json_object_get(parent->value, key), key, 0);
 }
 
-weir__place weir__place_element(const weir__place *parent, size_t index) {
+weir__json_cursor weir__cursor_element(const weir__json_cursor *parent, size_t index) {
     return child(parent, json_array_get(parent->value, index), NULL, index);
 }
 
-weir__place weir__place_next(const weir__place *parent, const weir__place *member) {
-    void *next = member ? json_object_iter_next(parent->value, json_object_key_to_iter(member->key))
-                        : json_object_iter(parent->value);
-    return child(parent, json_object_iter_value(next), json_object_iter_key(next),
-                 member ? member->index + 1 : 0);
+weir__json_cursor weir__cursor_next_member(const weir__json_cursor *parent, const weir__json_cursor *member) {
+    void *next;
+    size_t index = 0;
+    if (member) {
+        next = json_object_iter_next(parent->value, json_object_key_to_iter(member->key));
+        index = member->index + 1;
+    } else {
+        next = json_object_iter(parent->value);
+    }
+    return child(parent, json_object_iter_value(next), json_object_iter_key(next), index);
 }
 
-static bool is_continuation(char c) {
-    return ((unsigned char)c & 0xC0) == 0x80;
-}
-
-/* How much of `text` to show, without cutting a character. */
-static int shown(const char *text) {
-    size_t length = strnlen(text, MAX_QUOTE);
-    while (length && is_continuation(text[length])) length--;
-    return (int)length;
+static int quoted_length(const char *text) {
+    return (int)weir__text_head_length(text, MAX_QUOTED_BYTES);
 }
 
 /* It recurses as deep as the file nests. */
-static void write_path(const weir__place *at, char path[MAX_PATH]) {
+static void write_path(const weir__json_cursor *at, char path[MAX_JSON_PATH_BYTES]) {
     if (!at->parent) return;
     write_path(at->parent, path);
-    size_t used = strlen(path), room = MAX_PATH - used;
+    size_t used = strlen(path), room = MAX_JSON_PATH_BYTES - used;
     if (!at->key)
         snprintf(path + used, room, "[%zu]", at->index);
     else if (!*at->key || strpbrk(at->key, ".[] "))
-        snprintf(path + used, room, "[\"%.*s\"]", shown(at->key), at->key);
+        snprintf(path + used, room, "[\"%.*s\"]", quoted_length(at->key), at->key);
     else
-        snprintf(path + used, room, "%s%.*s", used ? "." : "", shown(at->key), at->key);
+        snprintf(path + used, room, "%s%.*s", used ? "." : "", quoted_length(at->key), at->key);
 }
 
-bool weir__place_fail(const weir__place *at, weir_status status, const char *format, ...) {
+bool weir__cursor_fail(const weir__json_cursor *at, weir_status status, const char *format, ...) {
     if (!at->error || at->error->status) return false;
-    char text[sizeof at->error->message], path[MAX_PATH] = "", batch[40] = "";
+    char text[sizeof at->error->message], path[MAX_JSON_PATH_BYTES] = "", batch[40] = "";
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     write_path(at, path);
     if (at->batch) snprintf(batch, sizeof batch, "at batch %zu, ", at->batch);
-    size_t length = strlen(at->file);
-    const char *file = at->file + (length > MAX_FILE ? length - MAX_FILE : 0);
-    while (is_continuation(*file)) file++;
+    const char *file = weir__text_tail(at->file, MAX_SHOWN_FILE_BYTES);
     weir_fail(at->error, status, "%s%s: %s%s%s%s", file == at->file ? "" : "...", file, path,
               *path ? ": " : "", batch, text);
-    /* Text from the file must not reach a terminal as a command. */
+    /* A control character from the file could start an escape sequence on a terminal. */
     for (char *c = at->error->message; *c; c++)
         if ((unsigned char)*c < ' ' && *c != '\n') *c = '?';
     return false;
@@ -72,7 +71,8 @@ bool weir__place_fail(const weir__place *at, weir_status status, const char *for
 static void describe(json_t *value, char *text, size_t size) {
     const char *string = json_string_value(value);
     if (string)
-        snprintf(text, size, "\"%.*s%s\"", shown(string), string, string[shown(string)] ? "..." : "");
+        snprintf(text, size, "\"%.*s%s\"", quoted_length(string), string,
+                 string[quoted_length(string)] ? "..." : "");
     else if (json_is_integer(value))
         snprintf(text, size, "%lld", (long long)json_integer_value(value));
     else if (json_is_real(value))
@@ -81,60 +81,66 @@ static void describe(json_t *value, char *text, size_t size) {
         snprintf(text, size, "an array of %zu", json_array_size(value));
     else if (json_is_object(value))
         snprintf(text, size, "%s", json_object_size(value) ? "an object" : "an empty object");
+    else if (json_is_boolean(value))
+        snprintf(text, size, "%s", json_is_true(value) ? "true" : "false");
     else
-        snprintf(text, size, "%s",
-                 !value                ? "nothing"
-                 : json_is_null(value) ? "null"
-                 : json_is_true(value) ? "true"
-                                       : "false");
+        snprintf(text, size, "%s", value ? "null" : "nothing");
 }
 
-bool weir__place_expected(const weir__place *at, const char *format, ...) {
-    char wanted[300], found[MAX_QUOTE + 8];
+bool weir__cursor_expected(const weir__json_cursor *at, const char *format, ...) {
+    char wanted[300], found[MAX_QUOTED_BYTES + 8];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(wanted, sizeof wanted, format, arguments);
     va_end(arguments);
     describe(at->value, found, sizeof found);
-    return weir__place_fail(at, WEIR_ERR_INVALID, "expected %s, found %s", wanted, found);
+    return weir__cursor_fail(at, WEIR_ERR_INVALID, "expected %s, found %s", wanted, found);
 }
 
-bool weir__place_pass_on(const weir__place *at, const weir_error *cause) {
+bool weir__cursor_propagate(const weir__json_cursor *at, const weir_error *cause) {
     if (at->error && !at->error->status) at->error->driver_code = cause->driver_code;
-    return weir__place_fail(at, cause->status, "%s", cause->message);
+    return weir__cursor_fail(at, cause->status, "%s", cause->message);
 }
 
-bool weir__place_no_memory(const weir__place *at) {
-    return weir__place_fail(at, WEIR_ERR_NO_MEMORY, "out of host memory");
+bool weir__cursor_no_memory(const weir__json_cursor *at) {
+    return weir__cursor_fail(at, WEIR_ERR_NO_MEMORY, "out of host memory");
 }
 
-void weir__words_add(weir__words *words, const char *word) {
+void weir__word_list_add(weir__word_list *words, const char *word) {
     static const char more[] = ", ...";
     size_t used = strlen(words->text), room = sizeof words->text - used;
     if (strstr(words->text, more)) return;
-    if (sizeof ", " + (size_t)shown(word) + sizeof more > room)
+    if (sizeof ", " + (size_t)quoted_length(word) + sizeof more > room)
         snprintf(words->text + used, room, "%s", more);
     else
-        snprintf(words->text + used, room, "%s%.*s", used ? ", " : "", shown(word), word);
+        snprintf(words->text + used, room, "%s%.*s", used ? ", " : "", quoted_length(word), word);
 }
 
-bool weir__place_object(const weir__place *at, const char *const *keys) {
-    const char *unknown = NULL;
-    WEIR__EACH_MEMBER(member, at) {
-        const char *const *key = keys;
-        while (*key && strcmp(*key, member.key) != 0) key++;
-        if (!*key && !unknown) unknown = member.key;
+static bool is_among(const char *key, const char *const *keys) {
+    for (; *keys; keys++)
+        if (strcmp(*keys, key) == 0) return true;
+    return false;
+}
+
+static const char *first_unknown_key(const weir__json_cursor *at, const char *const *keys) {
+    WEIR__FOR_EACH_MEMBER(member, at) {
+        if (!is_among(member.key, keys)) return member.key;
     }
-    if (json_is_object(at->value) && !unknown) return true;
-    weir__words known = {0};
-    while (*keys) weir__words_add(&known, *keys++);
-    if (!unknown) return weir__place_expected(at, "an object with keys among (%s)", known.text);
-    weir__place member = weir__place_member(at, unknown);
-    return weir__place_fail(&member, WEIR_ERR_INVALID, "unknown key; expected one of (%s)", known.text);
+    return NULL;
 }
 
-const char *weir__place_text(const weir__place *at, const char *what) {
+bool weir__cursor_check_object(const weir__json_cursor *at, const char *const *keys) {
+    const char *unknown = first_unknown_key(at, keys);
+    if (json_is_object(at->value) && !unknown) return true;
+    weir__word_list known = {0};
+    while (*keys) weir__word_list_add(&known, *keys++);
+    if (!unknown) return weir__cursor_expected(at, "an object with keys among (%s)", known.text);
+    weir__json_cursor member = weir__cursor_member(at, unknown);
+    return weir__cursor_fail(&member, WEIR_ERR_INVALID, "unknown key; expected one of (%s)", known.text);
+}
+
+const char *weir__cursor_read_text(const weir__json_cursor *at, const char *what) {
     if (json_string_length(at->value)) return json_string_value(at->value);
-    weir__place_expected(at, "%s", what);
+    weir__cursor_expected(at, "%s", what);
     return NULL;
 }

@@ -1,59 +1,51 @@
-/* A value in a pipeline file, with the JSON path that leads to it, so that a failure can say where it is. */
+/* A JSON cursor: a value in a pipeline file, with the path that leads to it, so that a failure can say where
+ * it is. A cursor borrows its value and its parent. */
 #pragma once
 
 #include <weir/error.h>
-#include <weir/types.h>
 
 #include <jansson.h>
 
-typedef struct weir__place {
-    json_t *value;                    /* NULL if it is missing */
-    const struct weir__place *parent; /* NULL for the whole file */
-    const char *key;                  /* NULL in an array */
-    size_t index;
+typedef struct weir__json_cursor {
+    json_t *value;                          /* NULL if it is missing */
+    const struct weir__json_cursor *parent; /* NULL for the whole file */
+    const char *key;                        /* NULL in an array */
+    size_t index;                           /* in an array, or within WEIR__FOR_EACH_MEMBER */
+
+    /* A child inherits these. */
     const char *file;
-    size_t batch; /* the size that messages mention, or 0 */
-    weir_error *error;
-} weir__place;
+    size_t batch;      /* the size that messages mention, or 0 */
+    weir_error *error; /* may be NULL */
+} weir__json_cursor;
 
-/* The result points to `parent`, so it must not outlive it. */
-weir__place weir__place_member(const weir__place *parent, const char *key);
-weir__place weir__place_element(const weir__place *parent, size_t index);
+/* The value is NULL if the parent has no such child, or is of another kind. */
+weir__json_cursor weir__cursor_member(const weir__json_cursor *parent, const char *key);
+weir__json_cursor weir__cursor_element(const weir__json_cursor *parent, size_t index);
 
-#define WEIR__EACH_MEMBER(member, parent)                                   \
-    for (weir__place member = weir__place_next(parent, NULL); (member).key; \
-         (member) = weir__place_next(parent, &(member)))
-weir__place weir__place_next(const weir__place *parent, const weir__place *member);
+#define WEIR__FOR_EACH_MEMBER(member, parent)                                             \
+    for (weir__json_cursor member = weir__cursor_next_member(parent, NULL); (member).key; \
+         (member) = weir__cursor_next_member(parent, &(member)))
+/* The member after `member`, or the first for NULL. Past the last, the key is NULL. */
+weir__json_cursor weir__cursor_next_member(const weir__json_cursor *parent, const weir__json_cursor *member);
 
 /* These four fail with "FILE: PATH: " and the rest, and return false. The second adds what was found. */
-bool weir__place_fail(const weir__place *at, weir_status status, const char *format, ...)
+bool weir__cursor_fail(const weir__json_cursor *at, weir_status status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
-bool weir__place_expected(const weir__place *at, const char *format, ...)
+bool weir__cursor_expected(const weir__json_cursor *at, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
-bool weir__place_pass_on(const weir__place *at, const weir_error *cause);
-bool weir__place_no_memory(const weir__place *at);
+bool weir__cursor_propagate(const weir__json_cursor *at, const weir_error *cause);
+bool weir__cursor_no_memory(const weir__json_cursor *at);
 
 /* Words for a message, joined by commas. Those that do not fit become "...". */
 typedef struct {
     char text[160];
-} weir__words;
+} weir__word_list;
 
-void weir__words_add(weir__words *words, const char *word);
+void weir__word_list_add(weir__word_list *words, const char *word);
 
-/* The rest check a value, and fail at its place. */
-
-/* An object whose keys are all among `keys`, which ends with NULL. */
-bool weir__place_object(const weir__place *at, const char *const *keys);
+/* Fails unless the value is an object whose keys are all among `keys`, which ends with NULL. */
+bool weir__cursor_check_object(const weir__json_cursor *at, const char *const *keys);
 #define WEIR__KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-/* Text that is not empty, or NULL. */
-const char *weir__place_text(const weir__place *at, const char *what);
-
-/* A whole number, or an expression for one. With a `batch` of 0, that name is not defined. */
-bool weir__place_integer(const weir__place *at, size_t batch, int64_t least, int64_t most, int64_t *value);
-
-bool weir__place_scalar(const weir__place *at, size_t batch, weir_type type, weir_arg *value);
-bool weir__place_type(const weir__place *at, weir_type *type);
-
-/* Reads and parses `root->file`. Returns a new reference, or NULL. */
-json_t *weir__document_read(const weir__place *root);
+/* Text that is not empty; or NULL, after failing with "expected `what`". */
+const char *weir__cursor_read_text(const weir__json_cursor *at, const char *what);

@@ -1,61 +1,61 @@
-/* The modules that a pipeline file names. */
-#include "graph/pipeline/json/pipeline.h"
+#include "graph/pipeline/json/modules.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum { MAX_MODULES = 1024 };
 
-static bool read_signatures(const weir__place *at, weir_signature *signatures) {
+static bool read_signatures(const weir__json_cursor *at, weir_signature *signatures) {
     if (at->value && !json_is_object(at->value))
-        return weir__place_expected(at, "an object with a signature for each kernel");
-    WEIR__EACH_MEMBER(entry, at) {
+        return weir__cursor_expected(at, "an object with a signature for each kernel");
+    WEIR__FOR_EACH_MEMBER(entry, at) {
         if (!json_is_string(entry.value))
-            return weir__place_expected(&entry, "a signature such as \"u32 n, inout f32 x[n]\"");
+            return weir__cursor_expected(&entry, "a signature such as \"u32 n, inout f32 x[n]\"");
         signatures[entry.index] = (weir_signature){entry.key, json_string_value(entry.value)};
     }
     return true;
 }
 
-static weir_module *load_module(const weir_pipeline *pipeline, const weir__place *entry) {
-    weir__place listed = weir__place_member(entry, "signatures");
+static weir_module *load_module(const weir_pipeline *pipeline, const weir__json_cursor *entry) {
+    weir__json_cursor listed = weir__cursor_member(entry, "signatures");
     size_t count = json_object_size(listed.value);
     weir_signature *signatures = calloc(count + 1, sizeof *signatures);
     char *path = weir__pipeline_path(pipeline, entry);
     weir_module *module = NULL;
     if (!signatures) {
-        weir__place_no_memory(entry);
+        weir__cursor_no_memory(entry);
     } else if (path && read_signatures(&listed, signatures)) {
         weir_error cause = {0};
         module = weir_module_load_file(
             pipeline->context, path, WEIR_MODULE_OPTIONS(.signatures = signatures, .signature_count = count),
             &cause);
-        if (!module) weir__place_pass_on(entry, &cause);
+        if (!module) weir__cursor_propagate(entry, &cause);
     }
     free(path);
     free(signatures);
     return module;
 }
 
-bool weir__pipeline_read_modules(weir_pipeline *pipeline, const weir__place *root) {
-    weir__place at = weir__place_member(root, "modules");
+bool weir__pipeline_read_modules(weir_pipeline *pipeline, const weir__json_cursor *root) {
+    weir__json_cursor at = weir__cursor_member(root, "modules");
     size_t count = json_object_size(at.value);
-    if (at.value && !json_is_object(at.value)) return weir__place_expected(&at, "an object of named modules");
+    if (at.value && !json_is_object(at.value))
+        return weir__cursor_expected(&at, "an object of named modules");
     if (count > MAX_MODULES)
-        return weir__place_fail(&at, WEIR_ERR_LIMIT, "%zu modules are past the limit of %d", count,
-                                MAX_MODULES);
+        return weir__cursor_fail(&at, WEIR_ERR_LIMIT, "%zu modules are past the limit of %d", count,
+                                 MAX_MODULES);
     pipeline->modules = (weir_module **)calloc(count + 1, sizeof(weir_module *));
-    if (!pipeline->modules) return weir__place_no_memory(&at);
-    WEIR__EACH_MEMBER(entry, &at) {
+    if (!pipeline->modules) return weir__cursor_no_memory(&at);
+    WEIR__FOR_EACH_MEMBER(entry, &at) {
         if (!*entry.key || strchr(entry.key, '.') || strcmp(entry.key, "nn") == 0)
-            return weir__place_fail(&entry, WEIR_ERR_INVALID,
-                                    "expected a name with no '.', other than \"nn\", which is built in");
-        if (!weir__place_object(&entry, WEIR__KEYS("path", "signatures"))) return false;
+            return weir__cursor_fail(&entry, WEIR_ERR_INVALID,
+                                     "expected a name with no '.', other than \"nn\", which is built in");
+        if (!weir__cursor_check_object(&entry, WEIR__KEYS("path", "signatures"))) return false;
         weir_module *module = load_module(pipeline, &entry);
         if (!module) return false;
         pipeline->modules[pipeline->module_count++] = module;
         if (json_object_set_new(pipeline->module_indices, entry.key, json_integer((json_int_t)entry.index)))
-            return weir__place_no_memory(&entry);
+            return weir__cursor_no_memory(&entry);
     }
     return true;
 }

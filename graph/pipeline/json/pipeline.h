@@ -1,5 +1,6 @@
 /* A loaded pipeline. It keeps its JSON, from which names are borrowed and sizes are worked out for each
- * batch. */
+ * batch. The stages of load.c fill it in, and after that it never changes. A function here that returns false
+ * or NULL has set the error, which is the cursor's if it takes one. */
 #pragma once
 
 #include "graph/pipeline/json/cursor.h"
@@ -7,74 +8,83 @@
 
 #include <weir/pipeline.h>
 
+#include <string.h>
+
 enum { WEIR__MAX_ARGUMENTS = 128 };
 
-typedef enum { WEIR__INPUTS, WEIR__OUTPUTS, WEIR__WEIGHTS, WEIR__TEMPS, WEIR__SECTIONS } weir__section;
+typedef enum { WEIR__INPUTS, WEIR__OUTPUTS, WEIR__WEIGHTS, WEIR__TEMPS, WEIR__SECTION_COUNT } weir__section;
 
-extern const char *const weir__section_keys[WEIR__SECTIONS];
+extern const char *const weir__section_keys[WEIR__SECTION_COUNT];
 
 /* An input, an output, a weight or a temp. */
 typedef struct {
-    weir_tensor
-        tensor; /* only a weight has its shape here; its type is 0 until a step or its file gives one */
+    /* Only a weight has its shape here. A weight's type is 0 until a step or its file gives one. */
+    weir_tensor tensor;
     weir__section section;
-    bool used, written;
-    bool on_device;       /* some step does more than copy from this input or to this output */
-    char *path;           /* of a weight's file */
-    size_t typed_by_step; /* the first that wanted a type of a weight */
+    bool is_used, is_written; /* by some step */
+    bool needs_device_memory; /* some step does more than copy from this input or to this output */
+    char *path;               /* of a weight's file */
+    size_t typed_by_step;     /* the index of the step that gave a weight its type */
 } weir__variable;
 
 typedef struct {
-    weir__nn_param param;
+    weir__step_param param;
     weir__variable *variable; /* NULL for a scalar or a null pointer */
-} weir__argument;
+} weir__step_argument;
 
-/* A copy's arguments are "to" and "from", and a fill's are "to" and "value". */
+/* The indices of a copy's arguments, and of a fill's. */
+enum { WEIR__ARGUMENT_TO = 0, WEIR__ARGUMENT_FROM = 1, WEIR__ARGUMENT_VALUE = 1 };
+
 typedef struct {
     enum { WEIR__KERNEL_STEP, WEIR__COPY_STEP, WEIR__FILL_STEP } kind;
+    /* A kernel step has one of these two. */
     weir_kernel *kernel;
     const weir__nn_kernel *built_in;
-    weir__argument *arguments;
+    weir__step_argument *arguments;
     size_t argument_count;
 } weir__pipeline_step;
 
 struct weir_pipeline {
     weir_context *context;
-    char *file, *folder; /* as it was given; and absolute, since the program may change its directory */
+    char *file;   /* as it was given */
+    char *folder; /* absolute, since the program may change its directory */
     json_t *document;
     const char *name;
-    size_t max_batch;
+    size_t max_batch; /* 0 if the file has no batch */
     bool has_rows;
 
-    weir_module *nn, **modules;
+    weir_module *nn; /* NULL unless a step uses it */
+    weir_module **modules;
     size_t module_count;
     json_t *module_indices, *variable_indices; /* by name */
 
     weir__variable *variables;
-    size_t first[WEIR__SECTIONS + 1]; /* where each section starts among the variables */
+    size_t section_start[WEIR__SECTION_COUNT + 1]; /* indices into the variables, and then their number */
     weir__pipeline_step *steps;
     size_t step_count;
     weir_weights *weights;
 };
 
-/* The stages of a load, in order. Each returns false on failure. */
-bool weir__pipeline_read_declarations(weir_pipeline *pipeline, const weir__place *root);
-bool weir__pipeline_read_modules(weir_pipeline *pipeline, const weir__place *root);
-bool weir__pipeline_read_steps(weir_pipeline *pipeline, const weir__place *root);
-bool weir__pipeline_load_weights(weir_pipeline *pipeline, const weir__place *root);
-bool weir__pipeline_rehearse(const weir_pipeline *pipeline, size_t batch, weir_error *error);
+static inline size_t weir__pipeline_variable_count(const weir_pipeline *pipeline) {
+    return pipeline->section_start[WEIR__SECTION_COUNT];
+}
 
-/* The whole file. `batch` is for messages, and 0 leaves it out. */
-weir__place weir__pipeline_root(const weir_pipeline *pipeline, size_t batch, weir_error *error);
+static inline bool weir__is_nn_step(const weir__pipeline_step *step, const char *name) {
+    return step->built_in && strcmp(step->built_in->name, name) == 0;
+}
 
+/* A cursor at the whole file. `batch` is for messages, and 0 leaves it out. */
+weir__json_cursor weir__pipeline_root(const weir_pipeline *pipeline, size_t batch, weir_error *error);
+
+/* Checks a user's arguments, so the pipeline may be NULL. */
 bool weir__pipeline_check_batch(const weir_pipeline *pipeline, size_t batch, weir_error *error);
 
 /* The "path" of the object at `entry`, made absolute. The caller frees it. NULL on failure. */
-char *weir__pipeline_path(const weir_pipeline *pipeline, const weir__place *entry);
+char *weir__pipeline_path(const weir_pipeline *pipeline, const weir__json_cursor *entry);
 
 /* What a variable looks like at a batch size. */
-bool weir__pipeline_shape(const weir_pipeline *pipeline, const weir__place *root,
+bool weir__pipeline_shape(const weir_pipeline *pipeline, const weir__json_cursor *root,
                           const weir__variable *variable, size_t batch, weir_tensor *tensor);
 
 /* The object in a step that holds its arguments. */
-weir__place weir__step_arguments(const weir__pipeline_step *step, const weir__place *at);
+weir__json_cursor weir__pipeline_step_arguments(const weir__pipeline_step *step, const weir__json_cursor *at);

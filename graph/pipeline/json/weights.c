@@ -1,129 +1,113 @@
-/* Reads a pipeline's weights into sealed buffers, at the load and again on request. */
-#include "graph/pipeline/json/pipeline.h"
+/* Reads a pipeline's weights, at the load and again on request. */
+#include "graph/pipeline/json/weights.h"
 
-#include <weir/buffer.h>
+#include "core/base/shape_text.h"
+#include "graph/pipeline/model/weights.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* It has its own copy of the names, after the bindings, so that it can outlive the pipeline. */
 typedef struct {
-    weir_weights weights;
-    weir_binding bindings[];
-} weight_set;
+    weir_context *context;
+    weir__json_cursor section;
+    weir__variable *variables; /* the weights, in the file's order */
+    bool is_first_load;        /* only then are the variables written */
+    weir_weights *result;
+} weight_reader;
 
-typedef struct {
-    char text[WEIR_MAX_RANK * sizeof "18446744073709551615, " + sizeof "[]"];
-} shape_text;
-
-static shape_text write_shape(const weir_tensor *tensor) {
-    shape_text shape = {"["};
-    size_t used = 1;
-    for (uint32_t axis = 0; axis < tensor->rank; axis++)
-        used += (size_t)snprintf(shape.text + used, sizeof shape.text - used, "%s%zu", axis ? ", " : "",
-                                 tensor->shape[axis]);
-    shape.text[used] = ']';
-    return shape;
+static bool check_same_shape(const weir__json_cursor *entry, const weir_tensor *loaded,
+                             const weir_tensor *found) {
+    if (found->rank == loaded->rank && memcmp(found->shape, loaded->shape, found->rank * sizeof(size_t)) == 0)
+        return true;
+    return weir__cursor_fail(entry, WEIR_ERR_INVALID, "expected the shape that was loaded, %s, found %s",
+                             weir__format_shape(loaded->shape, loaded->rank).text,
+                             weir__format_shape(found->shape, found->rank).text);
 }
 
-static weight_set *new_set(const weir__variable *weights, size_t count) {
-    size_t bytes = sizeof(weight_set) + count * sizeof(weir_binding);
-    for (size_t i = 0; i < count; i++) bytes += strlen(weights[i].tensor.name) + 1;
-    weight_set *set = calloc(1, bytes);
-    if (!set) return NULL;
-    set->weights = (weir_weights){set->bindings, count};
-    char *names = (char *)(set->bindings + count);
-    for (size_t i = 0; i < count; i++) {
-        set->bindings[i].name = names;
-        names = stpcpy(names, weights[i].tensor.name) + 1;
-    }
-    return set;
-}
-
-void weir_weights_free(weir_weights *weights) {
-    for (size_t i = 0; weights && i < weights->count; i++) weir_unref(weights->bindings[i].arg.as.buffer);
-    free(weights);
-}
-
-/* At the load, `learned` takes the tensor's shape. After it, that is NULL and the shape must be the same. */
-static bool read_weight(weir_context *context, const weir__place *entry, const weir_tensor_file *file,
-                        const weir_tensor *wanted, weir_tensor *learned, weir_binding *binding) {
-    weir_error cause = {0};
-    const char *name = json_string_value(json_object_get(entry->value, "tensor"));
-    const weir_tensor *stored = weir_tensor_file_find(file, name, &cause);
-    if (!stored) {
-        weir__place at = weir__place_member(entry, "tensor");
-        return weir__place_pass_on(&at, &cause);
-    }
+/* A weight to which no step gave a type keeps the type that it has in the file. */
+static void record_shape(weir__variable *weight, const weir_tensor *stored) {
     weir_tensor tensor = *stored;
-    tensor.name = wanted->name;
-    if (wanted->type) tensor.type = wanted->type;
-    if (learned)
-        *learned = tensor;
-    else if (tensor.rank != wanted->rank ||
-             memcmp(tensor.shape, wanted->shape, tensor.rank * sizeof(size_t)) != 0)
-        return weir__place_fail(entry, WEIR_ERR_INVALID, "expected the shape that was loaded, %s, found %s",
-                                write_shape(wanted).text, write_shape(&tensor).text);
-    weir_buffer *buffer = weir_buffer_new(context, tensor.type, tensor.count, &cause);
-    *binding = weir_bind_buffer(binding->name, buffer);
-    return (buffer && !weir_tensor_upload(file, stored, buffer, &cause) &&
-            !weir_buffer_seal(buffer, &cause)) ||
-           weir__place_pass_on(entry, &cause);
+    tensor.name = weight->tensor.name;
+    if (weight->tensor.type) tensor.type = weight->tensor.type;
+    weight->tensor = tensor;
 }
 
-static int by_path(const void *left, const void *right) {
+static bool read_weight(const weight_reader *reader, const weir__json_cursor *entry,
+                        const weir_tensor_file *file, weir__variable *weight) {
+    weir_error cause = {0};
+    weir__json_cursor name = weir__cursor_member(entry, "tensor");
+    const weir_tensor *stored = weir_tensor_file_find(file, json_string_value(name.value), &cause);
+    if (!stored) return weir__cursor_propagate(&name, &cause);
+    if (reader->is_first_load)
+        record_shape(weight, stored);
+    else if (!check_same_shape(entry, &weight->tensor, stored))
+        return false;
+    size_t index = (size_t)(weight - reader->variables);
+    if (weir__weights_upload(reader->result, index, &weight->tensor, reader->context, file, stored, &cause))
+        return weir__cursor_propagate(entry, &cause);
+    return true;
+}
+
+static weir_tensor_file *open_file(const weir__json_cursor *entry, const weir__variable *weight) {
+    weir_error cause = {0};
+    weir_tensor_file *file = weir_tensor_file_open(weight->path, &cause);
+    if (!file) {
+        weir__json_cursor path = weir__cursor_member(entry, "path");
+        weir__cursor_propagate(&path, &cause);
+    }
+    return file;
+}
+
+static int compare_paths(const void *left, const void *right) {
     const weir__variable *a = *(weir__variable *const *)left, *b = *(weir__variable *const *)right;
     int order = strcmp(a->path, b->path);
     return order ? order : (a > b) - (a < b);
 }
 
 /* Each file is opened once, so its weights all come from one version of it even if it is being replaced. */
-static bool fill_set(const weir_pipeline *pipeline, const weir__place *section, weir__variable *const *order,
-                     bool learn, weight_set *set) {
-    const weir__variable *first = pipeline->variables + pipeline->first[WEIR__WEIGHTS];
+static bool read_by_file(const weight_reader *reader) {
+    size_t count = reader->result->count;
+    weir__variable **sorted = (weir__variable **)calloc(count + 1, sizeof(weir__variable *));
+    if (!sorted) return weir__cursor_no_memory(&reader->section);
+    for (size_t i = 0; i < count; i++) sorted[i] = &reader->variables[i];
+    qsort((void *)sorted, count, sizeof(weir__variable *), compare_paths);
+
     weir_tensor_file *file = NULL;
     bool ok = true;
-    for (size_t i = 0; ok && i < set->weights.count; i++) {
-        weir__variable *weight = order[i];
-        weir__place entry = weir__place_member(section, weight->tensor.name),
-                    path = weir__place_member(&entry, "path");
-        weir_error cause = {0};
-        if (!i || strcmp(weight->path, order[i - 1]->path) != 0) {
+    for (size_t i = 0; ok && i < count; i++) {
+        weir__json_cursor entry = weir__cursor_member(&reader->section, sorted[i]->tensor.name);
+        if (i == 0 || strcmp(sorted[i]->path, sorted[i - 1]->path) != 0) {
             weir_tensor_file_close(file);
-            file = weir_tensor_file_open(weight->path, &cause);
+            file = open_file(&entry, sorted[i]);
         }
-        ok = file ? read_weight(pipeline->context, &entry, file, &weight->tensor,
-                                learn ? &weight->tensor : NULL, &set->bindings[weight - first])
-                  : weir__place_pass_on(&path, &cause);
+        ok = file && read_weight(reader, &entry, file, sorted[i]);
     }
     weir_tensor_file_close(file);
+    free((void *)sorted);
     return ok;
 }
 
-static weir_weights *read_all(const weir_pipeline *pipeline, const weir__place *root, bool learn) {
-    weir__place section = weir__place_member(root, "weights");
-    weir__variable *weights = pipeline->variables + pipeline->first[WEIR__WEIGHTS];
-    size_t count = json_object_size(section.value);
-    weight_set *set = new_set(weights, count);
-    weir__variable **order = (weir__variable **)calloc(count + 1, sizeof(weir__variable *));
-    bool ok = false;
-    if (set && order) {
-        for (size_t i = 0; i < count; i++) order[i] = &weights[i];
-        qsort((void *)order, count, sizeof(weir__variable *), by_path);
-        ok = fill_set(pipeline, &section, order, learn, set);
-    } else {
-        weir__place_no_memory(&section);
+static weir_weights *read_all(const weir_pipeline *pipeline, const weir__json_cursor *root,
+                              bool is_first_load) {
+    weight_reader reader = {.context = pipeline->context,
+                            .section = weir__cursor_member(root, "weights"),
+                            .variables = pipeline->variables + pipeline->section_start[WEIR__WEIGHTS],
+                            .is_first_load = is_first_load};
+    reader.result = weir__weights_new(json_object_size(reader.section.value));
+    if (!reader.result) {
+        weir__cursor_no_memory(&reader.section);
+        return NULL;
     }
-    free((void *)order);
-    if (ok) return &set->weights;
-    if (set) weir_weights_free(&set->weights);
-    return NULL;
+    if (!read_by_file(&reader)) {
+        weir_weights_free(reader.result);
+        return NULL;
+    }
+    return reader.result;
 }
 
-bool weir__pipeline_load_weights(weir_pipeline *pipeline, const weir__place *root) {
+bool weir__pipeline_load_weights(weir_pipeline *pipeline, const weir__json_cursor *root) {
     pipeline->weights = read_all(pipeline, root, true);
-    return pipeline->weights;
+    return pipeline->weights != NULL;
 }
 
 weir_weights *weir_pipeline_read_weights(const weir_pipeline *pipeline, weir_error *error) {
@@ -131,6 +115,6 @@ weir_weights *weir_pipeline_read_weights(const weir_pipeline *pipeline, weir_err
         weir_fail(error, WEIR_ERR_INVALID, "the pipeline is NULL");
         return NULL;
     }
-    weir__place root = weir__pipeline_root(pipeline, 0, error);
+    weir__json_cursor root = weir__pipeline_root(pipeline, 0, error);
     return read_all(pipeline, &root, false);
 }

@@ -1,4 +1,4 @@
-/* Integer expressions of numbers and `batch`, with + - * / and parentheses. */
+/* A size that depends on the batch, written as an expression such as "(batch * 3 + 255) / 256". */
 #pragma once
 
 #include <weir/error.h>
@@ -7,10 +7,9 @@ typedef struct {
     int64_t value;
     bool uses_batch;
     bool is_batch; /* the name alone, perhaps in parentheses */
-} weir__expression;
+} weir__evaluated_size;
 
-/* Works in 64 signed bits, and rounds a quotient toward zero. With a `batch` of 0, the name is not defined.
- * Fails for bad syntax, overflow, a division by zero, more than 256 terms or parentheses more than 32 deep.
- */
-weir_status weir__expression_evaluate(const char *text, int64_t batch, weir__expression *result,
-                                      weir_error *error);
+/* The syntax and the limits are those of core/base/expression.h. With a `batch` of 0, that name is not
+ * defined. A failure leaves `size` as it was. */
+weir_status weir__size_evaluate(const char *text, int64_t batch, weir__evaluated_size *size,
+                                weir_error *error);

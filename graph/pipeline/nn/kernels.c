@@ -47,52 +47,54 @@ WEIR_KERNEL void add(uint64_t n, const float *a WEIR_COUNT(n), const float *b WE
         for (size_t i = first; i < first + 4 && i < n; i++) y[i] = a[i] + b[i];
 }
 
-/* A thread has a short row to itself, and a block shares a longer one. */
+/* The elements of a row that this thread takes. A thread has a short row to itself, and a block shares a
+ * longer one. */
 typedef struct {
     size_t row, first, stride;
-    bool alone;
-} share;
+    bool is_whole_row;
+} row_slice;
 
-static inline share share_of_row(uint32_t n) {
-    if (n <= NN_SHORT_ROW) return (share){weir_index_1d(), 0, 1, true};
-    return (share){weir_block_index().x, weir_thread_index().x, weir_block_size().x, false};
+static inline row_slice slice_of_row(uint32_t n) {
+    if (n <= NN_SHORT_ROW) return (row_slice){weir_index_1d(), 0, 1, true};
+    return (row_slice){weir_block_index().x, weir_thread_index().x, weir_block_size().x, false};
 }
 
-#define EACH_OF_MINE(i, mine, n) UNROLLED_BY_4 for (size_t i = (mine).first; i < (n); i += (mine).stride)
+#define FOR_EACH_IN_SLICE(i, slice, n) \
+    UNROLLED_BY_4 for (size_t i = (slice).first; i < (n); i += (slice).stride)
 
-static inline float row_sum(share mine, float part) {
-    return mine.alone ? part : weir_block_sum(part);
+static inline float row_sum(row_slice slice, float part) {
+    return slice.is_whole_row ? part : weir_block_sum(part);
 }
 
 WEIR_KERNEL WEIR_LAUNCH_BOUNDS(1024) void softmax(uint32_t m, uint32_t n, float *x WEIR_COUNT(m *n)) {
-    share mine = share_of_row(n);
-    if (mine.row >= m) return;
-    x += mine.row * n;
+    row_slice slice = slice_of_row(n);
+    if (slice.row >= m) return;
+    x += slice.row * n;
 
-    float largest = -__builtin_inff(), sum = 0;
-    EACH_OF_MINE(i, mine, n) largest = weir_fmaxf(largest, x[i]);
-    if (!mine.alone) largest = weir_block_max(largest);
-    EACH_OF_MINE(i, mine, n) sum += weir_expf(x[i] - largest);
-    float scale = 1 / row_sum(mine, sum);
-    EACH_OF_MINE(i, mine, n) x[i] = weir_expf(x[i] - largest) * scale;
+    float row_max = -__builtin_inff(), sum = 0;
+    FOR_EACH_IN_SLICE(i, slice, n) row_max = weir_fmaxf(row_max, x[i]);
+    if (!slice.is_whole_row) row_max = weir_block_max(row_max);
+    FOR_EACH_IN_SLICE(i, slice, n) sum += weir_expf(x[i] - row_max);
+    float scale = 1 / row_sum(slice, sum);
+    FOR_EACH_IN_SLICE(i, slice, n) x[i] = weir_expf(x[i] - row_max) * scale;
 }
 
 WEIR_KERNEL WEIR_LAUNCH_BOUNDS(1024) void layer_norm(uint32_t m, uint32_t n, float eps,
                                                      const float *w WEIR_COUNT(n),
                                                      const float *bias WEIR_COUNT(n),
                                                      float *x WEIR_COUNT(m *n)) {
-    share mine = share_of_row(n);
-    if (mine.row >= m) return;
-    x += mine.row * n;
+    row_slice slice = slice_of_row(n);
+    if (slice.row >= m) return;
+    x += slice.row * n;
 
-    /* Measuring from one element keeps the digits of a row that lies far from 0. */
+    /* Subtracting one element first avoids cancellation in a row that lies far from 0. */
     float origin = x[0], sum = 0, squares = 0;
-    EACH_OF_MINE(i, mine, n) sum += x[i] - origin;
-    float mean = row_sum(mine, sum) / (float)n;
-    EACH_OF_MINE(i, mine, n) {
+    FOR_EACH_IN_SLICE(i, slice, n) sum += x[i] - origin;
+    float mean = row_sum(slice, sum) / (float)n;
+    FOR_EACH_IN_SLICE(i, slice, n) {
         float deviation = x[i] - origin - mean;
         squares += deviation * deviation;
     }
-    float scale = weir_rsqrtf(row_sum(mine, squares) / (float)n + eps);
-    EACH_OF_MINE(i, mine, n) x[i] = (x[i] - origin - mean) * scale * w[i] + bias[i];
+    float scale = weir_rsqrtf(row_sum(slice, squares) / (float)n + eps);
+    FOR_EACH_IN_SLICE(i, slice, n) x[i] = (x[i] - origin - mean) * scale * w[i] + bias[i];
 }

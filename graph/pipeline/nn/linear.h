@@ -1,6 +1,6 @@
 /* Two ways to compute y = x w' + bias, each for a family of shapes that its kernel fixes. A quad is four
- * floats. Work past the last row or column repeats that one and is dropped, and both x and w count as 0 past
- * k, so padding never meets an infinity. */
+ * floats. A thread past the last row or column recomputes the last, and drops the result. Past k, both x and
+ * w count as 0, because padding only one of them could give 0 times infinity, which is NaN. */
 #pragma once
 
 #include "graph/pipeline/nn/device.h"
@@ -10,24 +10,24 @@ typedef struct {
     const float *x, *w, *bias; /* bias may be NULL */
     float *y;
     bool rectify;
-} layer;
+} linear_args;
 
-enum { MAX_SUMS = 8, MAX_QUADS = 8, MAX_PASSES = 8, FLOATS_IN_LINE = 32 };
+enum { MAX_SUMS = 8, MAX_QUADS = 8, MAX_PASSES = 8, FLOATS_IN_CACHE_LINE = 32 };
 
 static inline const float *row_or_last(const float *matrix, size_t row, uint32_t rows, uint32_t k) {
     return matrix + (row < rows ? row : rows - 1) * k;
 }
 
-static inline bool has_whole_quads(layer job) {
-    return job.k % 4 == 0 && is_quad_aligned(job.x) && is_quad_aligned(job.w);
+static inline bool has_whole_quads(linear_args args) {
+    return args.k % 4 == 0 && is_quad_aligned(args.x) && is_quad_aligned(args.w);
 }
 
-static inline float bias_of(layer job, size_t column) {
-    return job.bias && column < job.n ? job.bias[column] : 0;
+static inline float bias_of(linear_args args, size_t column) {
+    return args.bias && column < args.n ? args.bias[column] : 0;
 }
 
-static inline void store_result(layer job, size_t row, size_t column, float sum) {
-    job.y[row * job.n + column] = job.rectify ? relu_of(sum) : sum;
+static inline void store_result(linear_args args, size_t row, size_t column, float sum) {
+    args.y[row * args.n + column] = args.rectify ? relu_of(sum) : sum;
 }
 
 static inline float add_products(float sum, weir_f32x4 a, weir_f32x4 b) {
@@ -43,15 +43,15 @@ SPECIALISED void load_weights(weir_f32x4 *to, const float *row, size_t first, ui
     }
 }
 
-SPECIALISED void dot_by_quads(layer job, uint32_t rows, size_t top, const float *w, float *sums) {
+SPECIALISED void dot_by_quads(linear_args args, uint32_t rows, size_t top, const float *w, float *sums) {
     weir_f32x4 weights[MAX_QUADS];
-    uint32_t quads = job.k / 4;
+    uint32_t quads = args.k / 4;
     size_t first = weir_lane();
     load_weights(weights, w, first, quads);
     weir_wait_for_predecessors();
     for (;;) {
         UNROLLED for (uint32_t row = 0; row < rows; row++) {
-            const weir_f32x4 *x = (const weir_f32x4 *)row_or_last(job.x, top + row, job.m, job.k);
+            const weir_f32x4 *x = (const weir_f32x4 *)row_or_last(args.x, top + row, args.m, args.k);
             weir_f32x4 inputs[MAX_QUADS], products = {0};
             UNROLLED for (uint32_t i = 0; i < MAX_QUADS; i++) {
                 size_t quad = first + i * WEIR_WARP_SIZE;
@@ -67,38 +67,40 @@ SPECIALISED void dot_by_quads(layer job, uint32_t rows, size_t top, const float 
     }
 }
 
-SPECIALISED void dot_by_floats(layer job, uint32_t rows, size_t top, const float *w, float *sums) {
+SPECIALISED void dot_by_floats(linear_args args, uint32_t rows, size_t top, const float *w, float *sums) {
     weir_wait_for_predecessors();
-    UNROLLED_BY_4 for (size_t i = weir_lane(); i < job.k; i += WEIR_WARP_SIZE) {
+    UNROLLED_BY_4 for (size_t i = weir_lane(); i < args.k; i += WEIR_WARP_SIZE) {
         UNROLLED for (uint32_t row = 0; row < rows; row++) {
-            sums[row] += row_or_last(job.x, top + row, job.m, job.k)[i] * w[i];
+            sums[row] += row_or_last(args.x, top + row, args.m, args.k)[i] * w[i];
         }
     }
 }
 
 /* For few rows, where the time goes in reading w: a warp takes one column of `rows` rows of y. If w and bias
  * are sealed, it loads them while the kernel before still runs. Otherwise it can only prefetch. */
-SPECIALISED void linear_by_warps(layer job, uint32_t rows, bool sealed) {
-    uint32_t warps = NN_THREADS / WEIR_WARP_SIZE, across = (job.n - 1) / warps + 1;
+SPECIALISED void linear_by_warps(linear_args args, uint32_t rows, bool sealed) {
+    uint32_t warps = NN_THREADS / WEIR_WARP_SIZE, across = (args.n - 1) / warps + 1;
     size_t column = (size_t)(weir_block_index().x % across) * warps + weir_warp_index();
     size_t top = (size_t)(weir_block_index().x / across) * rows;
-    const float *w = row_or_last(job.w, column, job.n, job.k);
+    const float *w = row_or_last(args.w, column, args.n, args.k);
     if (!sealed) {
-        if (weir_lane() * FLOATS_IN_LINE < job.k) weir_prefetch_l2(w + weir_lane() * FLOATS_IN_LINE);
+        if (weir_lane() * FLOATS_IN_CACHE_LINE < args.k)
+            weir_prefetch_l2(w + weir_lane() * FLOATS_IN_CACHE_LINE);
         weir_wait_for_predecessors();
     }
 
-    float bias = bias_of(job, column), sums[MAX_SUMS] = {0}, mine = 0;
-    if (has_whole_quads(job))
-        dot_by_quads(job, rows, top, w, sums);
+    float bias = bias_of(args, column), sums[MAX_SUMS] = {0}, lane_sum = 0;
+    if (has_whole_quads(args))
+        dot_by_quads(args, rows, top, w, sums);
     else
-        dot_by_floats(job, rows, top, w, sums);
+        dot_by_floats(args, rows, top, w, sums);
     UNROLLED for (uint32_t row = 0; row < rows; row++) {
         float sum = weir_warp_sum(sums[row]);
-        if (row == weir_lane()) mine = sum;
+        if (row == weir_lane()) lane_sum = sum;
     }
     size_t row = top + weir_lane();
-    if (weir_lane() < rows && row < job.m && column < job.n) store_result(job, row, column, mine + bias);
+    if (weir_lane() < rows && row < args.m && column < args.n)
+        store_result(args, row, column, lane_sum + bias);
 }
 
 /* A block computes a tile of y. Small tiles keep every multiprocessor busy, and yet a thread needs many sums
@@ -110,26 +112,26 @@ typedef struct {
     uint32_t stages;                      /* in shared memory at once */
 } tiling;
 
-/* A stage holds the tile's rows of x and then those of w. The odd pitch spreads them over the banks. */
+/* A stage holds the tile's rows of x and then those of w. The odd pitch avoids bank conflicts. */
 SPECIALISED weir_f32x4 *stage_row(tiling tile, uint32_t stage, uint32_t row) {
     return (weir_f32x4 *)weir_dynamic_shared() +
            (stage * (tile.rows + tile.columns) + row) * (tile.quads + 1);
 }
 
 /* A thread copies one quad in each pass, from the row that `sources` gives. */
-SPECIALISED void start_stage(layer job, tiling tile, const float *const *sources, uint32_t step) {
+SPECIALISED void start_stage(linear_args args, tiling tile, const float *const *sources, uint32_t step) {
     uint32_t rows_in_pass = NN_THREADS / tile.quads, passes = (tile.rows + tile.columns) / rows_in_pass;
     uint32_t rank = weir_thread_index().x, pitch = rows_in_pass * (tile.quads + 1);
     weir_f32x4 *to = stage_row(tile, step % tile.stages, rank / tile.quads) + rank % tile.quads;
     size_t first = ((size_t)step * tile.quads + rank % tile.quads) * 4;
-    if (has_whole_quads(job) && first < job.k) {
+    if (has_whole_quads(args) && first < args.k) {
         UNROLLED for (uint32_t i = 0; i < passes; i++) weir_copy_async(to + i * pitch, sources[i] + first);
         return;
     }
     UNROLLED for (uint32_t i = 0; i < passes; i++) {
         weir_f32x4 quad = {0};
         UNROLLED for (uint32_t j = 0; j < 4; j++) {
-            if (first + j < job.k) quad[j] = sources[i][first + j];
+            if (first + j < args.k) quad[j] = sources[i][first + j];
         }
         to[i * pitch] = quad;
     }
@@ -139,25 +141,26 @@ SPECIALISED void start_stage(layer job, tiling tile, const float *const *sources
 typedef struct {
     uint32_t down, across, teams;
     uint32_t row, column, team;
-} seat;
+} thread_layout;
 
-SPECIALISED seat seat_in(tiling tile) {
+SPECIALISED thread_layout thread_layout_of(tiling tile) {
     uint32_t down = tile.rows / tile.thread_rows, across = tile.columns / tile.thread_columns;
-    uint32_t rank = weir_thread_index().x, members = down * across;
-    return (seat){down, across, NN_THREADS / members, rank % members / across, rank % across, rank / members};
+    uint32_t rank = weir_thread_index().x, team_size = down * across;
+    return (thread_layout){down,          across,          NN_THREADS / team_size, rank % team_size / across,
+                           rank % across, rank / team_size};
 }
 
 SPECIALISED void multiply_stage(tiling tile, uint32_t stage, float sums[MAX_SUMS][MAX_SUMS]) {
-    seat me = seat_in(tile);
-    const weir_f32x4 *x = stage_row(tile, stage, me.row) + me.team;
-    const weir_f32x4 *w = stage_row(tile, stage, tile.rows + me.column) + me.team;
-    UNROLLED for (uint32_t quad = 0; quad < tile.quads; quad += me.teams) {
+    thread_layout layout = thread_layout_of(tile);
+    const weir_f32x4 *x = stage_row(tile, stage, layout.row) + layout.team;
+    const weir_f32x4 *w = stage_row(tile, stage, tile.rows + layout.column) + layout.team;
+    UNROLLED for (uint32_t quad = 0; quad < tile.quads; quad += layout.teams) {
         weir_f32x4 weights[MAX_SUMS];
         UNROLLED for (uint32_t j = 0; j < tile.thread_columns; j++) {
-            weights[j] = w[j * me.across * (tile.quads + 1) + quad];
+            weights[j] = w[j * layout.across * (tile.quads + 1) + quad];
         }
         UNROLLED for (uint32_t i = 0; i < tile.thread_rows; i++) {
-            weir_f32x4 input = x[i * me.down * (tile.quads + 1) + quad];
+            weir_f32x4 input = x[i * layout.down * (tile.quads + 1) + quad];
             UNROLLED for (uint32_t j = 0; j < tile.thread_columns; j++) {
                 sums[i][j] = add_products(sums[i][j], input, weights[j]);
             }
@@ -166,16 +169,16 @@ SPECIALISED void multiply_stage(tiling tile, uint32_t stage, float sums[MAX_SUMS
 }
 
 /* Adds the teams' sums, in the same order for every element. */
-SPECIALISED void finish_tile(layer job, tiling tile, size_t top, size_t left,
+SPECIALISED void finish_tile(linear_args args, tiling tile, size_t top, size_t left,
                              float sums[MAX_SUMS][MAX_SUMS]) {
-    seat me = seat_in(tile);
-    uint32_t rank = weir_thread_index().x, members = me.down * me.across;
+    thread_layout layout = thread_layout_of(tile);
+    uint32_t rank = weir_thread_index().x, team_size = layout.down * layout.across;
     uint32_t passes = tile.rows * tile.columns / NN_THREADS;
     float *partial = weir_dynamic_shared(), biases[MAX_SUMS * MAX_SUMS];
-    /* Loaded between the stores to y, each would be waited for in turn. */
+    /* The biases are loaded together first. Between the stores to y, each load would stall the thread. */
     UNROLLED for (uint32_t pass = 0; pass < passes; pass++) {
-        uint32_t which = pass * me.teams + me.team;
-        biases[pass] = bias_of(job, left + which % tile.thread_columns * me.across + me.column);
+        uint32_t sum_index = pass * layout.teams + layout.team;
+        biases[pass] = bias_of(args, left + sum_index % tile.thread_columns * layout.across + layout.column);
     }
     weir_barrier();
     UNROLLED for (uint32_t i = 0; i < tile.thread_rows; i++) {
@@ -185,40 +188,40 @@ SPECIALISED void finish_tile(layer job, tiling tile, size_t top, size_t left,
     }
     weir_barrier();
     UNROLLED for (uint32_t pass = 0; pass < passes; pass++) {
-        uint32_t which = pass * me.teams + me.team;
-        size_t row = top + which / tile.thread_columns * me.down + me.row;
-        size_t column = left + which % tile.thread_columns * me.across + me.column;
+        uint32_t sum_index = pass * layout.teams + layout.team;
+        size_t row = top + sum_index / tile.thread_columns * layout.down + layout.row;
+        size_t column = left + sum_index % tile.thread_columns * layout.across + layout.column;
         float sum = biases[pass];
-        UNROLLED for (uint32_t team = 0; team < me.teams; team++) {
-            sum += partial[which * NN_THREADS + team * members + rank % members];
+        UNROLLED for (uint32_t team = 0; team < layout.teams; team++) {
+            sum += partial[sum_index * NN_THREADS + team * team_size + rank % team_size];
         }
-        if (row < job.m && column < job.n) store_result(job, row, column, sum);
+        if (row < args.m && column < args.n) store_result(args, row, column, sum);
     }
 }
 
-SPECIALISED void linear_by_tiles(layer job, tiling tile) {
-    uint32_t across = (job.n - 1) / tile.columns + 1, rows_in_pass = NN_THREADS / tile.quads;
+SPECIALISED void linear_by_tiles(linear_args args, tiling tile) {
+    uint32_t across = (args.n - 1) / tile.columns + 1, rows_in_pass = NN_THREADS / tile.quads;
     size_t top = (size_t)(weir_block_index().x / across) * tile.rows;
     size_t left = (size_t)(weir_block_index().x % across) * tile.columns;
     const float *sources[MAX_PASSES];
     UNROLLED for (uint32_t i = 0; i < (tile.rows + tile.columns) / rows_in_pass; i++) {
         uint32_t row = i * rows_in_pass + weir_thread_index().x / tile.quads;
-        sources[i] = row < tile.rows ? row_or_last(job.x, top + row, job.m, job.k)
-                                     : row_or_last(job.w, left + row - tile.rows, job.n, job.k);
+        sources[i] = row < tile.rows ? row_or_last(args.x, top + row, args.m, args.k)
+                                     : row_or_last(args.w, left + row - tile.rows, args.n, args.k);
     }
 
-    uint32_t steps = (job.k - 1) / (tile.quads * 4) + 1, ahead = tile.stages - 1;
+    uint32_t steps = (args.k - 1) / (tile.quads * 4) + 1, ahead = tile.stages - 1;
     float sums[MAX_SUMS][MAX_SUMS] = {{0}};
     for (uint32_t step = 0; step < ahead; step++) {
-        if (step < steps) start_stage(job, tile, sources, step);
+        if (step < steps) start_stage(args, tile, sources, step);
         weir_copy_commit();
     }
     for (uint32_t step = 0; step < steps; step++) {
         weir_copy_wait(ahead - 1);
         weir_barrier();
-        if (step + ahead < steps) start_stage(job, tile, sources, step + ahead);
+        if (step + ahead < steps) start_stage(args, tile, sources, step + ahead);
         weir_copy_commit();
         multiply_stage(tile, step % tile.stages, sums);
     }
-    finish_tile(job, tile, top, left, sums);
+    finish_tile(args, tile, top, left, sums);
 }

@@ -1,22 +1,21 @@
 /* Chooses a kernel and a launch for each `nn` step. */
 #include "graph/pipeline/nn/ops.h"
 
+#include "core/base/util.h"
 #include "graph/pipeline/nn/shapes.h"
 #include "weir_nn.h"
 
 #include <weir/buffer.h>
 
-#define LENGTH(array) (sizeof(array) / sizeof *(array))
-
-enum { WARP = 32, MAX_BLOCK = 1024 };
+enum { WARP_SIZE = 32, MAX_BLOCK_THREADS = 1024 };
 
 static uint64_t divide_up(uint64_t count, uint64_t by) {
     return count / by + (count % by != 0);
 }
 
-/* Too many blocks stay too many, so that the launch is refused. */
+/* The number of blocks saturates. If it wrapped, too large a launch would run in part and not be refused. */
 static weir_launch launch_of(uint64_t blocks, uint32_t threads) {
-    return (weir_launch){.grid = {blocks < UINT32_MAX ? (uint32_t)blocks : UINT32_MAX}, .block = {threads}};
+    return (weir_launch){.grid = {(uint32_t)WEIR__MIN(blocks, UINT32_MAX)}, .block = {threads}};
 }
 
 typedef struct {
@@ -25,7 +24,7 @@ typedef struct {
     bool tiled;
 } linear_shape;
 
-/* The most economical first. */
+/* The largest first, since it loads the least for each sum. */
 static const linear_shape linear_shapes[] = {
     {"linear_64x64", 64, 64, true}, {"linear_32x64", 32, 64, true}, {"linear_16x32", 16, 32, true},
     {"linear_16x16", 16, 16, true}, {"linear_8x8", 8, 8, false},    {"linear_4x8", 4, 8, false},
@@ -36,8 +35,8 @@ static uint64_t blocks_for(const linear_shape *shape, uint32_t m, uint32_t n) {
     return divide_up(m, shape->rows) * divide_up(n, shape->columns);
 }
 
-/* The first shape that is over half full and gives work to most of a large GPU. The device has no say, so a
- * layer is summed in the same order on all of them. */
+/* The first shape that is over half full and gives work to most of a large GPU. The choice ignores the
+ * device, so a layer is summed in the same order on every device. */
 static const linear_shape *choose_shape(uint32_t m, uint32_t n) {
     const uint64_t enough_blocks = 67;
     const linear_shape *shape = linear_shapes;
@@ -48,7 +47,7 @@ static const linear_shape *choose_shape(uint32_t m, uint32_t n) {
     return shape;
 }
 
-static bool cannot_change(weir_arg arg) {
+static bool is_constant(weir_arg arg) {
     return arg.type == WEIR_NULL || (arg.as.buffer && weir_buffer_is_sealed(arg.as.buffer));
 }
 
@@ -56,18 +55,27 @@ static bool is_same_buffer(weir_arg a, weir_arg b) {
     return a.type == WEIR_BUFFER && b.type == WEIR_BUFFER && a.as.buffer && a.as.buffer == b.as.buffer;
 }
 
-static weir_device_op *layer_op(weir_module *module, const weir_arg *args, bool rectify) {
-    uint32_t m = args[0].as.u32, n = args[1].as.u32, k = args[2].as.u32;
-    weir_arg x = args[3], w = args[4], bias = args[5], y = args[6];
+static weir_device_op *linear_launch(weir_module *module, const weir_arg *args, bool with_relu) {
+    uint32_t m = args[WEIR__NN_M].as.u32, n = args[WEIR__NN_N].as.u32, k = args[WEIR__LINEAR_K].as.u32;
+    weir_arg x = args[WEIR__LINEAR_X], w = args[WEIR__LINEAR_W];
+    weir_arg bias = args[WEIR__LINEAR_BIAS], y = args[WEIR__LINEAR_Y];
     if (is_same_buffer(y, x) || is_same_buffer(y, w) || is_same_buffer(y, bias)) {
         weir_error error = {0};
         weir_fail(&error, WEIR_ERR_INVALID, "nn.linear cannot work in place: y must not be x, w or bias");
         return weir_op_error(&error);
     }
 
-    weir_arg sealed = weir_arg_bool(cannot_change(w) && cannot_change(bias));
-    const weir_arg all[] = {args[0], args[1], args[2], x, w, bias, y, weir_arg_bool(rectify), sealed};
-    size_t without_sealed = LENGTH(all) - 1;
+    weir_arg sealed = weir_arg_bool(is_constant(w) && is_constant(bias));
+    const weir_arg all[] = {args[WEIR__NN_M],
+                            args[WEIR__NN_N],
+                            args[WEIR__LINEAR_K],
+                            x,
+                            w,
+                            bias,
+                            y,
+                            weir_arg_bool(with_relu),
+                            sealed};
+    size_t without_sealed = WEIR__LENGTH(all) - 1;
     if (k <= NN_SHORT_ROW) {
         weir_launch launch = launch_of(divide_up((uint64_t)m * n, NN_THREADS), NN_THREADS);
         return weir_op_launch_named(module, "linear_short", launch, all, without_sealed);
@@ -76,84 +84,65 @@ static weir_device_op *layer_op(weir_module *module, const weir_arg *args, bool 
     weir_launch launch = launch_of(blocks_for(shape, m, n), NN_THREADS);
     if (shape->tiled) launch.shared_bytes = NN_TILE_SHARED_BYTES;
     return weir_op_launch_named(module, shape->kernel, launch, all,
-                                shape->tiled ? without_sealed : LENGTH(all));
+                                shape->tiled ? without_sealed : WEIR__LENGTH(all));
 }
 
-static weir_device_op *linear(weir_module *module, const weir_arg *args) {
-    return layer_op(module, args, false);
+static weir_device_op *linear_op(const weir__nn_kernel *kernel, weir_module *module, const weir_arg *args) {
+    (void)kernel;
+    return linear_launch(module, args, false);
 }
 
 weir_device_op *weir__nn_linear_relu(weir_module *module, const weir_arg *args) {
-    return layer_op(module, args, true);
+    return linear_launch(module, args, true);
 }
 
-static weir_launch by_quads(const weir_arg *args) {
-    return launch_of(divide_up(args[0].as.u64, 4 * NN_THREADS), NN_THREADS);
+/* A thread takes four elements. */
+static weir_device_op *elementwise_op(const weir__nn_kernel *kernel, weir_module *module,
+                                      const weir_arg *args) {
+    weir_launch launch = launch_of(divide_up(args[WEIR__NN_COUNT].as.u64, 4 * NN_THREADS), NN_THREADS);
+    return weir_op_launch_named(module, kernel->name, launch, args, kernel->param_count);
 }
 
-static weir_launch by_rows(const weir_arg *args) {
-    uint32_t m = args[0].as.u32, n = args[1].as.u32;
-    if (n <= NN_SHORT_ROW) return launch_of(n ? divide_up(m, WARP) : 0, WARP);
-    uint64_t threads = divide_up(n, 4 * WARP) * WARP;
-    return launch_of(m, threads < MAX_BLOCK ? (uint32_t)threads : MAX_BLOCK);
+/* A thread takes a short row, and a block a longer one. */
+static weir_launch rowwise_launch(uint32_t m, uint32_t n) {
+    if (n <= NN_SHORT_ROW) return launch_of(n ? divide_up(m, WARP_SIZE) : 0, WARP_SIZE);
+    uint64_t threads = divide_up(n, 4 * WARP_SIZE) * WARP_SIZE;
+    return launch_of(m, (uint32_t)WEIR__MIN(threads, MAX_BLOCK_THREADS));
 }
 
-static weir_device_op *relu(weir_module *module, const weir_arg *args) {
-    return weir_op_launch_named(module, "relu", by_quads(args), args, 2);
-}
-
-static weir_device_op *gelu(weir_module *module, const weir_arg *args) {
-    return weir_op_launch_named(module, "gelu", by_quads(args), args, 2);
-}
-
-static weir_device_op *sigmoid(weir_module *module, const weir_arg *args) {
-    return weir_op_launch_named(module, "sigmoid", by_quads(args), args, 2);
-}
-
-static weir_device_op *hyperbolic_tangent(weir_module *module, const weir_arg *args) {
-    return weir_op_launch_named(module, "tanh", by_quads(args), args, 2);
-}
-
-static weir_device_op *add(weir_module *module, const weir_arg *args) {
-    return weir_op_launch_named(module, "add", by_quads(args), args, 4);
-}
-
-static weir_device_op *softmax(weir_module *module, const weir_arg *args) {
-    return weir_op_launch_named(module, "softmax", by_rows(args), args, 3);
-}
-
-static weir_device_op *layer_norm(weir_module *module, const weir_arg *args) {
-    return weir_op_launch_named(module, "layer_norm", by_rows(args), args, 6);
+static weir_device_op *rowwise_op(const weir__nn_kernel *kernel, weir_module *module, const weir_arg *args) {
+    weir_launch launch = rowwise_launch(args[WEIR__NN_M].as.u32, args[WEIR__NN_N].as.u32);
+    return weir_op_launch_named(module, kernel->name, launch, args, kernel->param_count);
 }
 
 #define SCALAR(name_, type_) {.name = (name_), .type = (type_)}
 #define FLOATS(name_, mode_) {.name = (name_), .type = WEIR_F32, .mode = WEIR_MODE_##mode_}
 
-static const weir__nn_param linear_params[] = {
+static const weir__step_param linear_params[] = {
     SCALAR("m", WEIR_U32), SCALAR("n", WEIR_U32),
     SCALAR("k", WEIR_U32), FLOATS("x", IN),
     FLOATS("w", IN),       {.name = "bias", .type = WEIR_F32, .mode = WEIR_MODE_IN, .optional = true},
     FLOATS("y", OUT),
 };
-static const weir__nn_param activation_params[] = {SCALAR("n", WEIR_U64), FLOATS("x", INOUT)};
-static const weir__nn_param add_params[] = {SCALAR("n", WEIR_U64), FLOATS("a", IN), FLOATS("b", IN),
-                                            FLOATS("y", OUT)};
-static const weir__nn_param softmax_params[] = {SCALAR("m", WEIR_U32), SCALAR("n", WEIR_U32),
-                                                FLOATS("x", INOUT)};
-static const weir__nn_param layer_norm_params[] = {
+static const weir__step_param activation_params[] = {SCALAR("n", WEIR_U64), FLOATS("x", INOUT)};
+static const weir__step_param add_params[] = {SCALAR("n", WEIR_U64), FLOATS("a", IN), FLOATS("b", IN),
+                                              FLOATS("y", OUT)};
+static const weir__step_param softmax_params[] = {SCALAR("m", WEIR_U32), SCALAR("n", WEIR_U32),
+                                                  FLOATS("x", INOUT)};
+static const weir__step_param layer_norm_params[] = {
     SCALAR("m", WEIR_U32), SCALAR("n", WEIR_U32), SCALAR("eps", WEIR_F32),
     FLOATS("w", IN),       FLOATS("bias", IN),    FLOATS("x", INOUT),
 };
 
 const weir__nn_kernel weir__nn_kernels[] = {
-    {"linear", linear_params, LENGTH(linear_params), linear},
-    {"relu", activation_params, LENGTH(activation_params), relu},
-    {"gelu", activation_params, LENGTH(activation_params), gelu},
-    {"sigmoid", activation_params, LENGTH(activation_params), sigmoid},
-    {"tanh", activation_params, LENGTH(activation_params), hyperbolic_tangent},
-    {"add", add_params, LENGTH(add_params), add},
-    {"softmax", softmax_params, LENGTH(softmax_params), softmax},
-    {"layer_norm", layer_norm_params, LENGTH(layer_norm_params), layer_norm},
+    {"linear", linear_params, WEIR__LENGTH(linear_params), linear_op},
+    {"relu", activation_params, WEIR__LENGTH(activation_params), elementwise_op},
+    {"gelu", activation_params, WEIR__LENGTH(activation_params), elementwise_op},
+    {"sigmoid", activation_params, WEIR__LENGTH(activation_params), elementwise_op},
+    {"tanh", activation_params, WEIR__LENGTH(activation_params), elementwise_op},
+    {"add", add_params, WEIR__LENGTH(add_params), elementwise_op},
+    {"softmax", softmax_params, WEIR__LENGTH(softmax_params), rowwise_op},
+    {"layer_norm", layer_norm_params, WEIR__LENGTH(layer_norm_params), rowwise_op},
     {0},
 };
 

@@ -45,11 +45,11 @@ weir_device_op *nn_op(const char *name, const weir_arg *args) {
     while (kernel->name && strcmp(kernel->name, name) != 0) kernel++;
     if (!kernel->name) ck_abort_msg("there is no nn.%s", name);
     for (size_t i = 0; i < kernel->param_count; i++) {
-        const weir__nn_param *param = &kernel->params[i];
+        const weir__step_param *param = &kernel->params[i];
         if (param->optional && args[i].type == WEIR_NULL) continue;
         ck_assert_int_eq(args[i].type, param->mode ? WEIR_BUFFER : param->type);
     }
-    return kernel->op(nn, args);
+    return kernel->op(kernel, nn, args);
 }
 
 bool is_close(float got, double wanted, double tolerance) {
