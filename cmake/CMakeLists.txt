@@ -6,13 +6,13 @@ add_executable(weir-kernelgen
     kernelgen/emit_image.c
     kernelgen/find.c
     kernelgen/foreign.c
-    kernelgen/given.c
     kernelgen/main.c
     kernelgen/marks.c
     kernelgen/options.c
     kernelgen/ptx.c
     kernelgen/ptx_text.c
     kernelgen/scan.c
+    kernelgen/signature.c
     kernelgen/support.c
     kernelgen/targets.c
     kernelgen/tool.c
@@ -21,8 +21,7 @@ add_executable(weir-kernelgen
 add_executable(weir::kernelgen ALIAS weir-kernelgen)
 weir_own_target(weir-kernelgen)
 set_target_properties(weir-kernelgen PROPERTIES EXPORT_NAME kernelgen EXCLUDE_FROM_ALL ${weir_on_demand})
-target_link_libraries(weir-kernelgen PRIVATE PkgConfig::WEIR_JANSSON)
-target_compile_definitions(weir-kernelgen PRIVATE KERNELGEN_VERSION="${PROJECT_VERSION}")
+target_link_libraries(weir-kernelgen PRIVATE weir_core_base PkgConfig::WEIR_JANSSON)
 
 cmake_path(GET CMAKE_CURRENT_SOURCE_DIR PARENT_PATH root)
 set_property(GLOBAL PROPERTY WEIR_DEVICE_INCLUDE_DIR "${root}/bindings/device")

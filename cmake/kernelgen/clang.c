@@ -1,5 +1,6 @@
 #include "clang.h"
 
+#include "targets.h"
 #include "tool.h"
 
 #include <stdio.h>
@@ -36,8 +37,8 @@ static command scan_command(void) {
     return c;
 }
 
-/* clang leaves a precompiled header out of the trees that it prints, and this one would be nearly all of
- * them. */
+/* <weir/device.h> would be nearly all of each syntax tree. It is precompiled, because clang leaves a
+ * precompiled header out of the trees that it prints. */
 void clang_set_up(const char *program, const char **flags, size_t flag_count, const ptx_build *scanned) {
     clang.program = program;
     clang.flags = flags;
@@ -68,7 +69,7 @@ static json_t *syntax_tree(command c, const char *source, const char *epilogue) 
     return tree;
 }
 
-/* The second try is for a source that clashes with the header, which it need not include. */
+/* A source need not include <weir/device.h>, and may then use its names. The second try is without it. */
 json_t *clang_scan(const char *source) {
     clang.header_is_precompiled = true;
     json_t *tree = syntax_tree(scan_command(), source, "");

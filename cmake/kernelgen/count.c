@@ -12,20 +12,22 @@ typedef struct {
 static _Noreturn void refuse(const count_scope *scope, const char *what) {
     fail("%s: WEIR_COUNT cannot use %s; write it with whole numbers, earlier integer parameters, + - * / and "
          "parentheses, or pass the count as a parameter of its own",
-         scope->subject, what);
+         scope->error_prefix, what);
 }
 
-static const char *at_least(precedence needed, term operand) {
+static const char *parenthesize_below(precedence needed, term operand) {
     return operand.precedence >= needed ? operand.text : format("(%s)", operand.text);
 }
 
-/* Operators group to the left, so an equal on the right keeps its parentheses: a * (b / c). */
+/* Operators group to the left, so a right operand of equal precedence keeps its parentheses: a * (b / c). */
 static term combine(term left, const char *symbol, precedence level, term right) {
-    return (term){format("%s %s %s", at_least(level, left), symbol, at_least(level + 1, right)), level};
+    return (term){
+        format("%s %s %s", parenthesize_below(level, left), symbol, parenthesize_below(level + 1, right)),
+        level};
 }
 
 static term constant(const count_scope *scope, const char *expression) {
-    const char *value = facts_constant(scope->facts, expression);
+    const char *value = probe_constant(scope->cache, expression);
     if (!value) refuse(scope, format("'%s'", expression));
     if (value[0] == '-') refuse(scope, format("'%s', which is negative", expression));
     return (term){value, ATOM};
@@ -68,8 +70,8 @@ static term translate(const count_scope *scope, const json_t *node) {
         refuse(scope, format("a conversion to '%s'", tree_type(node)));
     }
     if (tree_is(node, "BinaryOperator")) {
-        bool sum = equal(symbol, "+") || equal(symbol, "-"),
-             product = equal(symbol, "*") || equal(symbol, "/");
+        bool sum = equal(symbol, "+") || equal(symbol, "-");
+        bool product = equal(symbol, "*") || equal(symbol, "/");
         if (sum || product) {
             term left = translate(scope, first), right = translate(scope, tree_child(node, 1));
             if (equal(symbol, "/") && equal(right.text, "0")) refuse(scope, "a division by zero");

@@ -4,10 +4,10 @@
 #include "types.h"
 
 typedef struct {
-    source_facts *facts;
-    const kernel *kernel;    /* with the parameters that come before this one */
-    const json_t *positions; /* of every parameter in its list, by the id of its declaration */
-    const char *subject;     /* how an error about this parameter begins */
+    probe_cache *cache;
+    const kernel *kernel;     /* with the parameters that come before this one */
+    const json_t *positions;  /* of every parameter in its list, by the id of its declaration */
+    const char *error_prefix; /* how an error about this parameter begins */
 } count_scope;
 
 /* The count, multiplied by `factor` unless that is NULL. */

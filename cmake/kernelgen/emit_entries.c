@@ -1,6 +1,6 @@
 /* An entry is what a device launches. It takes the arguments, and calls the user's static function.
  * Its names all start with weir__, because the user's macros are in force. */
-#include "module.h"
+#include "emit.h"
 
 #include <string.h>
 
@@ -8,18 +8,18 @@
 static const char *argument_declaration(const kernel *k, size_t index) {
     const parameter *p = &k->parameters[index];
     if (p->spelling) return format("__typeof__(%s) weir__arg%zu", p->spelling, index);
-    return p->access == BY_VALUE ? format("%s weir__arg%zu", p->type->c_type, index)
-                                 : format("void *weir__arg%zu", index);
+    if (p->access == BY_VALUE) return format("%s weir__arg%zu", p->type->c_type, index);
+    return format("void *weir__arg%zu", index);
 }
 
-static void put_call(text *out, const kernel *k) {
+static void put_call(string_buffer *out, const kernel *k) {
     put(out, "    (%s)(", k->name);
     for (size_t i = 0; i < k->parameter_count; i++) put(out, "%sweir__arg%zu", i ? ", " : "", i);
     put(out, ");\n}\n");
 }
 
-static void put_gpu_entry(text *out, const kernel *k) {
-    text declaration = {0};
+static void put_gpu_entry(string_buffer *out, const kernel *k) {
+    string_buffer declaration = {0};
     put(&declaration, "__attribute__((nvptx_kernel)) void weir__entry_%s(", k->name);
     for (size_t i = 0; i < k->parameter_count; i++)
         put(&declaration, "%s%s", i ? ", " : "", argument_declaration(k, i));
@@ -43,7 +43,7 @@ const char *cpu_entry_declaration(const module *m, const kernel *k) {
 }
 
 /* A struct goes through a union, because it or a member may be const. */
-static void put_cpu_argument(text *out, const kernel *k, size_t i) {
+static void put_cpu_argument(string_buffer *out, const kernel *k, size_t i) {
     const parameter *p = &k->parameters[i];
     if (!p->spelling) {
         put(out, "    %s;\n", argument_declaration(k, i));
@@ -60,7 +60,7 @@ static void put_cpu_argument(text *out, const kernel *k, size_t i) {
     put(out, "    %s = weir__copy%zu.weir__value;\n", argument_declaration(k, i), i);
 }
 
-static void put_cpu_entry(text *out, const module *m, const kernel *k) {
+static void put_cpu_entry(string_buffer *out, const module *m, const kernel *k) {
     const char *declaration = cpu_entry_declaration(m, k);
     put(out, "\n%s;\n%s {\n", declaration, declaration);
     for (size_t i = 0; i < k->parameter_count; i++) put_cpu_argument(out, k, i);
@@ -70,7 +70,7 @@ static void put_cpu_entry(text *out, const module *m, const kernel *k) {
 }
 
 const char *emit_gpu_entries(const module *m, size_t source) {
-    text out = {0};
+    string_buffer out = {0};
     put(&out, "#include \"%s\"\n", m->sources[source]);
     for (const kernel *k = m->kernels; k < m->kernels + m->kernel_count; k++)
         if (k->source == source) put_gpu_entry(&out, k);
@@ -78,7 +78,7 @@ const char *emit_gpu_entries(const module *m, size_t source) {
 }
 
 const char *emit_cpu_entries(const module *m, size_t source) {
-    text out = {0};
+    string_buffer out = {0};
     put(&out, GENERATED_NOTICE "\n");
     put(&out, "/* A parameter may be there only for a WEIR_COUNT, which this compiler does not see. */\n"
               "#pragma GCC diagnostic ignored \"-Wunused-parameter\"\n\n");

@@ -1,6 +1,6 @@
 /* Writes NAME.h. A user's parameter gets a trailing underscore there, which keeps it apart from the generated
  * ones, from C++ keywords and from macros such as errno. */
-#include "module.h"
+#include "emit.h"
 
 static void check_generated_names(const module *m) {
     for (const kernel *k = m->kernels; k < m->kernels + m->kernel_count; k++) {
@@ -13,12 +13,12 @@ static void check_generated_names(const module *m) {
                 owner = format("the stream launch of kernel '%s'", other->name);
         if (owner)
             fail("%s: error: kernel '%s': the generated name %s_%s is taken by %s; rename the kernel",
-                 k->place, k->name, m->name, k->name, owner);
+                 k->location, k->name, m->name, k->name, owner);
     }
 }
 
 static const char *parameter_list(const kernel *k) {
-    text list = {0};
+    string_buffer list = {0};
     for (size_t i = 0; i < k->parameter_count; i++) {
         const parameter *p = &k->parameters[i];
         if (p->access == BY_VALUE)
@@ -30,7 +30,7 @@ static const char *parameter_list(const kernel *k) {
 }
 
 /* Plain assignments, because C11 and C++17 share no way to initialise a member of a union. */
-static void put_arguments(text *out, const kernel *k) {
+static void put_arguments(string_buffer *out, const kernel *k) {
     if (k->parameter_count) put(out, "    weir_arg args[%zu];\n", k->parameter_count);
     for (size_t i = 0; i < k->parameter_count; i++) {
         const parameter *p = &k->parameters[i];
@@ -48,7 +48,7 @@ static const char *launch_arguments(const kernel *k) {
                   k->parameter_count);
 }
 
-static void put_stream_launch(text *out, const module *m, const kernel *k) {
+static void put_stream_launch(string_buffer *out, const module *m, const kernel *k) {
     put(out, "\n/* Enqueues %s(%s). */\n", k->name, k->signature);
     put(out,
         "static inline weir_status %s_%s_on(weir_stream *stream, weir_module *module, weir_launch launch%s, "
@@ -58,7 +58,7 @@ static void put_stream_launch(text *out, const module *m, const kernel *k) {
     put(out, "    return weir_stream_launch_named(stream, %s, error);\n}\n", launch_arguments(k));
 }
 
-static void put_op_constructor(text *out, const module *m, const kernel *k) {
+static void put_op_constructor(string_buffer *out, const module *m, const kernel *k) {
     put(out, "\n/* An op that runs %s(%s). */\n", k->name, k->signature);
     put(out, "static inline weir_device_op *%s_%s(weir_module *module, weir_launch launch%s) {\n", m->name,
         k->name, parameter_list(k));
@@ -66,7 +66,7 @@ static void put_op_constructor(text *out, const module *m, const kernel *k) {
     put(out, "    return weir_op_launch_named(%s);\n}\n", launch_arguments(k));
 }
 
-static void put_functions(text *out, const module *m) {
+static void put_functions(string_buffer *out, const module *m) {
     put(out, "\n#include <weir/stream.h>\n\n");
     put(out, "/* A new reference, or NULL. It blocks, as weir_module_load() does. */\n");
     put(out, "static inline weir_module *%s_load(weir_context *context, weir_error *error) {\n", m->name);
@@ -81,7 +81,7 @@ static void put_functions(text *out, const module *m) {
 }
 
 const char *emit_header(const module *m) {
-    text out = {0};
+    string_buffer out = {0};
     put(&out, GENERATED_NOTICE "#pragma once\n\n#include <weir/module.h>\n\n");
     put(&out, "WEIR_BEGIN_DECLS\n%sextern const weir_module_image %s_image;\nWEIR_END_DECLS\n",
         m->image_only ? "__attribute__((visibility(\"hidden\"))) " : "", m->name);

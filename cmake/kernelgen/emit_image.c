@@ -1,10 +1,10 @@
 /* Writes the C file that defines NAME_image. */
-#include "module.h"
+#include "emit.h"
 
 #include <string.h>
 
 /* One literal for each line. A '?' is escaped because two of them may start a trigraph. */
-static void put_string_literal(text *out, const char *string) {
+static void put_string_literal(string_buffer *out, const char *string) {
     put(out, "    \"");
     for (const char *at = string; *at; at++) {
         unsigned char c = (unsigned char)*at;
@@ -20,7 +20,7 @@ static void put_string_literal(text *out, const char *string) {
     put(out, "\"");
 }
 
-static void put_ptx(text *out, const module *m) {
+static void put_ptx(string_buffer *out, const module *m) {
     put(out, "\nstatic const weir_ptx_image ptx[] = {\n");
     for (size_t i = 0; i < m->ptx_count; i++) {
         put(out, "    {.compute_capability = %u, .exact = %d, .text =\n", m->ptx[i].compute_capability,
@@ -31,7 +31,7 @@ static void put_ptx(text *out, const module *m) {
     put(out, "};\n");
 }
 
-static void put_kernels(text *out, const module *m) {
+static void put_kernels(string_buffer *out, const module *m) {
     put(out, "\nstatic const weir_kernel_image kernels[] = {\n");
     for (const kernel *k = m->kernels; k < m->kernels + m->kernel_count; k++)
         put(out, "    {.name = \"%s\", .signature = %s, .programmatic_from = %u, .generated = %d},\n",
@@ -42,21 +42,19 @@ static void put_kernels(text *out, const module *m) {
 
 static const char *parameter_sizes(const kernel *k) {
     if (k->parameter_count == 0) return "NULL";
-    text sizes = {0};
-    for (size_t i = 0; i < k->parameter_count; i++) {
-        const parameter *p = &k->parameters[i];
-        put(&sizes, "%s%u", i ? ", " : "", p->access == BY_VALUE ? p->type->bytes : 8);
-    }
+    string_buffer sizes = {0};
+    for (size_t i = 0; i < k->parameter_count; i++)
+        put(&sizes, "%s%u", i ? ", " : "", parameter_bytes(&k->parameters[i]));
     return format("(const uint32_t[]){%s}", string_of(&sizes));
 }
 
-static void put_cpu_module(text *out, const module *m) {
+static void put_cpu_module(string_buffer *out, const module *m) {
     for (size_t i = 0; i < m->kernel_count; i++)
         put(out, "\n%s;\n", cpu_entry_declaration(m, &m->kernels[i]));
     put(out, "\nstatic const weir_cpu_kernel cpu_kernels[] = {\n");
     for (const kernel *k = m->kernels; k < m->kernels + m->kernel_count; k++) {
         put(out, "    {.name = \"%s\", .run = %s, .most_threads = %u,\n", k->name, cpu_entry_name(m, k),
-            k->most_threads);
+            k->max_threads);
         put(out, "     .param_sizes = %s, .param_count = %zu, .static_shared_bytes = %u},\n",
             parameter_sizes(k), k->parameter_count, k->static_shared_bytes);
     }
@@ -66,7 +64,7 @@ static void put_cpu_module(text *out, const module *m) {
 }
 
 const char *emit_image(const module *m) {
-    text out = {0};
+    string_buffer out = {0};
     put(&out, GENERATED_NOTICE "#include \"include/%s.h\"\n\n#include <weir/cpu_module.h>\n\n", m->name);
     put(&out, "#pragma GCC diagnostic ignored \"-Woverlength-strings\"\n");
     put_kernels(&out, m);

@@ -13,19 +13,20 @@
 #define INSTALLED_DEVICE_HEADERS "../share/weir/device"
 #endif
 
-enum { OLDEST_CLANG = 19, NEWEST_CLANG = 29 };
+enum { MIN_CLANG_VERSION = 19, MAX_CLANG_VERSION = 29 };
 
 static bool is_on_path(const char *program) {
     for (const char *folder = getenv("PATH"); folder && *folder;) {
         int length = (int)strcspn(folder, ":");
         if (length && access(format("%.*s/%s", length, folder, program), X_OK) == 0) return true;
-        folder += length + (folder[length] == ':');
+        folder += length;
+        if (*folder == ':') folder++;
     }
     return false;
 }
 
 const char *find_clang(void) {
-    for (int version = NEWEST_CLANG; version >= OLDEST_CLANG; version--) {
+    for (int version = MAX_CLANG_VERSION; version >= MIN_CLANG_VERSION; version--) {
         const char *name = format("clang-%d", version);
         if (is_on_path(name)) return name;
     }

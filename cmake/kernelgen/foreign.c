@@ -1,7 +1,7 @@
-/* Kernels that are not C: CUDA C++, which nvcc compiles, and ready PTX. All that is known of them is in the
- * PTX. */
-#include "module.h"
+#include "foreign.h"
+
 #include "ptx_text.h"
+#include "targets.h"
 #include "tool.h"
 
 #include <stdio.h>
@@ -13,16 +13,17 @@ static kernel *kernel_named(const module *m, const char *symbol) {
     return NULL;
 }
 
-/* The driver is asked for every kernel at load, whichever build it gets. */
+/* Every build must have every kernel, because a load looks them all up in whichever build suits the GPU. */
 static void find_kernels(module *m) {
-    size_t *builds_with = NULL, counted = 0;
+    size_t *builds_with = NULL; /* for each kernel, how many builds have it */
+    size_t counted = 0;
     for (const ptx_build *build = m->ptx; build < m->ptx + m->ptx_count; build++) {
         const char *at = ptx_code(build->text);
-        for (const char *symbol; (symbol = word_after(&at, ".entry"));) {
+        for (const char *symbol = next_entry(&at); symbol; symbol = next_entry(&at)) {
             if (at[strcspn(at, "{;")] != '{') continue; /* a prototype */
             if (!kernel_named(m, symbol)) {
                 *APPEND(m->kernels, m->kernel_count) =
-                    (kernel){.name = symbol, .symbol = symbol, .place = m->sources[0]};
+                    (kernel){.name = symbol, .symbol = symbol, .location = m->sources[0]};
                 *APPEND(builds_with, counted) = 0;
             }
             if (builds_with) builds_with[kernel_named(m, symbol) - m->kernels]++;
@@ -58,7 +59,7 @@ void compile_cuda(module *m, const char *nvcc, const char **flags, size_t flag_c
 }
 
 /* Without a byte order mark, which the driver refuses, and carriage returns. */
-static const char *plain_text(char *ptx) {
+static const char *normalize_text(char *ptx) {
     char *to = ptx;
     for (const char *from = ptx + (starts_with(ptx, "\xef\xbb\xbf") ? 3 : 0); *from; from++)
         if (from[0] != '\r' || from[1] != '\n') *to++ = *from;
@@ -68,7 +69,9 @@ static const char *plain_text(char *ptx) {
 
 void read_ready_ptx(module *m) {
     for (size_t i = 0; i < m->source_count; i++) {
-        const char *path = m->sources[i], *ptx = plain_text(read_file(path)), *at = ptx_code(ptx);
+        const char *path = m->sources[i];
+        const char *ptx = normalize_text(read_file(path));
+        const char *at = ptx_code(ptx);
         const char *target = word_after(&at, ".target");
         if (!target) fail("%s: error: it has no .target line, so it is not PTX, or not in UTF-8", path);
         ptx_build *build = add_target(m, target);

@@ -1,7 +1,12 @@
 /* weir-kernelgen, the program behind weir_add_kernels(). The help in options.c lists what it writes. */
 #include "clang.h"
+#include "emit.h"
 #include "find.h"
+#include "foreign.h"
 #include "options.h"
+#include "ptx.h"
+#include "scan.h"
+#include "signature.h"
 #include "tool.h"
 
 #include <errno.h>
@@ -28,7 +33,7 @@ static void compile(module *m, options *o) {
         compile_cuda(m, o->nvcc, o->flags, o->flag_count);
     else
         read_ready_ptx(m);
-    for (size_t i = 0; i < o->signature_count; i++) give_signature(m, o->signatures[i]);
+    for (size_t i = 0; i < o->signature_count; i++) set_signature(m, o->signatures[i]);
 }
 
 /* With the folders above it. */
@@ -42,9 +47,12 @@ static void make_folder(const char *path) {
 }
 
 static const char *escaped_for_make(const char *path) {
-    text escaped = {0};
-    for (const char *at = path; *at; at++)
-        put(&escaped, "%s%c", *at == '$' ? "$" : strchr(" #", *at) ? "\\" : "", *at);
+    string_buffer escaped = {0};
+    for (const char *at = path; *at; at++) {
+        if (*at == '$') put(&escaped, "$");
+        if (*at == ' ' || *at == '#') put(&escaped, "\\");
+        put(&escaped, "%c", *at);
+    }
     return string_of(&escaped);
 }
 
@@ -74,7 +82,7 @@ static void keep_until_exit(void *memory) {
 int main(int argc, char **argv) {
     json_set_alloc_funcs(allocate, keep_until_exit);
     module m = {0};
-    options o = parse_options(argv + (argc > 0), &m);
+    options o = parse_options(argc, argv, &m);
     make_folder(o.folder);
     tool_set_up(o.folder);
     compile(&m, &o);

@@ -6,8 +6,8 @@
 
 #include <jansson.h>
 
-/* `subject` is how an error about the kernel begins. */
-void read_marks(kernel *k, const json_t *function, const char *subject);
+/* `error_prefix` is how an error about the kernel begins. */
+void read_marks(kernel *k, const json_t *function, const char *error_prefix);
 
 /* For a declaration that is not a kernel, where they would do nothing. */
 void refuse_stray_marks(const json_t *declaration);

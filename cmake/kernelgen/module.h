@@ -1,4 +1,4 @@
-/* What the generator learns about one call of weir_add_kernels(), and the steps that learn and write it. */
+/* What the generator learns about one call of weir_add_kernels(). */
 #pragma once
 
 #include "support.h"
@@ -29,18 +29,24 @@ typedef struct {
     bool is_slice;        /* a pointer and then a u64 length */
 } parameter;
 
+/* As the kernel receives it. A slice is two of this size. */
+static inline unsigned parameter_bytes(const parameter *p) {
+    return p->access == BY_VALUE ? p->type->bytes : 8;
+}
+
 typedef struct {
     const char *name;
-    const char *symbol; /* of its entry: the name, unless C++ has mangled it */
-    const char *place;  /* file:line */
-    size_t source;      /* an index into the module's */
+    const char *symbol;   /* of its entry: the name, unless C++ has mangled it */
+    const char *location; /* file:line */
+    size_t source;        /* an index into the module's */
     parameter *parameters;
     size_t parameter_count;
-    const char *signature;               /* NULL if a foreign kernel was given none */
-    uint32_t block[3];                   /* WEIR_BLOCK, or zeros */
-    uint32_t most_threads, least_blocks; /* WEIR_LAUNCH_BOUNDS, or zeros */
+    const char *signature;            /* NULL if a foreign kernel was given none */
+    uint32_t block[3];                /* WEIR_BLOCK, or zeros */
+    uint32_t max_threads, min_blocks; /* WEIR_LAUNCH_BOUNDS, or zeros */
     bool waits_manually;
-    uint32_t programmatic_from, static_shared_bytes;
+    uint32_t programmatic_from; /* the compute capability from which its launch may overlap, or 0 */
+    uint32_t static_shared_bytes;
 } kernel;
 
 typedef struct {
@@ -63,33 +69,3 @@ typedef struct {
     ptx_build *ptx; /* the oldest GPU's first */
     size_t ptx_count;
 } module;
-
-/* The module's build for a target such as sm_90a, which is added if it is new. NULL if it is no such name. */
-ptx_build *add_target(module *m, const char *name);
-
-/* The first PTX version that has the target, and at least 80, for 8.0. */
-unsigned ptx_version_for(const ptx_build *target);
-
-/* Appends the kernels of one C source. */
-void scan_source(module *m, size_t source);
-
-/* Fills in the PTX of C sources, and what it shows of each kernel. */
-void build_ptx(module *m);
-
-/* Fill in the PTX of foreign sources, and their kernels, which have no signatures. */
-void compile_cuda(module *m, const char *nvcc, const char **flags, size_t flag_count);
-void read_ready_ptx(module *m);
-
-/* Gives a foreign kernel its signature, from text such as "scale(u32 n, inout f32 x[n])". */
-void give_signature(module *m, const char *declaration);
-
-/* C that includes one source, and gives each of its kernels an entry for a GPU or for the CPU device. */
-const char *emit_gpu_entries(const module *m, size_t source);
-const char *emit_cpu_entries(const module *m, size_t source);
-const char *cpu_entry_declaration(const module *m, const kernel *k);
-const char *cpu_entry_name(const module *m, const kernel *k);
-
-const char *emit_header(const module *m);
-const char *emit_image(const module *m);
-
-#define GENERATED_NOTICE "/* Written by weir_add_kernels(). Do not edit. */\n"

@@ -1,6 +1,11 @@
 #include "options.h"
 
+#include "targets.h"
+
+#include <weir/version.h>
+
 #include <errno.h>
+#include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -35,7 +40,7 @@ static const char help[] =
     "  image.d          a rule for make, with every file that image.c depends on\n"
     "  sm_NN.ptx        the GPUs' code, to read\n";
 
-static _Noreturn void misuse(const char *problem) {
+static _Noreturn void usage_error(const char *problem) {
     fail("weir-kernelgen: error: %s; see weir-kernelgen --help", problem);
 }
 
@@ -66,83 +71,118 @@ static void choose_target(module *m, const char *name) {
         fail("weir-kernelgen: error: TARGETS: '%s' is not a name such as sm_80 or sm_90a", name);
 }
 
-/* Steps from an option to its value. */
-static const char *value_of(char ***option) {
-    const char *name = **option;
-    const char *value = *++*option;
-    if (!value || !*value) misuse(format("%s needs a value", name));
-    return value;
+enum {
+    OPERAND = 1, /* getopt_long() gives this */
+    OPTION_CLANG = 256,
+    OPTION_GPU_ONLY,
+    OPTION_IMAGE_ONLY,
+    OPTION_LOADABLE,
+    OPTION_NAME,
+    OPTION_NO_DEFAULT_TARGETS,
+    OPTION_NVCC,
+    OPTION_NVCC_OPTION,
+    OPTION_OUTPUT,
+    OPTION_SIGNATURE,
+    OPTION_TARGET,
+    OPTION_VERSION
+};
+
+static const struct option long_options[] = {
+    {"clang", required_argument, NULL, OPTION_CLANG},
+    {"gpu-only", no_argument, NULL, OPTION_GPU_ONLY},
+    {"help", no_argument, NULL, 'h'},
+    {"image-only", no_argument, NULL, OPTION_IMAGE_ONLY},
+    {"loadable", no_argument, NULL, OPTION_LOADABLE},
+    {"name", required_argument, NULL, OPTION_NAME},
+    {"no-default-targets", no_argument, NULL, OPTION_NO_DEFAULT_TARGETS},
+    {"nvcc", required_argument, NULL, OPTION_NVCC},
+    {"nvcc-option", required_argument, NULL, OPTION_NVCC_OPTION},
+    {"output", required_argument, NULL, OPTION_OUTPUT},
+    {"signature", required_argument, NULL, OPTION_SIGNATURE},
+    {"target", required_argument, NULL, OPTION_TARGET},
+    {"version", no_argument, NULL, OPTION_VERSION},
+    {0}};
+
+static void add_source(module *m, const char *path) {
+    if (equal(path, "-")) usage_error("there is no option -");
+    *APPEND(m->sources, m->source_count) = includable_path(path);
 }
 
-static options read_arguments(char **args, module *m) {
-    options o = {.nvcc = "nvcc"};
-    for (; *args; args++) {
-        const char *arg = *args;
-        o.has_nvcc_options |= equal(arg, "--nvcc-option");
-        if (equal(arg, "--help") || equal(arg, "-h"))
-            print_and_exit(help);
-        else if (equal(arg, "--version"))
-            print_and_exit("weir-kernelgen " KERNELGEN_VERSION "\n");
-        else if (equal(arg, "--clang"))
-            o.clang = value_of(&args);
-        else if (equal(arg, "--name"))
-            m->name = value_of(&args);
-        else if (equal(arg, "--output"))
-            o.folder = value_of(&args);
-        else if (equal(arg, "--nvcc"))
-            o.nvcc = value_of(&args);
-        else if (equal(arg, "--nvcc-option"))
-            *APPEND(o.flags, o.flag_count) = value_of(&args);
-        else if (equal(arg, "--signature"))
-            *APPEND(o.signatures, o.signature_count) = value_of(&args);
-        else if (equal(arg, "--target"))
-            choose_target(m, value_of(&args));
-        else if (equal(arg, "--no-default-targets"))
-            o.no_default_targets = true;
-        else if (equal(arg, "--gpu-only"))
-            m->gpu_only = true;
-        else if (equal(arg, "--loadable"))
-            m->loadable = true;
-        else if (equal(arg, "--image-only"))
-            m->image_only = true;
-        else if (starts_with(arg, "-I") || starts_with(arg, "-D"))
-            *APPEND(o.flags, o.flag_count) = arg[2] ? arg : format("%s%s", arg, value_of(&args));
-        else if (starts_with(arg, "-"))
-            misuse(format("there is no option %s", arg));
-        else
-            *APPEND(m->sources, m->source_count) = includable_path(arg);
+/* The value of the option that was just read. `word` is that option as it was typed. */
+static const char *value_of(const char *word) {
+    if (!optarg || !*optarg) usage_error(format("%s needs a value", word));
+    return optarg;
+}
+
+static void apply_option(options *o, module *m, int option, const char *word) {
+    switch (option) {
+    case OPERAND: add_source(m, word); break;
+    case 'h': print_and_exit(help);
+    case OPTION_VERSION: print_and_exit(format("weir-kernelgen %s\n", weir_version()));
+    case OPTION_CLANG: o->clang = value_of(word); break;
+    case OPTION_NAME: m->name = value_of(word); break;
+    case OPTION_OUTPUT: o->folder = value_of(word); break;
+    case OPTION_NVCC: o->nvcc = value_of(word); break;
+    case OPTION_SIGNATURE: *APPEND(o->signatures, o->signature_count) = value_of(word); break;
+    case OPTION_TARGET: choose_target(m, value_of(word)); break;
+    case OPTION_NO_DEFAULT_TARGETS: o->no_default_targets = true; break;
+    case OPTION_GPU_ONLY: m->gpu_only = true; break;
+    case OPTION_LOADABLE: m->loadable = true; break;
+    case OPTION_IMAGE_ONLY: m->image_only = true; break;
+    case OPTION_NVCC_OPTION:
+        o->has_nvcc_options = true;
+        *APPEND(o->flags, o->flag_count) = value_of(word);
+        break;
+    case 'I':
+    case 'D': *APPEND(o->flags, o->flag_count) = format("-%c%s", option, value_of(word)); break;
+    case ':': usage_error(format("%s needs a value", word));
+    default: usage_error(format("there is no option %s", word));
     }
+}
+
+static options read_arguments(int argc, char **argv, module *m) {
+    options o = {.nvcc = "nvcc"};
+    for (;;) {
+        int index = optind;
+        /* With "-", arguments come in order, and options may follow sources even under POSIXLY_CORRECT. */
+        int option = getopt_long(argc, argv, "-:hI:D:", long_options, NULL);
+        if (option == -1) break;
+        apply_option(&o, m, option, argv[index]);
+    }
+    for (int i = optind; i < argc; i++) add_source(m, argv[i]); /* after "--" */
     return o;
 }
 
 static language language_of(const char *path) {
-    const char *extension = path + strlen(path);
-    while (extension > path && *extension != '.') extension--;
-    return equal(extension, ".cu") ? LANGUAGE_CUDA : equal(extension, ".ptx") ? LANGUAGE_PTX : LANGUAGE_C;
+    const char *extension = strrchr(path, '.');
+    if (extension && equal(extension, ".cu")) return LANGUAGE_CUDA;
+    if (extension && equal(extension, ".ptx")) return LANGUAGE_PTX;
+    return LANGUAGE_C;
 }
 
 static void check_options_suit_sources(const options *o, const module *m) {
     for (size_t i = 1; i < m->source_count; i++)
         if (language_of(m->sources[i]) != m->language)
-            misuse(format("%s and %s are not of one kind; give each kind a --name of its own", m->sources[0],
-                          m->sources[i]));
+            usage_error(format("%s and %s are not of one kind; give each kind a --name of its own",
+                               m->sources[0], m->sources[i]));
     if (m->language == LANGUAGE_C && o->signature_count)
-        misuse("--signature is for .cu and .ptx files; a C kernel states its own");
-    if (m->language != LANGUAGE_CUDA && o->has_nvcc_options) misuse("--nvcc-option is for .cu files");
-    if (m->language == LANGUAGE_PTX && m->ptx_count) misuse("PTX states its own target; remove --target");
-    if (o->no_default_targets && !m->ptx_count) misuse("--no-default-targets needs --target");
+        usage_error("--signature is for .cu and .ptx files; a C kernel states its own");
+    if (m->language != LANGUAGE_CUDA && o->has_nvcc_options) usage_error("--nvcc-option is for .cu files");
+    if (m->language == LANGUAGE_PTX && m->ptx_count)
+        usage_error("PTX states its own target; remove --target");
+    if (o->no_default_targets && !m->ptx_count) usage_error("--no-default-targets needs --target");
 }
 
-options parse_options(char **args, module *m) {
-    options o = read_arguments(args, m);
-    if (!m->name) misuse("--name is missing");
-    if (!is_identifier(m->name)) misuse(format("--name must be a C identifier, not '%s'", m->name));
-    if (!o.folder) misuse("--output is missing");
-    if (m->source_count == 0) misuse("no source was given");
+options parse_options(int argc, char **argv, module *m) {
+    options o = read_arguments(argc, argv, m);
+    if (!m->name) usage_error("--name is missing");
+    if (!is_identifier(m->name)) usage_error(format("--name must be a C identifier, not '%s'", m->name));
+    if (!o.folder) usage_error("--output is missing");
+    if (m->source_count == 0) usage_error("no source was given");
 
     m->language = language_of(m->sources[0]);
     check_options_suit_sources(&o, m);
-    m->gpu_only |= m->language != LANGUAGE_C;
+    if (m->language != LANGUAGE_C) m->gpu_only = true;
     if (m->language != LANGUAGE_PTX && !o.no_default_targets) {
         choose_target(m, "sm_75");
         choose_target(m, "sm_90");

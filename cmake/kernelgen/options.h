@@ -11,4 +11,4 @@ typedef struct {
 
 /* Also gives the module its name, sources, language and targets. Exits after --help, --version or a mistake.
  */
-options parse_options(char **args, module *m);
+options parse_options(int argc, char **argv, module *m);

@@ -47,8 +47,13 @@ bool word_is(const char *word, size_t length, const char *name) {
 
 const char *word_after(const char **at, const char *directive) {
     size_t length;
-    for (const char *word; (word = next_word(at, &length));)
-        if (word_is(word, length, directive))
-            return (word = next_word(at, &length)) ? format("%.*s", (int)length, word) : NULL;
-    return NULL;
+    const char *word = next_word(at, &length);
+    while (word && !word_is(word, length, directive)) word = next_word(at, &length);
+    if (!word) return NULL;
+    word = next_word(at, &length);
+    return word ? format("%.*s", (int)length, word) : NULL;
+}
+
+const char *next_entry(const char **at) {
+    return word_after(at, ".entry");
 }

@@ -17,3 +17,6 @@ bool word_is(const char *word, size_t length, const char *name);
 
 /* The word after the next `directive` from *at on, or NULL. */
 const char *word_after(const char **at, const char *directive);
+
+/* The symbol of the next .entry from *at on, or NULL. */
+const char *next_entry(const char **at);

@@ -1,4 +1,5 @@
-/* Finds a source's kernels, and reads their signatures or says why they cannot be launched. */
+#include "scan.h"
+
 #include "clang.h"
 #include "count.h"
 #include "marks.h"
@@ -37,32 +38,33 @@ static const char *return_type_of(const json_t *function) {
 }
 
 /* sizeof or _Alignof, or 0 if the type has none. */
-static size_t measure(source_facts *facts, const char *operation, const char *spelling) {
-    const char *value = facts_constant(facts, format("%s(%s)", operation, spelling));
+static size_t size_or_alignment(probe_cache *cache, const char *operation, const char *spelling) {
+    const char *value = probe_constant(cache, format("%s(%s)", operation, spelling));
     return value ? strtoull(value, NULL, 10) : 0;
 }
 
 static const scalar *struct_type(const count_scope *scope, const c_type *type) {
-    size_t bytes = measure(scope->facts, "sizeof", type->spelling);
-    if (bytes == 0) fail("%s: its type is empty; remove it", scope->subject);
+    size_t bytes = size_or_alignment(scope->cache, "sizeof", type->spelling);
+    if (bytes == 0) fail("%s: its type is empty; remove it", scope->error_prefix);
     if (bytes > MAX_PARAMETER_BYTES)
-        fail("%s: it has %zu bytes and the limit is %d; pass a pointer to it", scope->subject, bytes,
+        fail("%s: it has %zu bytes and the limit is %d; pass a pointer to it", scope->error_prefix, bytes,
              MAX_PARAMETER_BYTES);
     return struct_of_size((unsigned)bytes);
 }
 
 static void read_value(const count_scope *scope, const json_t *node, const c_type *type, parameter *p) {
-    if (type->shape != SHAPE_SCALAR && type->shape != SHAPE_AGGREGATE)
+    if (type->kind != KIND_SCALAR && type->kind != KIND_AGGREGATE)
         fail("%s: the type '%s' cannot be passed; use bool, an integer of up to 64 bits, float, double, "
              "weir_f16, weir_bf16 or a struct",
-             scope->subject, tree_type(node));
+             scope->error_prefix, tree_type(node));
     if (tree_annotation(node, "weir__mark_count"))
         fail("%s: WEIR_COUNT is for pointers; remove it, or move it to the pointer that it counts",
-             scope->subject);
+             scope->error_prefix);
     if (tree_annotation(node, "weir__mark_out"))
-        fail("%s: WEIR_OUT is for pointers; remove it, or pass a pointer to write through", scope->subject);
+        fail("%s: WEIR_OUT is for pointers; remove it, or pass a pointer to write through",
+             scope->error_prefix);
     if (tree_annotation(node, "weir__mark_optional"))
-        fail("%s: WEIR_OPTIONAL is for pointers; remove it", scope->subject);
+        fail("%s: WEIR_OPTIONAL is for pointers; remove it", scope->error_prefix);
     p->access = BY_VALUE;
     p->type = type->scalar ? type->scalar : struct_type(scope, type);
     if (!type->scalar || type->scalar == scalar_named("f16") || type->scalar == scalar_named("bf16"))
@@ -72,11 +74,11 @@ static void read_value(const count_scope *scope, const json_t *node, const c_typ
 /* A signature has no name for a struct or a vector, so it counts their bytes. NULL where no factor is needed.
  */
 static const char *count_factor(const count_scope *scope, const c_type *element) {
-    if (element->shape == SHAPE_SCALAR || element->shape == SHAPE_VOID) return NULL;
-    const char *bytes = facts_constant(scope->facts, format("sizeof(%s)", element->spelling));
+    if (element->kind == KIND_SCALAR || element->kind == KIND_VOID) return NULL;
+    const char *bytes = probe_constant(scope->cache, format("sizeof(%s)", element->spelling));
     if (!bytes)
         fail("%s: WEIR_COUNT needs the size of an element; define its type, or use void * and count bytes",
-             scope->subject);
+             scope->error_prefix);
     return bytes;
 }
 
@@ -84,27 +86,34 @@ static bool has_two_counts(const json_t *node) {
     size_t counts = 0;
     for (size_t i = 0; i < tree_child_count(node); i++) {
         const json_t *child = tree_child(node, i);
-        counts += tree_is_annotation(child, "weir__mark_count") && !json_object_get(child, "inherited");
+        if (tree_is_annotation(child, "weir__mark_count") && !json_object_get(child, "inherited")) counts++;
     }
     return counts > 1;
 }
 
 static void read_pointer(const count_scope *scope, const json_t *node, const c_type *element, parameter *p) {
-    if (element->shape == SHAPE_POINTER)
+    if (element->kind == KIND_POINTER)
         fail(
             "%s: a pointer to a pointer cannot be passed; pass each buffer as a parameter, or one buffer and "
             "offsets into it",
-            scope->subject);
-    if (element->shape == SHAPE_FUNCTION)
-        fail("%s: a function pointer cannot be passed; pass an integer and switch on it", scope->subject);
-    if (element->shape == SHAPE_LONG_DOUBLE) fail("%s: a GPU has no long double; use double", scope->subject);
+            scope->error_prefix);
+    if (element->kind == KIND_FUNCTION)
+        fail("%s: a function pointer cannot be passed; pass an integer and switch on it",
+             scope->error_prefix);
+    if (element->kind == KIND_LONG_DOUBLE)
+        fail("%s: a GPU has no long double; use double", scope->error_prefix);
     bool out = tree_annotation(node, "weir__mark_out");
     if (out && element->is_const)
         fail("%s: const says that the kernel only reads, and WEIR_OUT that it only writes; remove one",
-             scope->subject);
-    if (has_two_counts(node)) fail("%s: it has more than one WEIR_COUNT; keep one", scope->subject);
+             scope->error_prefix);
+    if (has_two_counts(node)) fail("%s: it has more than one WEIR_COUNT; keep one", scope->error_prefix);
 
-    p->access = out ? WRITES : element->is_const ? READS : READS_AND_WRITES;
+    if (out)
+        p->access = WRITES;
+    else if (element->is_const)
+        p->access = READS;
+    else
+        p->access = READS_AND_WRITES;
     p->type = element->scalar;
     p->is_optional = tree_annotation(node, "weir__mark_optional");
     const json_t *count = tree_annotation(node, "weir__mark_count");
@@ -113,18 +122,18 @@ static void read_pointer(const count_scope *scope, const json_t *node, const c_t
 
 static parameter read_parameter(count_scope scope, const json_t *node) {
     parameter p = {.name = tree_text(node, "name"), .count = ""};
-    const char *about_kernel = format("%s: error: kernel '%s'", tree_place(node), scope.kernel->name);
+    const char *about_kernel = format("%s: error: kernel '%s'", tree_location(node), scope.kernel->name);
     if (!*p.name)
         fail("%s, parameter %zu: it has no name; give it one", about_kernel,
              scope.kernel->parameter_count + 1);
-    scope.subject = format("%s, parameter '%s'", about_kernel, p.name);
-    if (!is_identifier(p.name)) fail("%s: name it with ASCII letters, digits and _ only", scope.subject);
+    scope.error_prefix = format("%s, parameter '%s'", about_kernel, p.name);
+    if (!is_identifier(p.name)) fail("%s: name it with ASCII letters, digits and _ only", scope.error_prefix);
 
-    const c_type *type = facts_type(scope.facts, tree_type(node));
+    const c_type *type = probe_type(scope.cache, tree_type(node));
     if (!type)
-        fail("%s: the type '%s' has no name outside the kernel; give it one with a typedef", scope.subject,
-             tree_type(node));
-    if (type->shape == SHAPE_POINTER)
+        fail("%s: the type '%s' has no name outside the kernel; give it one with a typedef",
+             scope.error_prefix, tree_type(node));
+    if (type->kind == KIND_POINTER)
         read_pointer(&scope, node, type->pointee, &p);
     else
         read_value(&scope, node, type, &p);
@@ -133,7 +142,7 @@ static parameter read_parameter(count_scope scope, const json_t *node) {
 
 static const char *signature_of(const kernel *k) {
     static const char *const modes[] = {[READS] = "in", [WRITES] = "out", [READS_AND_WRITES] = "inout"};
-    text signature = {0};
+    string_buffer signature = {0};
     put(&signature, "%s", block_item(k));
     for (size_t i = 0; i < k->parameter_count; i++) {
         const parameter *p = &k->parameters[i];
@@ -147,44 +156,45 @@ static const char *signature_of(const kernel *k) {
     return string_of(&signature);
 }
 
-static void check_name(const module *m, const kernel *k, const char *subject) {
+static void check_name(const module *m, const kernel *k, const char *error_prefix) {
     /* Compilers emit calls to the first four on their own, and ptxas keeps the last for itself. */
     static const char *const reserved[] = {"memcpy", "memmove", "memset", "memcmp", "main", "_", "WARP_SZ"};
-    if (!is_identifier(k->name)) fail("%s: name it with ASCII letters, digits and _ only", subject);
-    for (size_t i = 0; i < COUNT_OF(reserved); i++)
-        if (equal(k->name, reserved[i])) fail("%s: the compiler reserves this name; choose another", subject);
+    if (!is_identifier(k->name)) fail("%s: name it with ASCII letters, digits and _ only", error_prefix);
+    for (size_t i = 0; i < WEIR__LENGTH(reserved); i++)
+        if (equal(k->name, reserved[i]))
+            fail("%s: the compiler reserves this name; choose another", error_prefix);
     for (size_t i = 0; i < m->kernel_count; i++)
         if (equal(k->name, m->kernels[i].name))
-            fail("%s: the module already has a kernel of this name, at %s; rename one", subject,
-                 m->kernels[i].place);
+            fail("%s: the module already has a kernel of this name, at %s; rename one", error_prefix,
+                 m->kernels[i].location);
 }
 
-static void check_parameter_bytes(source_facts *facts, const kernel *k, const char *subject) {
+static void check_parameter_bytes(probe_cache *cache, const kernel *k, const char *error_prefix) {
     size_t total = 0;
     for (const parameter *p = k->parameters; p < k->parameters + k->parameter_count; p++) {
-        size_t bytes = p->access == BY_VALUE ? p->type->bytes : 8;
-        size_t alignment = p->spelling ? measure(facts, "_Alignof", p->spelling) : bytes;
-        if (alignment) total = (total + alignment - 1) / alignment * alignment;
+        size_t bytes = parameter_bytes(p);
+        size_t alignment = p->spelling ? size_or_alignment(cache, "_Alignof", p->spelling) : bytes;
+        if (alignment) total = weir__round_up(total, alignment);
         total += bytes;
     }
     if (total > MAX_PARAMETER_BYTES)
-        fail("%s: its parameters have %zu bytes and the limit is %d; put some in a buffer", subject, total,
-             MAX_PARAMETER_BYTES);
+        fail("%s: its parameters have %zu bytes and the limit is %d; put some in a buffer", error_prefix,
+             total, MAX_PARAMETER_BYTES);
 }
 
 static kernel read_kernel(const module *m, count_scope scope, const json_t *function) {
-    kernel k = {.name = tree_text(function, "name"), .place = tree_place(function)};
-    const char *subject = format("%s: error: kernel '%s'", k.place, k.name);
-    check_name(m, &k, subject);
+    kernel k = {.name = tree_text(function, "name"), .location = tree_location(function)};
+    const char *error_prefix = format("%s: error: kernel '%s'", k.location, k.name);
+    check_name(m, &k, error_prefix);
 
-    const c_type *result = facts_type(scope.facts, return_type_of(function));
-    if (!result || result->shape != SHAPE_VOID)
-        fail("%s: a kernel returns void; write the result through a WEIR_OUT pointer", subject);
+    const c_type *result = probe_type(scope.cache, return_type_of(function));
+    if (!result || result->kind != KIND_VOID)
+        fail("%s: a kernel returns void; write the result through a WEIR_OUT pointer", error_prefix);
     if (json_is_true(json_object_get(function, "variadic")))
-        fail("%s: a kernel cannot be variadic; list its parameters, or pass a buffer", subject);
+        fail("%s: a kernel cannot be variadic; list its parameters, or pass a buffer", error_prefix);
     json_t *parameters = parameters_of(function);
     if (json_array_size(parameters) > MAX_PARAMETERS)
-        fail("%s: it has %zu parameters and the limit is %d; put some in a buffer", subject,
+        fail("%s: it has %zu parameters and the limit is %d; put some in a buffer", error_prefix,
              json_array_size(parameters), MAX_PARAMETERS);
 
     scope.kernel = &k;
@@ -192,15 +202,15 @@ static kernel read_kernel(const module *m, count_scope scope, const json_t *func
         parameter p = read_parameter(scope, json_array_get(parameters, i));
         *APPEND(k.parameters, k.parameter_count) = p;
     }
-    check_parameter_bytes(scope.facts, &k, subject);
-    read_marks(&k, function, subject);
+    check_parameter_bytes(scope.cache, &k, error_prefix);
+    read_marks(&k, function, error_prefix);
     k.symbol = k.name;
     k.signature = signature_of(&k);
     return k;
 }
 
-/* Notes where each parameter stands, and has clang explain all the types at once. */
-static json_t *survey(source_facts *facts, const json_t *tree) {
+/* Returns each parameter's position by its id. It also probes all of their types, in one run of clang. */
+static json_t *index_parameters(probe_cache *cache, const json_t *tree) {
     json_t *positions = json_object(), *spellings = json_array();
     for (size_t i = 0; i < tree_child_count(tree); i++) {
         const json_t *function = tree_child(tree, i);
@@ -213,7 +223,7 @@ static json_t *survey(source_facts *facts, const json_t *tree) {
             json_array_append_new(spellings, json_string(tree_type(node)));
         }
     }
-    facts_prefetch_types(facts, spellings);
+    probe_prefetch_types(cache, spellings);
     return positions;
 }
 
@@ -222,7 +232,7 @@ static void check_defined(const module *m, const json_t *prototype) {
     for (size_t i = 0; i < m->kernel_count; i++)
         if (equal(name, m->kernels[i].name)) return;
     fail("%s: error: kernel '%s': it has no body; define it in the source that declares it",
-         tree_place(prototype), name);
+         tree_location(prototype), name);
 }
 
 static const char *advice_on(const char *errors) {
@@ -236,14 +246,14 @@ static const char *advice_on(const char *errors) {
 }
 
 void scan_source(module *m, size_t source) {
-    source_facts facts = facts_new(m->sources[source]);
-    json_t *tree = clang_scan(facts.path);
+    probe_cache cache = probe_cache_new(m->sources[source]);
+    json_t *tree = clang_scan(cache.path);
     if (!tree)
-        fail("%s: error: clang cannot compile this file for a GPU; see its errors above%s", facts.path,
+        fail("%s: error: clang cannot compile this file for a GPU; see its errors above%s", cache.path,
              advice_on(tool_messages()));
     tree_complete_locations(tree);
 
-    count_scope scope = {.facts = &facts, .positions = survey(&facts, tree)};
+    count_scope scope = {.cache = &cache, .positions = index_parameters(&cache, tree)};
     for (size_t i = 0; i < tree_child_count(tree); i++) {
         const json_t *function = tree_child(tree, i);
         if (!is_kernel(function) || !has_body(function)) continue;

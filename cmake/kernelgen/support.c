@@ -29,13 +29,15 @@ void *allocate(size_t bytes) {
     return block->payload;
 }
 
-void *with_room(void *items, size_t count, size_t item_bytes) {
+void *grow_array(void *items, size_t count, size_t item_bytes) {
     if (count == 0) return allocate(item_bytes);
     bool full = (count & (count - 1)) == 0; /* capacities are powers of two */
-    return full ? memcpy(allocate(2 * count * item_bytes), items, count * item_bytes) : items;
+    if (!full) return items;
+    return memcpy(allocate(2 * count * item_bytes), items, count * item_bytes);
 }
 
-__attribute__((format(printf, 2, 0))) static void put_list(text *to, const char *pattern, va_list args) {
+__attribute__((format(printf, 2, 0))) static void put_list(string_buffer *to, const char *pattern,
+                                                           va_list args) {
     char *piece;
     int length = vasprintf(&piece, pattern, args);
     if (length < 0) fail("weir-kernelgen: error: out of memory");
@@ -49,7 +51,7 @@ __attribute__((format(printf, 2, 0))) static void put_list(text *to, const char 
     free(piece);
 }
 
-void put(text *to, const char *pattern, ...) {
+void put(string_buffer *to, const char *pattern, ...) {
     va_list args;
     va_start(args, pattern);
     put_list(to, pattern, args);
@@ -57,7 +59,7 @@ void put(text *to, const char *pattern, ...) {
 }
 
 char *format(const char *pattern, ...) {
-    text result = {0};
+    string_buffer result = {0};
     va_list args;
     va_start(args, pattern);
     put_list(&result, pattern, args);
@@ -65,7 +67,7 @@ char *format(const char *pattern, ...) {
     return result.chars;
 }
 
-const char *string_of(const text *from) {
+const char *string_of(const string_buffer *from) {
     return from->chars ? from->chars : "";
 }
 
@@ -82,12 +84,17 @@ bool is_identifier(const char *string) {
     return length > 0 && string[length] == '\0' && strspn(string, "0123456789") == 0;
 }
 
+static _Noreturn void fail_to_read(const char *path) {
+    fail("weir-kernelgen: error: cannot read %s: %s", path, strerror(errno));
+}
+
 char *read_file(const char *path) {
     FILE *file = fopen(path, "rb");
-    long size = file && fseek(file, 0, SEEK_END) == 0 ? ftell(file) : -1;
-    char *contents = size >= 0 && fseek(file, 0, SEEK_SET) == 0 ? allocate((size_t)size + 1) : NULL;
-    if (!contents || fread(contents, 1, (size_t)size, file) != (size_t)size)
-        fail("weir-kernelgen: error: cannot read %s: %s", path, strerror(errno));
+    if (!file || fseek(file, 0, SEEK_END) != 0) fail_to_read(path);
+    long size = ftell(file);
+    if (size < 0 || fseek(file, 0, SEEK_SET) != 0) fail_to_read(path);
+    char *contents = allocate((size_t)size + 1);
+    if (fread(contents, 1, (size_t)size, file) != (size_t)size) fail_to_read(path);
     fclose(file);
     return contents;
 }

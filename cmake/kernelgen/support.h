@@ -2,11 +2,9 @@
  */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "core/base/util.h"
 
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
-#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
 /* Prints a line and exits. */
 _Noreturn void fail(const char *pattern, ...) PRINTF_LIKE(1);
@@ -15,10 +13,10 @@ _Noreturn void fail(const char *pattern, ...) PRINTF_LIKE(1);
 void *allocate(size_t bytes);
 
 /* Returns `items`, or a copy of it, with room for item number `count`. */
-void *with_room(void *items, size_t count, size_t item_bytes);
+void *grow_array(void *items, size_t count, size_t item_bytes);
 
 /* Grows the array by one zeroed item, and yields its address. */
-#define APPEND(items, count) ((items) = with_room(items, count, sizeof *(items)), &(items)[(count)++])
+#define APPEND(items, count) ((items) = grow_array(items, count, sizeof *(items)), &(items)[(count)++])
 
 char *format(const char *pattern, ...) PRINTF_LIKE(1);
 bool equal(const char *a, const char *b);
@@ -29,10 +27,10 @@ bool is_identifier(const char *string);
 typedef struct {
     char *chars;
     size_t length, capacity;
-} text;
+} string_buffer;
 
-void put(text *to, const char *pattern, ...) PRINTF_LIKE(2);
-const char *string_of(const text *from);
+void put(string_buffer *to, const char *pattern, ...) PRINTF_LIKE(2);
+const char *string_of(const string_buffer *from);
 
 char *read_file(const char *path);
 

@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 static const char *scratch;
-static text prerequisites;
+static string_buffer prerequisites;
 
 void add_words(command *to, const char *const *words) {
     for (; *words; words++) *APPEND(to->words, to->count) = *words;
@@ -26,7 +26,7 @@ static void remove_scratch(void) {
     DIR *folder = opendir(scratch);
     if (!folder) return;
     int descriptor = dirfd(folder);
-    for (struct dirent *entry; descriptor >= 0 && (entry = readdir(folder));)
+    for (struct dirent *entry = readdir(folder); entry && descriptor >= 0; entry = readdir(folder))
         unlinkat(descriptor, entry->d_name, 0);
     closedir(folder);
     rmdir(scratch);
@@ -39,21 +39,22 @@ void tool_set_up(const char *folder) {
 }
 
 /* A space with a backslash before it is part of a path. Scratch files will be gone, and so are left out. */
-static void note_prerequisites(void) {
-    const char *at = strchr(read_file(scratch_file("unit.d")), ':');
-    for (at = at ? at + 1 : ""; *at; at += *at != '\0') {
+static void record_prerequisites(void) {
+    const char *colon = strchr(read_file(scratch_file("unit.d")), ':');
+    if (!colon) return;
+    for (const char *at = colon + 1; *at;) {
         const char *start = at;
         while (*at && !strchr(" \t\n", *at)) at += at[0] == '\\' && at[1] == ' ' ? 2 : 1;
         const char *line = format(" %.*s \\\n", (int)(at - start), start);
         bool is_path = at > start && !starts_with(start, "\\\n") && !strstr(line, strrchr(scratch, '/'));
         if (is_path && !strstr(string_of(&prerequisites), line)) put(&prerequisites, "%s", line);
+        if (*at) at++; /* the separator */
     }
 }
 
 const char *tool_prerequisites(void) {
-    return prerequisites.length
-               ? format("%.*s", (int)(prerequisites.length - strlen(" \\\n")), prerequisites.chars)
-               : "";
+    if (!prerequisites.length) return "";
+    return format("%.*s", (int)(prerequisites.length - strlen(" \\\n")), prerequisites.chars);
 }
 
 const char *tool_output_path(void) {
@@ -69,12 +70,12 @@ bool tool_run(command c, const char *input) {
     ADD(&c, "-MD", "-MT", "unit", "-MF", scratch_file("unit.d"));
     *APPEND(c.words, c.count) = NULL;
 
-    const int anew = O_WRONLY | O_CREAT | O_TRUNC;
+    const int create_flags = O_WRONLY | O_CREAT | O_TRUNC;
     posix_spawn_file_actions_t files;
     posix_spawn_file_actions_init(&files);
     posix_spawn_file_actions_addopen(&files, STDIN_FILENO, scratch_file("input"), O_RDONLY, 0);
-    posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, tool_output_path(), anew, 0666);
-    posix_spawn_file_actions_addopen(&files, STDERR_FILENO, scratch_file("messages"), anew, 0666);
+    posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, tool_output_path(), create_flags, 0666);
+    posix_spawn_file_actions_addopen(&files, STDERR_FILENO, scratch_file("messages"), create_flags, 0666);
     const char *program = c.words[0];
     pid_t child;
     int error = posix_spawnp(&child, program, &files, NULL, (char *const *)c.words, environ);
@@ -87,6 +88,6 @@ bool tool_run(command c, const char *input) {
     if (WIFSIGNALED(status))
         fail("%sweir-kernelgen: error: %s ended with signal %d", tool_messages(), program, WTERMSIG(status));
     if (WEXITSTATUS(status) != 0) return false;
-    note_prerequisites();
+    record_prerequisites();
     return true;
 }

@@ -70,7 +70,7 @@ void tree_complete_locations(json_t *root) {
     complete_locations(root, &file, &line);
 }
 
-const char *tree_place(const json_t *declaration) {
+const char *tree_location(const json_t *declaration) {
     json_t *location = json_object_get(declaration, "loc");
     json_t *expansion = json_object_get(location, "expansionLoc");
     if (expansion) location = expansion;

@@ -26,4 +26,4 @@ json_t *tree_annotation(const json_t *declaration, const char *mark);
 void tree_complete_locations(json_t *root);
 
 /* "file:line" of a declaration. */
-const char *tree_place(const json_t *declaration);
+const char *tree_location(const json_t *declaration);

@@ -35,7 +35,7 @@ static const struct {
 };
 
 const scalar *scalar_named(const char *name) {
-    for (size_t i = 0; i < COUNT_OF(scalars); i++)
+    for (size_t i = 0; i < WEIR__LENGTH(scalars); i++)
         if (equal(name, scalars[i].name)) return &scalars[i];
     return NULL;
 }
@@ -47,31 +47,31 @@ const scalar *struct_of_size(unsigned bytes) {
     return type;
 }
 
-source_facts facts_new(const char *path) {
-    return (source_facts){.path = path, .types = json_object(), .constants = json_object()};
+probe_cache probe_cache_new(const char *path) {
+    return (probe_cache){.path = path, .types = json_object(), .constants = json_object()};
 }
 
-const char *facts_constant(source_facts *facts, const char *expression) {
-    if (!json_object_get(facts->constants, expression)) {
-        json_t *probe = clang_probe(facts->path, format("enum { weir__answer = %s };\n", expression));
-        json_object_set(facts->constants, expression,
+const char *probe_constant(probe_cache *cache, const char *expression) {
+    if (!json_object_get(cache->constants, expression)) {
+        json_t *probe = clang_probe(cache->path, format("enum { weir__answer = %s };\n", expression));
+        json_object_set(cache->constants, expression,
                         json_object_get(tree_find(probe, "ConstantExpr"), "value"));
     }
-    return json_string_value(json_object_get(facts->constants, expression));
+    return json_string_value(json_object_get(cache->constants, expression));
 }
 
 /* A parameter's type is only a string in the tree, but a typedef's is spelled out node by node. */
-void facts_prefetch_types(source_facts *facts, const json_t *spellings) {
+void probe_prefetch_types(probe_cache *cache, const json_t *spellings) {
     size_t count = json_array_size(spellings);
     if (count == 0) return;
-    text typedefs = {0};
+    string_buffer typedefs = {0};
     for (size_t i = 0; i < count; i++)
         put(&typedefs, "typedef __typeof__(%s) weir__type%zu;\n",
             json_string_value(json_array_get(spellings, i)), i);
-    json_t *body = tree_find(clang_probe(facts->path, string_of(&typedefs)), "CompoundStmt");
+    json_t *body = tree_find(clang_probe(cache->path, string_of(&typedefs)), "CompoundStmt");
     for (size_t i = 0; body && i < count; i++) {
         json_t *type = tree_child(tree_find(tree_child(body, i), "TypedefDecl"), 0);
-        json_object_set(facts->types, json_string_value(json_array_get(spellings, i)), type);
+        json_object_set(cache->types, json_string_value(json_array_get(spellings, i)), type);
     }
 }
 
@@ -79,67 +79,68 @@ static bool is_sugar(const json_t *node) {
     static const char *const kinds[] = {"QualType",       "TypedefType",        "ElaboratedType",
                                         "ParenType",      "TypeOfType",         "TypeOfExprType",
                                         "AttributedType", "MacroQualifiedType", "DecayedType"};
-    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+    for (size_t i = 0; i < WEIR__LENGTH(kinds); i++)
         if (tree_is(node, kinds[i])) return true;
     return false;
 }
 
 static void describe_builtin(c_type *type, const char *name) {
-    if (equal(name, "void")) type->shape = SHAPE_VOID;
-    if (equal(name, "long double")) type->shape = SHAPE_LONG_DOUBLE;
-    for (size_t i = 0; i < COUNT_OF(builtins); i++) {
+    if (equal(name, "void")) type->kind = KIND_VOID;
+    if (equal(name, "long double")) type->kind = KIND_LONG_DOUBLE;
+    for (size_t i = 0; i < WEIR__LENGTH(builtins); i++) {
         if (!equal(name, builtins[i].spelling)) continue;
-        type->shape = SHAPE_SCALAR;
+        type->kind = KIND_SCALAR;
         type->scalar = &scalars[builtins[i].scalar];
     }
 }
 
 /* An enum is compatible with its underlying type. */
-static void describe_enum(source_facts *facts, c_type *type) {
-    text cases = {0};
-    for (size_t i = 0; i < COUNT_OF(builtins); i++)
+static void describe_enum(probe_cache *cache, c_type *type) {
+    string_buffer cases = {0};
+    for (size_t i = 0; i < WEIR__LENGTH(builtins); i++)
         if (scalars[builtins[i].scalar].is_integer) put(&cases, ", %s: %zu", builtins[i].spelling, i);
-    const char *index = facts_constant(facts, format("_Generic((%s)0%s)", type->spelling, string_of(&cases)));
+    const char *index = probe_constant(cache, format("_Generic((%s)0%s)", type->spelling, string_of(&cases)));
     if (index) describe_builtin(type, builtins[strtoul(index, NULL, 10)].spelling);
 }
 
 static void describe_record(c_type *type, const json_t *node) {
     const char *tag = tree_text(json_object_get(node, "decl"), "name");
-    type->scalar = equal(tag, "weir_f16") ? &scalars[F16] : equal(tag, "weir_bf16") ? &scalars[BF16] : NULL;
-    type->shape = type->scalar ? SHAPE_SCALAR : SHAPE_AGGREGATE;
+    if (equal(tag, "weir_f16")) type->scalar = &scalars[F16];
+    if (equal(tag, "weir_bf16")) type->scalar = &scalars[BF16];
+    type->kind = type->scalar ? KIND_SCALAR : KIND_AGGREGATE;
 }
 
-static const c_type *describe(source_facts *facts, const json_t *node, const char *spelling) {
+static const c_type *describe(probe_cache *cache, const json_t *node, const char *spelling) {
     c_type *type = allocate(sizeof *type);
-    *type = (c_type){.shape = SHAPE_OTHER, .spelling = spelling};
+    *type = (c_type){.kind = KIND_OTHER, .spelling = spelling};
     for (; is_sugar(node); node = tree_child(node, tree_child_count(node) - 1))
         if (strstr(tree_text(node, "qualifiers"), "const")) type->is_const = true;
 
     if (tree_is(node, "BuiltinType")) {
         describe_builtin(type, tree_type(node));
     } else if (tree_is(node, "EnumType")) {
-        describe_enum(facts, type);
+        describe_enum(cache, type);
     } else if (tree_is(node, "PointerType")) {
-        type->shape = SHAPE_POINTER;
-        type->pointee = describe(facts, tree_child(node, 0), format("__typeof__(*(%s)0)", spelling));
+        type->kind = KIND_POINTER;
+        type->pointee = describe(cache, tree_child(node, 0), format("__typeof__(*(%s)0)", spelling));
     } else if (starts_with(tree_text(node, "kind"), "Function")) {
-        type->shape = SHAPE_FUNCTION;
+        type->kind = KIND_FUNCTION;
     } else if (tree_is(node, "ConstantArrayType")) {
         const c_type *element =
-            describe(facts, tree_child(node, 0), format("__typeof__(**(%s *)0)", spelling));
-        bool passable = element->shape != SHAPE_POINTER && element->shape != SHAPE_LONG_DOUBLE;
-        type->shape = passable ? SHAPE_AGGREGATE : element->shape;
-        type->is_const |= element->is_const;
+            describe(cache, tree_child(node, 0), format("__typeof__(**(%s *)0)", spelling));
+        bool passable = element->kind != KIND_POINTER && element->kind != KIND_LONG_DOUBLE;
+        type->kind = passable ? KIND_AGGREGATE : element->kind;
+        if (element->is_const) type->is_const = true;
     } else if (tree_is(node, "RecordType")) {
         describe_record(type, node);
     } else if (tree_is(node, "VectorType") || tree_is(node, "ExtVectorType")) {
-        type->shape = SHAPE_AGGREGATE;
+        type->kind = KIND_AGGREGATE;
     }
     return type;
 }
 
-const c_type *facts_type(source_facts *facts, const char *spelling) {
-    if (!json_object_get(facts->types, spelling)) facts_prefetch_types(facts, json_pack("[s]", spelling));
-    json_t *node = json_object_get(facts->types, spelling);
-    return node ? describe(facts, node, spelling) : NULL;
+const c_type *probe_type(probe_cache *cache, const char *spelling) {
+    if (!json_object_get(cache->types, spelling)) probe_prefetch_types(cache, json_pack("[s]", spelling));
+    json_t *node = json_object_get(cache->types, spelling);
+    return node ? describe(cache, node, spelling) : NULL;
 }

@@ -6,17 +6,17 @@
 #include <jansson.h>
 
 typedef enum {
-    SHAPE_VOID,
-    SHAPE_SCALAR,
-    SHAPE_POINTER,
-    SHAPE_FUNCTION,
-    SHAPE_LONG_DOUBLE,
-    SHAPE_AGGREGATE, /* struct, union, array or vector */
-    SHAPE_OTHER      /* such as __int128 or _Complex float */
-} shape;
+    KIND_VOID,
+    KIND_SCALAR,
+    KIND_POINTER,
+    KIND_FUNCTION,
+    KIND_LONG_DOUBLE,
+    KIND_AGGREGATE, /* struct, union, array or vector */
+    KIND_OTHER      /* such as __int128 or _Complex float */
+} type_kind;
 
 typedef struct c_type {
-    shape shape;
+    type_kind kind;
     bool is_const;
     const char *spelling;
     const scalar *scalar;
@@ -32,15 +32,15 @@ const scalar *struct_of_size(unsigned bytes);
 typedef struct {
     const char *path;
     json_t *types, *constants;
-} source_facts;
+} probe_cache;
 
-source_facts facts_new(const char *path);
+probe_cache probe_cache_new(const char *path);
 
 /* Asks about an array of spellings in one run of clang, to spare a run for each. */
-void facts_prefetch_types(source_facts *facts, const json_t *spellings);
+void probe_prefetch_types(probe_cache *cache, const json_t *spellings);
 
 /* NULL if the type cannot be named outside its declaration. */
-const c_type *facts_type(source_facts *facts, const char *spelling);
+const c_type *probe_type(probe_cache *cache, const char *spelling);
 
 /* The value of an integer constant expression in decimal, or NULL if it is not one. */
-const char *facts_constant(source_facts *facts, const char *expression);
+const char *probe_constant(probe_cache *cache, const char *expression);

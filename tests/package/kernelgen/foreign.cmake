@@ -20,6 +20,17 @@ refused_signature("store_length(out u64 x[n], u64 n)" "expected a number or an e
 refused_signature("store_length(out u64 x[2 */ 2], u64 n)" "expected a number or an earlier integer parameter")
 refused_signature("store_length(u64 x[], u64 n)" "expected in, out or inout before a buffer's type")
 refused_signature("store_length(float x)" "expected a type such as u32 or f32 at column 14")
+refused_signature("store_length(out u64 x[(1], u64 n)" "expected ')' at column 26")
+refused_signature("store_length(out u64 x[9223372036854775808], u64 n)" "expected a number below 2^63")
+
+# Options may follow the sources, and a value may look like an option.
+succeeds(${CMAKE_COMMAND} -E env POSIXLY_CORRECT=1
+    ${generate} "${ready}" --output "${WORK}/late" --nvcc --help -I . -DA=1 -D B)
+if(NOT EXISTS "${WORK}/late/image.c")
+    message(SEND_ERROR "The options after the source were not read")
+endif()
+fails_with("there is no option -;" ${generate} --output "${WORK}/out" -)
+fails_with("-I needs a value" ${generate} --output "${WORK}/out" "${ready}" -I)
 
 function(refused_beside_ready contents expected)
     file(WRITE "${WORK}/other.ptx" "${contents}")

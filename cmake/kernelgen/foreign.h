@@ -1,0 +1,8 @@
+/* Kernels that are not C: CUDA C++, which nvcc compiles, and ready PTX. All that is known of them is in the
+ * PTX. Both functions fill in the module's PTX and its kernels, which have no signatures. */
+#pragma once
+
+#include "module.h"
+
+void compile_cuda(module *m, const char *nvcc, const char **flags, size_t flag_count);
+void read_ready_ptx(module *m);
