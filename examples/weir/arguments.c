@@ -1,5 +1,9 @@
 #include "arguments.h"
 
+#include "allocate.h"
+
+#include <weir/version.h>
+
 #include <errno.h>
 #include <getopt.h>
 #include <stdio.h>
@@ -43,28 +47,29 @@ static const struct option options[] = {{"batch", required_argument, NULL, 'b'},
                                         {"version", no_argument, NULL, 'v'},
                                         {0}};
 
-#define MISUSE(...) weir_fail(error, WEIR_ERR_INVALID, __VA_ARGS__)
+#define USAGE_ERROR(...) weir_fail(error, WEIR_ERR_INVALID, __VA_ARGS__)
 
 static size_t parse_batch(const char *text, weir_error *error) {
     errno = 0;
-    size_t batch = text[strspn(text, "0123456789")] ? 0 : strtoull(text, NULL, 10);
-    if (!batch || errno) MISUSE("--batch expects a whole number from 1, found '%s'", text);
+    bool is_number = strspn(text, "0123456789") == strlen(text);
+    size_t batch = is_number ? strtoull(text, NULL, 10) : 0;
+    if (!batch || errno) USAGE_ERROR("--batch expects a whole number from 1, found '%s'", text);
     return batch;
 }
 
 static void add_file(named_files *files, const char *option, char *text, weir_error *error) {
     char *equals = strchr(text, '=');
     if (!equals || equals == text || !equals[1]) {
-        MISUSE("%s expects NAME=FILE, found '%s'", option, text);
+        USAGE_ERROR("%s expects NAME=FILE, found '%s'", option, text);
         return;
     }
     *equals = '\0';
     for (size_t i = 0; i < files->count; i++)
-        if (strcmp(files->items[i].name, text) == 0) MISUSE("%s names '%s' twice", option, text);
+        if (strcmp(files->items[i].name, text) == 0) USAGE_ERROR("%s names '%s' twice", option, text);
     files->items[files->count++] = (named_file){text, equals + 1};
 }
 
-static void take_option(int letter, char *value, arguments *args, weir_error *error) {
+static void apply_option(int letter, char *value, arguments *args, weir_error *error) {
     switch (letter) {
     case 'b': args->batch = parse_batch(value, error); break;
     case 'i': add_file(&args->files[WEIR_INPUT], "--in", value, error); break;
@@ -77,55 +82,65 @@ static void take_option(int letter, char *value, arguments *args, weir_error *er
 static const subcommand *find_subcommand(const char *name, weir_error *error) {
     for (size_t i = 0; name && i < sizeof subcommands / sizeof *subcommands; i++)
         if (strcmp(subcommands[i].name, name) == 0) return &subcommands[i];
-    MISUSE("expected doctor, check, dot, bench or run, found '%s'", name ? name : "");
+    USAGE_ERROR("expected doctor, check, dot, bench or run, found '%s'", name ? name : "");
     return NULL;
 }
 
 /* `given` has a bit for each entry of `options` that was seen. */
-static const subcommand *take_words(char **words, int count, unsigned given, arguments *args,
-                                    weir_error *error) {
-    if (!count) MISUSE("expected a command: doctor, check, dot, bench or run");
+static const subcommand *read_operands(char **words, int count, unsigned given, arguments *args,
+                                       weir_error *error) {
+    if (!count) USAGE_ERROR("expected a command: doctor, check, dot, bench or run");
     const subcommand *command = find_subcommand(count ? words[0] : NULL, error);
     if (!command) return NULL;
-    for (unsigned i = 0; options[i].name; i++)
-        if (given >> i & 1 && options[i].val != 'd' && !strchr(command->options, options[i].val))
-            MISUSE("%s has no option --%s", command->name, options[i].name);
+    for (unsigned i = 0; options[i].name; i++) {
+        bool is_given = given & (1U << i);
+        bool is_allowed = options[i].val == 'd' || strchr(command->options, options[i].val);
+        if (is_given && !is_allowed) USAGE_ERROR("%s has no option --%s", command->name, options[i].name);
+    }
 
     int expected = command->run ? 2 : 1;
-    if (count < expected) MISUSE("%s needs a pipeline file", command->name);
-    if (count > expected) MISUSE("unexpected argument '%s'", words[expected]);
+    if (count < expected) USAGE_ERROR("%s needs a pipeline file", command->name);
+    if (count > expected) USAGE_ERROR("unexpected argument '%s'", words[expected]);
     if (command->run == command_run && !args->files[WEIR_OUTPUT].count)
-        MISUSE("run needs at least one --out NAME=FILE");
+        USAGE_ERROR("run needs at least one --out NAME=FILE");
     if (count > 1) args->file = words[1];
     return error->status ? NULL : command;
 }
 
 const subcommand *arguments_parse(int argc, char **argv, arguments *args, weir_error *error) {
-    for (int side = WEIR_INPUT; side <= WEIR_OUTPUT; side++)
-        if (!(args->files[side].items = allocate((size_t)argc, sizeof(named_file), error))) return NULL;
+    for (int side = WEIR_INPUT; side <= WEIR_OUTPUT; side++) {
+        args->files[side].items = allocate((size_t)argc, sizeof(named_file), error);
+        if (!args->files[side].items) return NULL;
+    }
 
     unsigned given = 0;
-    for (int letter, index = 0; (letter = getopt_long(argc, argv, ":h", options, &index)) != -1;) {
+    for (;;) {
+        int index = 0;
+        int letter = getopt_long(argc, argv, ":h", options, &index);
+        if (letter == -1) break;
         if (letter == 'h' || letter == 'v') {
-            fputs(letter == 'h' ? help : "weir " WEIR_VERSION "\n", stdout);
+            if (letter == 'h')
+                fputs(help, stdout);
+            else
+                printf("weir %s\n", weir_version());
             *error = (weir_error){0};
             return NULL;
         }
         if (letter == '?' && optopt && strncmp(argv[optind - 1], "--", 2) != 0)
-            MISUSE("unknown option '-%c'", optopt);
+            USAGE_ERROR("unknown option '-%c'", optopt);
         else if (letter == '?')
-            MISUSE("unknown option '%s'", argv[optind - 1]);
+            USAGE_ERROR("unknown option '%s'", argv[optind - 1]);
         else if (letter == ':')
-            MISUSE("%s needs a value", argv[optind - 1]);
+            USAGE_ERROR("%s needs a value", argv[optind - 1]);
         else if (letter == 'j')
             args->json = true;
         else if (!optarg || !*optarg)
-            MISUSE("--%s needs a value", options[index].name);
+            USAGE_ERROR("--%s needs a value", options[index].name);
         else
-            take_option(letter, optarg, args, error);
+            apply_option(letter, optarg, args, error);
         given |= 1U << index;
     }
-    return take_words(argv + optind, argc - optind, given, args, error);
+    return read_operands(argv + optind, argc - optind, given, args, error);
 }
 
 void arguments_free(arguments *args) {

@@ -1,4 +1,5 @@
 /* weir bench: a request's time, from building its op to its callback, eagerly and as a replay. */
+#include "allocate.h"
 #include "command.h"
 
 #include <jansson.h>
@@ -18,14 +19,14 @@ typedef struct {
 
 typedef struct {
     const weir_pipeline *pipeline;
-    size_t batch, port_count;
-    host_tensor *ports;
+    size_t batch, tensor_count;
+    host_tensor *tensors;
     weir_binding *bindings;
     weir_runtime *runtime;
     weir_graph *graph; /* NULL while eager */
     weir_error *error;
-    uint64_t began, until, *times;
-    size_t runs, least_runs;
+    uint64_t started_ns, deadline_ns, *times;
+    size_t runs, min_runs;
 } bench;
 
 /* Floats have either sign and a size from 0.5 to 1. Integers may be indices, so they are 0 or 1. */
@@ -38,32 +39,33 @@ static void write_element(void *to, weir_type type, uint64_t random) {
     memcpy(to, &bits, weir_type_size(type));
 }
 
-static void add_port(bench *self, weir_side side, size_t index) {
+static void add_tensor(bench *self, weir_side side, size_t index) {
     weir_tensor tensor;
     if (weir_pipeline_describe(self->pipeline, side, index, self->batch, &tensor, self->error)) return;
     size_t size = weir_type_size(tensor.type);
-    host_tensor *port = &self->ports[self->port_count];
-    *port = (host_tensor){allocate(tensor.count, size, self->error), tensor.count * size, size, NULL};
-    self->bindings[self->port_count++] = weir_bind_host(tensor.name, port->data, port->bytes);
-    if (side == WEIR_OUTPUT || !(port->pattern = allocate(tensor.count + VARIANTS, size, self->error)))
-        return;
+    host_tensor *host = &self->tensors[self->tensor_count];
+    *host = (host_tensor){allocate(tensor.count, size, self->error), tensor.count * size, size, NULL};
+    self->bindings[self->tensor_count++] = weir_bind_host(tensor.name, host->data, host->bytes);
+    if (side == WEIR_OUTPUT) return;
+    host->pattern = allocate(tensor.count + VARIANTS, size, self->error);
+    if (!host->pattern) return;
     uint64_t random = index;
     for (size_t i = 0; i < tensor.count + VARIANTS; i++) {
         random = random * 6364136223846793005U + 1442695040888963407U;
-        write_element(port->pattern + i * size, tensor.type, random);
+        write_element(host->pattern + i * size, tensor.type, random);
     }
 }
 
 static weir_callback on_done;
 
 static void start_request(bench *self) {
-    for (host_tensor *port = self->ports; port < self->ports + self->port_count; port++)
-        if (port->pattern)
-            memcpy(port->data, port->pattern + self->runs % VARIANTS * port->element_bytes, port->bytes);
-    self->began = uv_hrtime();
+    for (host_tensor *host = self->tensors; host < self->tensors + self->tensor_count; host++)
+        if (host->pattern)
+            memcpy(host->data, host->pattern + self->runs % VARIANTS * host->element_bytes, host->bytes);
+    self->started_ns = uv_hrtime();
     weir_device_op *op =
         self->graph ? weir_op_replay(self->graph) : weir_pipeline_op(self->pipeline, self->batch);
-    weir_unref(weir_submit(self->runtime, weir_op_bind(op, self->bindings, self->port_count),
+    weir_unref(weir_submit(self->runtime, weir_op_bind(op, self->bindings, self->tensor_count),
                            WEIR_SUBMIT_OPTIONS(.on_done = on_done, .data = self), self->error));
 }
 
@@ -71,18 +73,18 @@ static void on_done(weir_future *future, const weir_error *error, void *data) {
     (void)future;
     uint64_t now = uv_hrtime();
     bench *self = data;
-    self->times[self->runs++] = now - self->began;
+    self->times[self->runs++] = now - self->started_ns;
     if (error)
         *self->error = *error;
-    else if (self->runs < self->least_runs || (now < self->until && self->runs < MAX_RUNS))
+    else if (self->runs < self->min_runs || (now < self->deadline_ns && self->runs < MAX_RUNS))
         start_request(self);
 }
 
-static void repeat(bench *self, uint64_t nanoseconds, size_t least_runs) {
+static void repeat(bench *self, uint64_t nanoseconds, size_t min_runs) {
     if (self->error->status) return;
     self->runs = 0;
-    self->least_runs = least_runs;
-    self->until = uv_hrtime() + nanoseconds;
+    self->min_runs = min_runs;
+    self->deadline_ns = uv_hrtime() + nanoseconds;
     start_request(self);
     uv_run(uv_default_loop(), UV_RUN_DEFAULT);
 }
@@ -135,31 +137,36 @@ static void print_table(const bench *self, const char *device, const row rows[2]
 
 void command_bench(const arguments *args, weir_context *context, const weir_pipeline *pipeline,
                    weir_error *error) {
-    size_t ports = weir_pipeline_count(pipeline, WEIR_INPUT) + weir_pipeline_count(pipeline, WEIR_OUTPUT);
+    size_t tensors = weir_pipeline_count(pipeline, WEIR_INPUT) + weir_pipeline_count(pipeline, WEIR_OUTPUT);
     bench self = {.pipeline = pipeline,
                   .batch = args->batch ? args->batch : 1,
-                  .ports = allocate(ports, sizeof(host_tensor), error),
-                  .bindings = allocate(ports, sizeof(weir_binding), error),
+                  .tensors = allocate(tensors, sizeof(host_tensor), error),
+                  .bindings = allocate(tensors, sizeof(weir_binding), error),
                   .runtime = weir_runtime_new(uv_default_loop(), context, NULL, error),
                   .times = allocate(MAX_RUNS, sizeof(uint64_t), error),
                   .error = error};
     for (weir_side side = WEIR_INPUT; side <= WEIR_OUTPUT; side++)
         for (size_t i = 0; !error->status && i < weir_pipeline_count(pipeline, side); i++)
-            add_port(&self, side, i);
+            add_tensor(&self, side, i);
 
     row rows[2] = {measure(&self, "eager")};
     if (!error->status)
         self.graph = weir_graph_freeze(self.runtime, weir_pipeline_op(pipeline, self.batch), NULL, error);
     rows[1] = measure(&self, "replay");
-    if (!error->status) (args->json ? print_json : print_table)(&self, weir_context_name(context), rows);
+    if (!error->status) {
+        if (args->json)
+            print_json(&self, weir_context_name(context), rows);
+        else
+            print_table(&self, weir_context_name(context), rows);
+    }
 
     weir_unref(self.graph);
     weir_unref(self.runtime);
-    for (size_t i = 0; i < self.port_count; i++) {
-        free(self.ports[i].data);
-        free(self.ports[i].pattern);
+    for (size_t i = 0; i < self.tensor_count; i++) {
+        free(self.tensors[i].data);
+        free(self.tensors[i].pattern);
     }
-    free(self.ports);
+    free(self.tensors);
     free(self.bindings);
     free(self.times);
 }

@@ -32,6 +32,3 @@ void command_bench(const arguments *args, weir_context *context, const weir_pipe
                    weir_error *error);
 void command_run(const arguments *args, weir_context *context, const weir_pipeline *pipeline,
                  weir_error *error);
-
-/* Zeroed memory for the caller to free, or NULL with the error set. */
-void *allocate(size_t count, size_t size, weir_error *error);

@@ -13,7 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MIN_DRIVER = 12040, MIN_CAPABILITY = 75, MIN_CLANG = 19, LATEST_CLANG = 29 };
+enum { MIN_DRIVER = 12040, MIN_CAPABILITY = 75, MIN_CLANG = 19, MAX_CLANG = 29 };
 
 __attribute__((format(printf, 3, 4))) static void report(const char *topic, const char *state,
                                                          const char *format, ...) {
@@ -80,8 +80,11 @@ static int version_of(const char *program, const char *marker) {
 
     char banner[1024] = "";
     size_t length = 0;
-    for (ssize_t got; (got = read(ends[0], banner + length, sizeof banner - 1 - length)) > 0;)
+    for (;;) {
+        ssize_t got = read(ends[0], banner + length, sizeof banner - 1 - length);
+        if (got <= 0) break;
         length += (size_t)got;
+    }
     close(ends[0]);
     if (!failed) waitpid(child, NULL, 0);
 
@@ -92,11 +95,11 @@ static int version_of(const char *program, const char *marker) {
     return major < 1000 && minor < 100 ? (int)(major * 1000 + minor * 10) : 0;
 }
 
-/* This and the next look where weir_add_kernels() does. */
+/* This and check_toolkit() search as weir_add_kernels() does. */
 static void check_clang(void) {
     char name[24];
     int major = 0;
-    for (int suffix = LATEST_CLANG; !major && suffix >= MIN_CLANG - 1; suffix--) {
+    for (int suffix = MAX_CLANG; !major && suffix >= MIN_CLANG - 1; suffix--) {
         snprintf(name, sizeof name, "clang-%d", suffix);
         if (suffix < MIN_CLANG) strcpy(name, "clang");
         major = version_of(name, "clang version ") / 1000;

@@ -1,12 +1,13 @@
 #include "inputs.h"
 
+#include "allocate.h"
 #include "shapes.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_TRIED = 65536 };
+enum { MAX_BATCH_SEARCHED = 65536 };
 
 const char *path_for(const named_files *files, const char *name) {
     for (size_t i = 0; i < files->count; i++)
@@ -18,10 +19,11 @@ static void check_name(const weir_pipeline *pipeline, weir_side side, const char
     char known[400] = "none";
     size_t length = 0;
     for (size_t i = 0; i < weir_pipeline_count(pipeline, side); i++) {
-        const char *port = port_of(pipeline, side, i).name;
-        if (strcmp(port, name) == 0) return;
+        const char *candidate = describe_at_batch_1(pipeline, side, i).name;
+        if (strcmp(candidate, name) == 0) return;
         if (length < sizeof known)
-            length += (size_t)snprintf(known + length, sizeof known - length, "%s%s", i ? ", " : "", port);
+            length +=
+                (size_t)snprintf(known + length, sizeof known - length, "%s%s", i ? ", " : "", candidate);
     }
     weir_fail(error, WEIR_ERR_INVALID, "there is no %s '%s'; the pipeline has: %s%s",
               side == WEIR_INPUT ? "input" : "output", name, known, length < sizeof known ? "" : "...");
@@ -29,12 +31,15 @@ static void check_name(const weir_pipeline *pipeline, weir_side side, const char
 
 static bool open_input(input_file *input, const arguments *args, const char *name, weir_error *error) {
     *input = (input_file){.name = name, .path = path_for(&args->files[WEIR_INPUT], name)};
-    if (!input->path)
+    if (!input->path) {
         weir_fail(error, WEIR_ERR_INVALID, "input '%s' has no file; add --in %s=FILE", name, name);
-    else if ((input->file = weir_tensor_file_open(input->path, error)))
-        input->tensor =
-            weir_tensor_file_find(input->file, weir_tensor_file_at(input->file, 1) ? name : NULL, error);
-    return input->tensor;
+        return false;
+    }
+    input->file = weir_tensor_file_open(input->path, error);
+    if (!input->file) return false;
+    bool has_several = weir_tensor_file_at(input->file, 1) != NULL;
+    input->tensor = weir_tensor_file_find(input->file, has_several ? name : NULL, error);
+    return input->tensor != NULL;
 }
 
 static bool same_shape(const weir_tensor *a, const weir_tensor *b) {
@@ -43,14 +48,16 @@ static bool same_shape(const weir_tensor *a, const weir_tensor *b) {
 
 static weir_status refuse_shape(const input_file *input, const char *expected, weir_error *error) {
     return weir_fail(error, WEIR_ERR_INVALID, "input '%s': expected shape %s, found %s in %s", input->name,
-                     expected, shape_of(input->tensor).text, input->path);
+                     expected, weir__format_shape(input->tensor->shape, input->tensor->rank).text,
+                     input->path);
 }
 
 static weir_status count_rows(input_set *inputs, const weir_pipeline *pipeline, weir_error *error) {
     for (size_t i = 0; i < inputs->count; i++) {
         const input_file *input = &inputs->files[i];
-        weir_tensor expected = port_of(pipeline, WEIR_INPUT, i);
-        size_t rows = expected.shape[0] = input->tensor->shape[0];
+        weir_tensor expected = describe_at_batch_1(pipeline, WEIR_INPUT, i);
+        size_t rows = input->tensor->shape[0];
+        expected.shape[0] = rows;
         if (!same_shape(&expected, input->tensor))
             return refuse_shape(input, shape_in_pipeline(pipeline, WEIR_INPUT, i).text, error);
         if (i && rows != inputs->total)
@@ -68,32 +75,33 @@ static bool fits(const input_set *inputs, const weir_pipeline *pipeline, size_t 
         if (weir_pipeline_describe(pipeline, WEIR_INPUT, i, batch, &expected, error)) return false;
         if (same_shape(&expected, inputs->files[i].tensor)) continue;
         if (!error) return false;
-        char text[sizeof(shape_text) + 80], note[80] = "";
-        size_t most = weir_pipeline_max_batch(pipeline);
-        if (most) snprintf(note, sizeof note, " (at batch %zu; batch.max is %zu)", batch, most);
-        snprintf(text, sizeof text, "%s%s", shape_of(&expected).text, note);
+        char text[sizeof(weir__shape_text) + 80], note[80] = "";
+        size_t max_batch = weir_pipeline_max_batch(pipeline);
+        if (max_batch) snprintf(note, sizeof note, " (at batch %zu; batch.max is %zu)", batch, max_batch);
+        snprintf(text, sizeof text, "%s%s", weir__format_shape(expected.shape, expected.rank).text, note);
         refuse_shape(&inputs->files[i], text, error);
         return false;
     }
     return true;
 }
 
-/* The least batch that fits, or else the nearest. Sizes nearly always grow with it, but need not. */
+/* The smallest batch that fits, or else the nearest. Sizes nearly always grow with it, but need not. */
 static size_t search_batch(const input_set *inputs, const weir_pipeline *pipeline) {
     size_t elements = 0;
     for (size_t i = 0; i < inputs->count; i++) elements += inputs->files[i].tensor->count;
     size_t nearest = weir_pipeline_batch_for(pipeline, elements);
     if (fits(inputs, pipeline, nearest, NULL)) return nearest;
-    for (size_t batch = 1; batch <= largest_batch(pipeline) && batch <= MAX_TRIED; batch++)
+    for (size_t batch = 1; batch <= max_batch_of(pipeline) && batch <= MAX_BATCH_SEARCHED; batch++)
         if (fits(inputs, pipeline, batch, NULL)) return batch;
     return nearest;
 }
 
 static weir_status find_batch(input_set *inputs, const weir_pipeline *pipeline, size_t given,
                               weir_error *error) {
-    size_t batch = inputs->total = given ? given : search_batch(inputs, pipeline);
-    if (fits(inputs, pipeline, batch, error) && !given && batch < largest_batch(pipeline) &&
-        fits(inputs, pipeline, batch + 1, NULL))
+    size_t batch = given ? given : search_batch(inputs, pipeline);
+    inputs->total = batch;
+    if (!fits(inputs, pipeline, batch, error)) return error->status;
+    if (!given && batch < max_batch_of(pipeline) && fits(inputs, pipeline, batch + 1, NULL))
         weir_fail(error, WEIR_ERR_INVALID, "the inputs fit both batch %zu and batch %zu; choose with --batch",
                   batch, batch + 1);
     return error->status;
@@ -109,10 +117,11 @@ weir_status inputs_open(input_set *inputs, const arguments *args, const weir_pip
     *inputs = (input_set){.files = allocate(count, sizeof(input_file), error)};
     if (error->status) return error->status;
     for (size_t i = 0; i < count; i++)
-        if (!open_input(&inputs->files[inputs->count++], args, port_of(pipeline, WEIR_INPUT, i).name, error))
+        if (!open_input(&inputs->files[inputs->count++], args,
+                        describe_at_batch_1(pipeline, WEIR_INPUT, i).name, error))
             return error->status;
-    return count && weir_pipeline_has_rows(pipeline) ? count_rows(inputs, pipeline, error)
-                                                     : find_batch(inputs, pipeline, args->batch, error);
+    if (count && weir_pipeline_has_rows(pipeline)) return count_rows(inputs, pipeline, error);
+    return find_batch(inputs, pipeline, args->batch, error);
 }
 
 void inputs_close(input_set *inputs) {

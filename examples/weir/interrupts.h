@@ -1,4 +1,4 @@
-/* Holds off Ctrl-C and its kin, so that a run can remove its drafts first. */
+/* Defers SIGINT, SIGTERM, SIGHUP and SIGQUIT, so that a run can remove its temporary files first. */
 #pragma once
 
 #include <weir/error.h>
@@ -6,7 +6,7 @@
 /* From here on those signals only wake the default loop. */
 void interrupts_begin(void);
 
-/* Turns the default loop once, without waiting unless `wait`. Sets the error if a signal has come. */
+/* Runs the default loop once, without waiting unless `wait`. Sets the error if a signal has come. */
 void interrupts_poll(bool wait, weir_error *error);
 
 /* Stops watching. If a poll saw a signal, the process dies of it, which tells a shell to stop its script too.

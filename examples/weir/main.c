@@ -8,22 +8,16 @@
 
 enum { EXIT_USAGE = 2 };
 
-void *allocate(size_t count, size_t size, weir_error *error) {
-    void *memory = calloc(count ? count : 1, size ? size : 1);
-    if (!memory) weir_fail(error, WEIR_ERR_NO_MEMORY, "out of host memory");
-    return memory;
-}
-
 static void run_on_file(const subcommand *command, const arguments *args, weir_context *context,
                         weir_error *error) {
     weir_pipeline *pipeline = weir_pipeline_load(context, args->file, error);
     if (!pipeline) return;
-    size_t most = weir_pipeline_max_batch(pipeline);
-    if (!most && args->batch > 1)
+    size_t max_batch = weir_pipeline_max_batch(pipeline);
+    if (!max_batch && args->batch > 1)
         weir_fail(error, WEIR_ERR_INVALID, "--batch is %zu, but %s has no batch", args->batch, args->file);
-    else if (most && args->batch > most)
+    else if (max_batch && args->batch > max_batch)
         weir_fail(error, WEIR_ERR_INVALID, "--batch is %zu, but batch.max in %s is %zu", args->batch,
-                  args->file, most);
+                  args->file, max_batch);
     else
         command->run(args, context, pipeline, error);
     weir_pipeline_free(pipeline);
@@ -46,11 +40,12 @@ int main(int argc, char **argv) {
     weir_error error = {0};
     arguments args = {0};
     const subcommand *command = arguments_parse(argc, argv, &args, &error);
-    bool understood = command ? run_on_device(command, &args, &error) : error.status != WEIR_ERR_INVALID;
+    bool is_usage_error = error.status == WEIR_ERR_INVALID;
+    if (command) is_usage_error = !run_on_device(command, &args, &error);
     arguments_free(&args);
     if (fflush(stdout) || ferror(stdout))
         weir_fail(&error, WEIR_ERR_INVALID, "cannot write to standard output: %s", strerror(errno));
     if (!error.status) return EXIT_SUCCESS;
-    fprintf(stderr, "weir: %s\n%s", error.message, understood ? "" : "Try 'weir --help'.\n");
-    return understood ? EXIT_FAILURE : EXIT_USAGE;
+    fprintf(stderr, "weir: %s\n%s", error.message, is_usage_error ? "Try 'weir --help'.\n" : "");
+    return is_usage_error ? EXIT_USAGE : EXIT_FAILURE;
 }

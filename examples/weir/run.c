@@ -1,11 +1,12 @@
-/* weir run: tensor files through a pipeline. Two pieces take turns: while the device has one, the other's
- * results are written and its next rows read. */
+/* weir run: tensor files through a pipeline. It is double-buffered: while the device has one piece, the
+ * other's results are written and its next rows read. */
+#include "allocate.h"
 #include "command.h"
-#include "drafts.h"
 #include "inputs.h"
 #include "interrupts.h"
 #include "progress.h"
 #include "shapes.h"
+#include "staged_files.h"
 
 #include <weir/device/half.h>
 
@@ -14,8 +15,8 @@
 
 typedef struct {
     size_t first, batch;
-    weir_buffer *
-        *buffers;       /* pinned, so the device needs no help from the loop: the inputs, then the outputs */
+    /* The inputs, then the outputs. They are pinned, so the device copies them while the loop is busy. */
+    weir_buffer **buffers;
     weir_device_op *op; /* bound to them */
     weir_future *future;
 } piece;
@@ -26,7 +27,7 @@ typedef struct {
     input_set inputs;
     size_t output_count;
     weir_npy_writer **writers; /* NULL for an output that was not asked for */
-    draft *drafts;
+    staged_file *staged;
     weir_error *error;
 } job;
 
@@ -43,8 +44,9 @@ static void begin_outputs(job *self, const named_files *files) {
         }
         if (whole.type == WEIR_BF16) whole.type = WEIR_F32;
         const char *path = path_for(files, whole.name);
-        if (path && (path = drafts_add(&self->drafts, path, self->error)))
-            self->writers[i] = weir_npy_begin(path, &whole, self->error);
+        if (!path) continue;
+        const char *temporary = staged_files_add(&self->staged, path, self->error);
+        if (temporary) self->writers[i] = weir_npy_begin(temporary, &whole, self->error);
     }
 }
 
@@ -67,20 +69,20 @@ static void release_piece(const job *self, piece *part) {
     *part = (piece){0};
 }
 
-static void size_piece(const job *self, piece *part, size_t batch) {
+static void allocate_piece(const job *self, piece *part, size_t batch) {
     size_t inputs = self->inputs.count, count = inputs + self->output_count;
     release_piece(self, part);
     part->batch = batch;
     part->buffers = allocate(count, sizeof *part->buffers, self->error);
     weir_binding *bindings = allocate(count, sizeof *bindings, self->error);
     for (size_t i = 0; !self->error->status && i < count; i++) {
-        weir_tensor port;
-        if (weir_pipeline_describe(self->pipeline, i < inputs ? WEIR_INPUT : WEIR_OUTPUT,
-                                   i < inputs ? i : i - inputs, batch, &port, self->error))
-            break;
-        part->buffers[i] =
-            weir_buffer_new_pinned(weir_runtime_context(self->runtime), port.type, port.count, self->error);
-        bindings[i] = weir_bind_buffer(port.name, part->buffers[i]);
+        weir_side side = i < inputs ? WEIR_INPUT : WEIR_OUTPUT;
+        size_t index = i < inputs ? i : i - inputs;
+        weir_tensor tensor;
+        if (weir_pipeline_describe(self->pipeline, side, index, batch, &tensor, self->error)) break;
+        part->buffers[i] = weir_buffer_new_pinned(weir_runtime_context(self->runtime), tensor.type,
+                                                  tensor.count, self->error);
+        bindings[i] = weir_bind_buffer(tensor.name, part->buffers[i]);
     }
     if (!self->error->status)
         part->op = weir_op_bind(weir_pipeline_op(self->pipeline, batch), bindings, count);
@@ -88,7 +90,7 @@ static void size_piece(const job *self, piece *part, size_t batch) {
 }
 
 static void start_piece(const job *self, piece *part, size_t first, size_t batch) {
-    if (!part->op || part->batch != batch) size_piece(self, part, batch);
+    if (!part->op || part->batch != batch) allocate_piece(self, part, batch);
     part->first = first;
     for (size_t i = 0; !self->error->status && i < self->inputs.count; i++) {
         const input_file *input = &self->inputs.files[i];
@@ -130,29 +132,33 @@ static void finish_piece(const job *self, piece *part, progress *line) {
     progress_show(line, part->first + part->batch);
 }
 
-static void run_pieces(const job *self, size_t most) {
-    size_t total = self->inputs.total, turn = 0;
+static void run_pieces(const job *self, size_t max_batch) {
+    size_t total = self->inputs.total;
     piece parts[2] = {0};
-    progress line = progress_begin(total, most);
-    for (size_t first = 0; !self->error->status && first < total; first += most, turn = !turn) {
-        finish_piece(self, &parts[turn], &line);
-        if (!self->error->status)
-            start_piece(self, &parts[turn], first, total - first < most ? total - first : most);
+    size_t started = 0;
+    progress line = progress_begin(total, max_batch);
+    for (size_t first = 0; !self->error->status && first < total; first += max_batch) {
+        piece *part = &parts[started++ % 2];
+        size_t batch = total - first < max_batch ? total - first : max_batch;
+        finish_piece(self, part, &line);
+        if (!self->error->status) start_piece(self, part, first, batch);
         interrupts_poll(false, self->error);
     }
-    for (size_t i = 0; i < 2; i++, turn = !turn) {
-        finish_piece(self, &parts[turn], &line);
-        release_piece(self, &parts[turn]);
+    for (size_t i = 0; i < 2; i++) {
+        piece *part = &parts[(started + i) % 2]; /* the older first */
+        finish_piece(self, part, &line);
+        release_piece(self, part);
     }
     progress_end(&line);
 }
 
-static void run_to_drafts(job *self, const arguments *args) {
+static void run_to_staged_files(job *self, const arguments *args) {
     weir_error *error = self->error;
     begin_outputs(self, &args->files[WEIR_OUTPUT]);
-    const char *trace = args->trace && !error->status ? drafts_add(&self->drafts, args->trace, error) : NULL;
+    const char *trace = NULL;
+    if (args->trace && !error->status) trace = staged_files_add(&self->staged, args->trace, error);
     if (trace) weir_trace_start(self->runtime, NULL, error);
-    if (!error->status) run_pieces(self, args->batch ? args->batch : largest_batch(self->pipeline));
+    if (!error->status) run_pieces(self, args->batch ? args->batch : max_batch_of(self->pipeline));
     if (trace && !error->status) weir_trace_write(self->runtime, trace, error);
     end_outputs(self);
 }
@@ -161,13 +167,14 @@ void command_run(const arguments *args, weir_context *context, const weir_pipeli
                  weir_error *error) {
     job self = {
         .pipeline = pipeline, .output_count = weir_pipeline_count(pipeline, WEIR_OUTPUT), .error = error};
-    if (!inputs_open(&self.inputs, args, pipeline, error) &&
-        (self.runtime = weir_runtime_new(uv_default_loop(), context, NULL, error))) {
+    if (inputs_open(&self.inputs, args, pipeline, error) == WEIR_OK)
+        self.runtime = weir_runtime_new(uv_default_loop(), context, NULL, error);
+    if (self.runtime) {
         self.writers = allocate(self.output_count, sizeof *self.writers, error);
         interrupts_begin();
-        run_to_drafts(&self, args);
+        run_to_staged_files(&self, args);
         interrupts_poll(false, error); /* a signal after this is too late to stop the run */
-        drafts_finish(self.drafts, error);
+        staged_files_finish(self.staged, error);
         interrupts_end();
         weir_runtime_close(self.runtime, WEIR_CLOSE_CANCEL, NULL, NULL, NULL);
         uv_run(uv_default_loop(), UV_RUN_DEFAULT);

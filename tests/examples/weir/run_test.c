@@ -1,6 +1,6 @@
 /* weir run. */
-#include "drafts.h"
 #include "program.h"
+#include "staged_files.h"
 
 #include <fcntl.h>
 #include <jansson.h>
@@ -182,14 +182,14 @@ START_TEST(ctrl_c_or_a_kill_changes_nothing) {
 }
 
 /* A run cannot be made to fail just there, so this calls the program's code. */
-START_TEST(drafts_replace_all_of_their_files_or_none) {
+START_TEST(staged_files_replace_all_destinations_or_none) {
     static const char *const names[] = {"a", "b", "blocked", "c", "d"};
     write_text("a", "old");
     write_text("d", "old");
-    draft *drafts = NULL;
-    for (size_t i = 0; i < LENGTH(names); i++) write_text(drafts_add(&drafts, names[i], &err), "new");
+    staged_file *staged = NULL;
+    for (size_t i = 0; i < LENGTH(names); i++) write_text(staged_files_add(&staged, names[i], &err), "new");
     ck_assert_int_eq(mkdir("blocked", S_IRWXU), 0);
-    drafts_finish(drafts, &err);
+    staged_files_finish(staged, &err);
     ASSERT_ERROR(err, WEIR_ERR_INVALID, "cannot write 'blocked'");
     ck_assert_str_eq(read_text("a"), "old");
     ck_assert_str_eq(read_text("d"), "old");
@@ -209,5 +209,5 @@ void add_run_tests(Suite *suite) {
     tcase_add_test(tests, memory_does_not_grow_with_the_input);
     tcase_add_test(tests, a_terminal_shows_progress);
     tcase_add_loop_test(tests, ctrl_c_or_a_kill_changes_nothing, 0, 2);
-    tcase_add_test(tests, drafts_replace_all_of_their_files_or_none);
+    tcase_add_test(tests, staged_files_replace_all_destinations_or_none);
 }

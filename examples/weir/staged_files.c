@@ -1,4 +1,4 @@
-#include "drafts.h"
+#include "staged_files.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,54 +11,55 @@
 #include <unistd.h>
 #include <uv.h>
 
-struct draft {
-    draft *next;
+struct staged_file {
+    staged_file *next;
     const char *destination;
-    char target[PATH_MAX]; /* the destination, past any links */
-    char path[PATH_MAX + 48];
+    char target[PATH_MAX];    /* the destination, past any links */
+    char path[PATH_MAX + 48]; /* temporary */
     struct stat folder;
     enum { WAITING, SWAPPED, CREATED, REPLACED } state;
 };
 
-static weir_status refuse(const draft *self, const char *why, weir_error *error) {
+static weir_status refuse(const staged_file *self, const char *why, weir_error *error) {
     return weir_fail(error, WEIR_ERR_INVALID, "cannot write '%s': %s", self->destination, why);
 }
 
-static const char *last_part(const char *path) {
+static const char *base_name(const char *path) {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;
 }
 
 /* realpath() will not do, since the file need not exist yet. Returns 0 or an errno value. */
-static int find_target(draft *self) {
+static int find_target(staged_file *self) {
     enum { MAX_LINKS = 40 };
     if (snprintf(self->target, PATH_MAX, "%s", self->destination) >= PATH_MAX) return ENAMETOOLONG;
     for (int i = 0; i < MAX_LINKS; i++) {
         char link[PATH_MAX] = "";
         if (readlink(self->target, link, sizeof link - 1) < 0)
             return errno == EINVAL || errno == ENOENT ? 0 : errno;
-        int kept = *link == '/' ? 0 : (int)(last_part(self->target) - self->target);
+        int kept = *link == '/' ? 0 : (int)(base_name(self->target) - self->target);
         if (snprintf(self->target + kept, (size_t)(PATH_MAX - kept), "%s", link) >= PATH_MAX - kept)
             return ENAMETOOLONG;
     }
     return ELOOP;
 }
 
-static bool same_target(const draft *a, const draft *b) {
+static bool same_target(const staged_file *a, const staged_file *b) {
     return a->folder.st_dev == b->folder.st_dev && a->folder.st_ino == b->folder.st_ino &&
-           strcmp(last_part(a->target), last_part(b->target)) == 0;
+           strcmp(base_name(a->target), base_name(b->target)) == 0;
 }
 
-static weir_status create(draft *self, weir_error *error) {
+static weir_status create(staged_file *self, weir_error *error) {
     struct stat old;
     bool exists = !stat(self->destination, &old);
     if (exists && !S_ISREG(old.st_mode)) return refuse(self, "it is not a regular file", error);
-    int cause = exists && access(self->destination, W_OK) ? errno : find_target(self);
+    if (exists && access(self->destination, W_OK) != 0) return refuse(self, strerror(errno), error);
+    int cause = find_target(self);
     if (cause) return refuse(self, strerror(cause), error);
 
-    int length = sprintf(self->path, "%.*s.", (int)(last_part(self->target) - self->target), self->target);
+    int length = sprintf(self->path, "%.*s.", (int)(base_name(self->target) - self->target), self->target);
     if (stat(self->path, &self->folder)) return refuse(self, strerror(errno), error);
-    for (const draft *other = self->next; other; other = other->next)
+    for (const staged_file *other = self->next; other; other = other->next)
         if (same_target(self, other)) return refuse(self, "it is named for two results", error);
 
     sprintf(self->path + length, "weir-%d-%" PRIx64, (int)getpid(), uv_hrtime());
@@ -69,8 +70,8 @@ static weir_status create(draft *self, weir_error *error) {
     return WEIR_OK;
 }
 
-const char *drafts_add(draft **list, const char *destination, weir_error *error) {
-    draft *self = calloc(1, sizeof *self);
+const char *staged_files_add(staged_file **list, const char *destination, weir_error *error) {
+    staged_file *self = calloc(1, sizeof *self);
     if (!self) {
         weir_fail(error, WEIR_ERR_NO_MEMORY, "out of host memory");
         return NULL;
@@ -85,12 +86,12 @@ const char *drafts_add(draft **list, const char *destination, weir_error *error)
     return self->path;
 }
 
-static int swap(const draft *self) {
+static int swap(const staged_file *self) {
     return renameat2(AT_FDCWD, self->path, AT_FDCWD, self->target, RENAME_EXCHANGE);
 }
 
 /* A swap can be undone if a later file fails. Some file systems have only the plain rename. */
-static void publish(draft *self, weir_error *error) {
+static void publish(staged_file *self, weir_error *error) {
     struct stat old;
     bool exists = !lstat(self->target, &old);
     if (exists && !S_ISREG(old.st_mode))
@@ -103,7 +104,7 @@ static void publish(draft *self, weir_error *error) {
         refuse(self, strerror(errno), error);
 }
 
-static void name_destination(const draft *self, weir_error *error) {
+static void name_destination(const staged_file *self, weir_error *error) {
     weir_error old = *error;
     const char *found = strstr(old.message, self->path);
     if (!found) return;
@@ -112,14 +113,23 @@ static void name_destination(const draft *self, weir_error *error) {
               found + strlen(self->path));
 }
 
-void drafts_finish(draft *list, weir_error *error) {
-    for (draft *each = list; each && !error->status; each = each->next) publish(each, error);
-    for (draft *next; list; list = next) {
-        next = list->next;
-        bool holds_only_copy = error->status && list->state == SWAPPED && swap(list);
-        if (error->status && list->state == CREATED) unlink(list->target);
-        if (!holds_only_copy) unlink(list->path);
+/* Removes whatever is at the temporary path, after undoing the rename if the run has failed. */
+static void clean_up(const staged_file *self, bool failed) {
+    if (failed && self->state == CREATED) unlink(self->target);
+    if (failed && self->state == SWAPPED) {
+        bool restored = swap(self) == 0;
+        if (!restored) return; /* the temporary path has the only copy of the old file */
+    }
+    unlink(self->path);
+}
+
+void staged_files_finish(staged_file *list, weir_error *error) {
+    for (staged_file *each = list; each && !error->status; each = each->next) publish(each, error);
+    while (list) {
+        staged_file *next = list->next;
+        clean_up(list, error->status != WEIR_OK);
         name_destination(list, error);
         free(list);
+        list = next;
     }
 }
