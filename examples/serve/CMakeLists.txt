@@ -24,7 +24,6 @@ add_executable(weir-serve
     bytes.c connection.c elements.c http_reply.c http_request.c infer_reply.c infer_request.c inference.c
     lifecycle.c listener.c main.c metrics.c model.c options.c routes.c runner.c service.c worker.c)
 weir_own_target(weir-serve)
-target_compile_definitions(weir-serve PRIVATE SERVE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(weir-serve PRIVATE
     weir-pipeline weir_internal PkgConfig::WEIR_JANSSON ${llhttp} Threads::Threads m)
 

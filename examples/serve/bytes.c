@@ -6,22 +6,22 @@
 #include <stdlib.h>
 #include <string.h>
 
-static size_t most_held;
-static atomic_size_t held;
+static size_t max_total_bytes;
+static atomic_size_t total_bytes;
 
 void bytes_set_budget(size_t budget) {
-    most_held = budget;
+    max_total_bytes = budget;
 }
 
 static bool grow(bytes *self, size_t more) {
-    if (more > most_held) return false;
+    if (more > max_total_bytes) return false;
     size_t capacity = self->capacity + self->capacity / 2 + 256;
     if (capacity < self->length + more) capacity = self->length + more;
     size_t added = capacity - self->capacity;
-    bool allowed = atomic_fetch_add(&held, added) + added <= most_held;
+    bool allowed = atomic_fetch_add(&total_bytes, added) + added <= max_total_bytes;
     char *data = allowed ? realloc(self->data, capacity) : NULL;
     if (!data) {
-        held -= added;
+        total_bytes -= added;
         return false;
     }
     self->data = data;
@@ -46,7 +46,8 @@ void bytes_text(bytes *self, const char *text) {
 }
 
 void bytes_printf(bytes *self, const char *format, ...) {
-    for (size_t needed = 64; bytes_reserve(self, needed + 1);) {
+    size_t needed = 64; /* a guess, until the first try has measured the text */
+    while (bytes_reserve(self, needed + 1)) {
         size_t room = self->capacity - self->length;
         va_list arguments;
         va_start(arguments, format);
@@ -66,7 +67,7 @@ void bytes_clear(bytes *self) {
 void bytes_trim(bytes *self, size_t keep) {
     bytes_clear(self);
     if (self->capacity <= keep) return;
-    held -= self->capacity;
+    total_bytes -= self->capacity;
     free(self->data);
     *self = (bytes){0};
 }

@@ -10,7 +10,7 @@ typedef struct {
     bool failed; /* something did not fit since the last clear, so many appends can share one check */
 } bytes;
 
-/* The most that all of them may hold together. Set it before any thread starts. */
+/* The maximum for the capacities of all buffers together. Set it before any thread starts. */
 void bytes_set_budget(size_t budget);
 
 /* Makes room for `more` bytes past the length. The data may move. */

@@ -1,5 +1,6 @@
-/* One loop's connections. Each takes its requests one at a time, so replies keep their order, and a client
- * that does not read them is soon not read either. Everything here belongs to the loop's thread. */
+/* One loop's connections. Each takes its requests one at a time. That keeps replies in order, and gives
+ * back-pressure: the server stops reading from a client that does not read its replies. Everything here
+ * belongs to the loop's thread. */
 #pragma once
 
 #include "service.h"
@@ -15,10 +16,10 @@ typedef struct {
 } connection_set;
 
 /* Counts a socket before it is handed over. This alone may be called from any thread. */
-void connection_expect(connection_set *set, bool is_surplus);
+void connection_count_incoming(connection_set *set, bool is_over_limit);
 
-/* Takes the socket. A surplus connection gets 503 and is closed. */
-void connection_open(connection_set *set, int socket, bool is_surplus);
+/* Takes the socket. A connection that is over the limit gets 503 and is closed. */
+void connection_open(connection_set *set, int socket, bool is_over_limit);
 
 /* Call it several times a second. It ends the connections whose time is up. */
 void connection_sweep(connection_set *set);

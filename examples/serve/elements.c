@@ -86,8 +86,11 @@ static bool read_float(const json_t *value, weir_type type, element *to) {
 
 static bool read_element(const json_t *value, weir_type type, element *to) {
     if (datatypes[type].is_float) return read_float(value, type, to);
-    int64_t number = json_is_true(value);
-    if (!(type == WEIR_BOOL && json_is_boolean(value)) && !whole_number(value, &number)) return false;
+    int64_t number;
+    if (type == WEIR_BOOL && json_is_boolean(value))
+        number = json_is_true(value);
+    else if (!whole_number(value, &number))
+        return false;
     to->bits = (uint64_t)number;
     return number >= datatypes[type].min && number <= datatypes[type].max;
 }
@@ -97,9 +100,9 @@ typedef struct {
     const weir_tensor *tensor;
     size_t done;
     weir_error *error;
-} reading;
+} element_reader;
 
-static weir_status read_flat(reading *self, const json_t *array) {
+static weir_status read_flat(element_reader *self, const json_t *array) {
     weir_type type = self->tensor->type;
     for (size_t i = 0; i < json_array_size(array); i++, self->done++) {
         element value = {0};
@@ -112,7 +115,7 @@ static weir_status read_flat(reading *self, const json_t *array) {
 }
 
 /* It goes no deeper than the tensor's rank. */
-static weir_status read_nested(reading *self, const json_t *array, uint32_t depth) {
+static weir_status read_nested(element_reader *self, const json_t *array, uint32_t depth) {
     const weir_tensor *tensor = self->tensor;
     if (!json_is_array(array) || json_array_size(array) != tensor->shape[depth])
         return weir_fail(self->error, WEIR_ERR_INVALID,
@@ -125,7 +128,7 @@ static weir_status read_nested(reading *self, const json_t *array, uint32_t dept
 }
 
 weir_status elements_read(bytes *to, const json_t *data, const weir_tensor *tensor, weir_error *error) {
-    reading self = {.to = to, .tensor = tensor, .error = error};
+    element_reader self = {.to = to, .tensor = tensor, .error = error};
     if (!json_is_array(data))
         return weir_fail(error, WEIR_ERR_INVALID,
                          "input \"%s\" needs a \"data\" array, or a binary_data_size", tensor->name);

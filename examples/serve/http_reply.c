@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool http_reply_init(http_reply *self, size_t most_tensors) {
-    *self = (http_reply){.pieces = calloc(REPLY_TENSORS + most_tensors, sizeof(uv_buf_t))};
-    return self->pieces;
+bool http_reply_init(http_reply *self, size_t max_tensors) {
+    *self = (http_reply){.pieces = calloc(REPLY_TENSORS + max_tensors, sizeof(uv_buf_t))};
+    return self->pieces != NULL;
 }
 
 void http_reply_free(http_reply *self) {
@@ -16,7 +16,7 @@ void http_reply_free(http_reply *self) {
 }
 
 static void start(http_reply *self, int status, const char *type, char *text, size_t length) {
-    self->facts = (reply_facts){.status = status, .type = type, .length = length};
+    self->fields = (head_fields){.status = status, .type = type, .length = length};
     self->pieces[REPLY_TEXT] = (uv_buf_t){.base = text, .len = length};
     self->piece_count = REPLY_TENSORS;
 }
@@ -57,9 +57,9 @@ void http_reply_error(http_reply *self, int status, const char *format, ...) {
 }
 
 void http_reply_add_tensor(http_reply *self, char *data, size_t length) {
-    self->facts.type = "application/octet-stream";
-    self->facts.json_length = self->pieces[REPLY_TEXT].len;
-    self->facts.length += length;
+    self->fields.type = "application/octet-stream";
+    self->fields.json_length = self->pieces[REPLY_TEXT].len;
+    self->fields.length += length;
     if (length) self->pieces[self->piece_count++] = (uv_buf_t){.base = data, .len = length};
 }
 
@@ -82,28 +82,29 @@ static const char *reason(int status) {
 }
 
 static void format_head(http_reply *self) {
-    static const char *const persistences[] = {"", "Connection: keep-alive\r\n", "Connection: close\r\n"};
-    const reply_facts *facts = &self->facts;
+    static const char *const connection_headers[] = {"", "Connection: keep-alive\r\n",
+                                                     "Connection: close\r\n"};
+    const head_fields *fields = &self->fields;
     char extra[64] = "";
-    if (facts->json_length)
-        snprintf(extra, sizeof extra, "Inference-Header-Content-Length: %zu\r\n", facts->json_length);
-    else if (facts->allow)
-        snprintf(extra, sizeof extra, "Allow: %s\r\n", facts->allow);
+    if (fields->json_length)
+        snprintf(extra, sizeof extra, "Inference-Header-Content-Length: %zu\r\n", fields->json_length);
+    else if (fields->allow)
+        snprintf(extra, sizeof extra, "Allow: %s\r\n", fields->allow);
     self->head_length = (size_t)snprintf(
         self->head, sizeof self->head,
-        "HTTP/1.1 %d %s\r\nContent-Type: %s\r\nContent-Length: %zu\r\n%s%s\r\n", facts->status,
-        reason(facts->status), facts->type, facts->length, extra, persistences[facts->then]);
-    self->formatted = *facts;
+        "HTTP/1.1 %d %s\r\nContent-Type: %s\r\nContent-Length: %zu\r\n%s%s\r\n", fields->status,
+        reason(fields->status), fields->type, fields->length, extra, connection_headers[fields->persistence]);
+    self->formatted = *fields;
 }
 
-static bool same(const reply_facts *a, const reply_facts *b) {
-    return a->status == b->status && a->then == b->then && a->type == b->type && a->allow == b->allow &&
-           a->length == b->length && a->json_length == b->json_length;
+static bool same_fields(const head_fields *a, const head_fields *b) {
+    return a->status == b->status && a->persistence == b->persistence && a->type == b->type &&
+           a->allow == b->allow && a->length == b->length && a->json_length == b->json_length;
 }
 
-void http_reply_seal(http_reply *self, persistence then, bool head_only) {
-    self->facts.then = then;
-    if (!same(&self->facts, &self->formatted)) format_head(self);
+void http_reply_finish(http_reply *self, connection_mode persistence, bool head_only) {
+    self->fields.persistence = persistence;
+    if (!same_fields(&self->fields, &self->formatted)) format_head(self);
     self->pieces[REPLY_HEAD] = (uv_buf_t){.base = self->head, .len = self->head_length};
     if (head_only) self->piece_count = 1;
 }

@@ -8,27 +8,27 @@
 
 enum { REPLY_HEAD, REPLY_TEXT, REPLY_TENSORS }; /* the order of the pieces */
 
-typedef enum { KEEP_OPEN, KEEP_OPEN_AND_SAY_SO, CLOSE_AFTER } persistence;
+typedef enum { KEEP_OPEN, KEEP_OPEN_AND_SAY_SO, CLOSE_AFTER } connection_mode;
 
 /* All that a head depends on. The texts are static. */
 typedef struct {
     int status;
-    persistence then;
+    connection_mode persistence;
     const char *type, *allow;
     size_t length, json_length;
-} reply_facts;
+} head_fields;
 
 typedef struct {
-    reply_facts facts;
+    head_fields fields;
     uv_buf_t *pieces;
     size_t piece_count;
     bytes text;
-    reply_facts formatted; /* what `head` says, so that a repeated one is not formatted again */
+    head_fields formatted; /* what `head` says, so that a repeated one is not formatted again */
     char head[320];
     size_t head_length;
 } http_reply;
 
-bool http_reply_init(http_reply *self, size_t most_tensors);
+bool http_reply_init(http_reply *self, size_t max_tensors);
 void http_reply_free(http_reply *self);
 
 /* Each of these three starts a reply afresh. The text is borrowed until it is sent, and the value is stolen.
@@ -42,4 +42,4 @@ void http_reply_error(http_reply *self, int status, const char *format, ...)
 void http_reply_add_tensor(http_reply *self, char *data, size_t length);
 
 /* Puts the head in place. */
-void http_reply_seal(http_reply *self, persistence then, bool head_only);
+void http_reply_finish(http_reply *self, connection_mode persistence, bool head_only);

@@ -5,19 +5,19 @@
 #include <strings.h>
 
 static int refuse(http_request *self, int status, const char *why) {
-    self->refusal = status;
+    self->error_status = status;
     snprintf(self->why, sizeof self->why, "%s", why);
     return -1;
 }
 
 static int refuse_size(http_request *self, int status, const char *part, size_t limit) {
-    self->refusal = status;
+    self->error_status = status;
     snprintf(self->why, sizeof self->why, "the request's %s is over the limit of %zu bytes", part, limit);
     return -1;
 }
 
 /* llhttp hands text over in as many pieces as it arrived in. Trailers are ignored. */
-static int extend(http_request *self, span *text, const char *piece, size_t length) {
+static int extend_span(http_request *self, span *text, const char *piece, size_t length) {
     if (self->has_head) return 0;
     size_t at = (size_t)(piece - self->base);
     if (at + length > HTTP_MAX_HEAD) return refuse_size(self, 431, "head", HTTP_MAX_HEAD);
@@ -34,20 +34,20 @@ static int on_begin(llhttp_t *parser) {
 
 static int on_target(llhttp_t *parser, const char *piece, size_t length) {
     http_request *self = parser->data;
-    return extend(self, &self->target, piece, length);
+    return extend_span(self, &self->target, piece, length);
 }
 
 static int on_field(llhttp_t *parser, const char *piece, size_t length) {
     http_request *self = parser->data;
-    return extend(self, &self->field, piece, length);
+    return extend_span(self, &self->field, piece, length);
 }
 
 static int on_value(llhttp_t *parser, const char *piece, size_t length) {
     http_request *self = parser->data;
-    return extend(self, &self->value, piece, length);
+    return extend_span(self, &self->value, piece, length);
 }
 
-static bool says(const http_request *self, span text, const char *word) {
+static bool span_equals(const http_request *self, span text, const char *word) {
     return text.length == strlen(word) && strncasecmp(self->base + text.at, word, text.length) == 0;
 }
 
@@ -65,15 +65,16 @@ static int read_json_length(http_request *self, span text) {
 static int on_header(llhttp_t *parser) {
     http_request *self = parser->data;
     span field = self->field, value = self->value;
-    self->field = self->value = (span){0};
+    self->field = (span){0};
+    self->value = (span){0};
     while (value.length && strchr(" \t", self->base[value.at + value.length - 1])) value.length--;
 
-    if (says(self, field, "inference-header-content-length")) return read_json_length(self, value);
-    if (says(self, field, "expect"))
-        self->expects_continue = parser->http_minor && says(self, value, "100-continue");
-    if (says(self, field, "content-encoding") && value.length && !says(self, value, "identity"))
+    if (span_equals(self, field, "inference-header-content-length")) return read_json_length(self, value);
+    if (span_equals(self, field, "expect"))
+        self->expects_continue = parser->http_minor && span_equals(self, value, "100-continue");
+    if (span_equals(self, field, "content-encoding") && value.length && !span_equals(self, value, "identity"))
         self->is_encoded = true;
-    if (says(self, field, "transfer-encoding") && !says(self, value, "chunked"))
+    if (span_equals(self, field, "transfer-encoding") && !span_equals(self, value, "chunked"))
         return refuse(self, 501, "the only Transfer-Encoding supported is chunked");
     return 0;
 }
@@ -87,7 +88,7 @@ static int on_head(llhttp_t *parser) {
     return 0;
 }
 
-/* Only chunks move: each closes up behind the last. */
+/* A chunked body is made contiguous, by moving each chunk over the framing before it. */
 static int on_body(llhttp_t *parser, const char *piece, size_t length) {
     http_request *self = parser->data;
     if (length > self->max_body - self->body.length) return refuse_size(self, 413, "body", self->max_body);
@@ -121,17 +122,17 @@ void http_request_reset(http_request *self, size_t max_body) {
 void http_request_parse(http_request *self, char *base, size_t length) {
     self->base = base;
     llhttp_errno_t result = llhttp_execute(&self->parser, base + self->parsed, length - self->parsed);
-    if (self->refusal) {
+    if (self->error_status) {
         self->complete = false;
     } else if (self->complete) {
         self->parsed = (size_t)(llhttp_get_error_pos(&self->parser) - base);
     } else if (result != HPE_OK) {
-        self->refusal = 400;
+        self->error_status = 400;
         snprintf(self->why, sizeof self->why, "malformed HTTP: %s", llhttp_get_error_reason(&self->parser));
     } else if (!self->body.length && length > HTTP_MAX_HEAD + (self->has_head ? 1024 : 0)) {
         refuse_size(self, 431, "head", HTTP_MAX_HEAD);
     } else {
-        /* What framed the chunks so far is dropped. */
+        /* The next read may overwrite the framing that follows the body so far. */
         self->parsed = self->body.length ? self->body.at + self->body.length : length;
     }
 }

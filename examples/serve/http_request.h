@@ -21,12 +21,12 @@ typedef struct {
     size_t json_length; /* Inference-Header-Content-Length, or SIZE_MAX */
     bool begun, has_head, complete;
     bool keep_alive, expects_continue, is_encoded;
-    int refusal; /* a status, after which the connection's bytes make no sense */
+    int error_status; /* an HTTP status, or 0; after it no more can be parsed */
     char why[128];
 } http_request;
 
 void http_request_reset(http_request *self, size_t max_body);
 
-/* Goes on through the `length` bytes at `base`, and sets `complete` or `refusal` if it gets that far. A
+/* Goes on through the `length` bytes at `base`, and sets `complete` or `error_status` if it gets that far. A
  * complete request ends at `parsed`. Otherwise keep that many bytes, and put the next ones after them. */
 void http_request_parse(http_request *self, char *base, size_t length);

@@ -3,15 +3,16 @@
 #include "elements.h"
 
 static json_t *tensor_metadata(const model *served, weir_side side, size_t index) {
-    weir_tensor least = {0}, most;
-    if (weir_pipeline_describe(served->pipeline, side, index, served->max_batch, &most, NULL)) return NULL;
-    weir_pipeline_describe(served->pipeline, side, index, 1, &least, NULL);
+    weir_tensor at_one = {0}, at_max;
+    if (weir_pipeline_describe(served->pipeline, side, index, served->max_batch, &at_max, NULL)) return NULL;
+    weir_pipeline_describe(served->pipeline, side, index, 1, &at_one, NULL);
     json_t *shape = json_array();
-    for (uint32_t i = 0; i < most.rank; i++) {
-        bool varies = least.shape[i] != most.shape[i];
-        json_array_append_new(shape, json_integer(varies ? -1 : (json_int_t)most.shape[i]));
+    for (uint32_t i = 0; i < at_max.rank; i++) {
+        bool varies = at_one.shape[i] != at_max.shape[i];
+        json_array_append_new(shape, json_integer(varies ? -1 : (json_int_t)at_max.shape[i]));
     }
-    return json_pack("{ss ss so}", "name", most.name, "datatype", datatype_name(most.type), "shape", shape);
+    return json_pack("{ss ss so}", "name", at_max.name, "datatype", datatype_name(at_max.type), "shape",
+                     shape);
 }
 
 static json_t *side_metadata(const model *served, weir_side side) {
@@ -41,7 +42,7 @@ static void write_string(bytes *to, const char *key, const char *text) {
     bytes_text(to, "\"");
 }
 
-static void write_output(bytes *to, const placed_tensor *output, const char *outputs) {
+static void write_output(bytes *to, const request_tensor *output, const char *outputs) {
     const weir_tensor *tensor = &output->tensor;
     write_string(to, "{\"name\":", tensor->name);
     write_string(to, ",\"datatype\":", datatype_name(tensor->type));
@@ -51,7 +52,7 @@ static void write_output(bytes *to, const placed_tensor *output, const char *out
         bytes_printf(to, "],\"parameters\":{\"binary_data_size\":%zu}", output->size);
     } else {
         bytes_text(to, "],\"data\":");
-        elements_write(to, outputs + output->at, tensor);
+        elements_write(to, outputs + output->offset, tensor);
     }
     bytes_text(to, "}");
 }

@@ -2,16 +2,18 @@
 
 #include "elements.h"
 
+#include "core/base/shape_text.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define INVALID(...) weir_fail(error, WEIR_ERR_INVALID, __VA_ARGS__)
 
-bool infer_request_init(infer_request *self, size_t most_tensors) {
-    *self = (infer_request){.inputs = calloc(most_tensors, sizeof(placed_tensor)),
-                            .outputs = calloc(most_tensors, sizeof(placed_tensor)),
-                            .wanted = calloc(most_tensors, sizeof(size_t))};
+bool infer_request_init(infer_request *self, size_t max_tensors) {
+    *self = (infer_request){.inputs = calloc(max_tensors, sizeof(request_tensor)),
+                            .outputs = calloc(max_tensors, sizeof(request_tensor)),
+                            .wanted = calloc(max_tensors, sizeof(size_t))};
     return self->inputs && self->outputs && self->wanted;
 }
 
@@ -40,7 +42,7 @@ static bool read_flag(const json_t *object, const char *key, bool fallback, weir
 }
 
 static weir_status check_parameters(const json_t *object, weir_error *error) {
-    /* To ignore one of these would be to answer another question than was asked. */
+    /* These change what a request means, so they cannot be ignored as unknown parameters are. */
     static const char *const unsupported[] = {"classification", "shared_memory_region", "sequence_id"};
     const json_t *parameters = member(object, "parameters");
     if (parameters && !json_is_object(parameters)) return INVALID("\"parameters\" must be an object");
@@ -51,7 +53,7 @@ static weir_status check_parameters(const json_t *object, weir_error *error) {
 }
 
 static weir_status describe(infer_request *self, weir_side side, size_t batch, weir_error *error) {
-    placed_tensor *tensors = side == WEIR_INPUT ? self->inputs : self->outputs;
+    request_tensor *tensors = side == WEIR_INPUT ? self->inputs : self->outputs;
     for (size_t i = 0; i < self->model->count[side]; i++) {
         weir_tensor *tensor = &tensors[i].tensor;
         weir_status status = weir_pipeline_describe(self->model->pipeline, side, i, batch, tensor, error);
@@ -66,22 +68,23 @@ static weir_status set_batch(infer_request *self, size_t batch, weir_error *erro
     if (describe(self, WEIR_INPUT, batch, error) || describe(self, WEIR_OUTPUT, batch, error))
         return error->status;
     for (size_t i = 0; i < self->model->count[WEIR_OUTPUT]; i++) {
-        self->outputs[i].at = self->outputs_size;
+        self->outputs[i].offset = self->outputs_size;
         self->outputs_size += self->outputs[i].size;
     }
     return WEIR_OK;
 }
 
-static placed_tensor *find(const infer_request *self, weir_side side, const json_t *entry,
-                           weir_error *error) {
-    const char *name = json_string_value(member(entry, "name")),
-               *kind = side == WEIR_INPUT ? "input" : "output";
-    placed_tensor *tensors = side == WEIR_INPUT ? self->inputs : self->outputs;
+static request_tensor *match_entry(const infer_request *self, weir_side side, const json_t *entry,
+                                   weir_error *error) {
+    const char *name = json_string_value(member(entry, "name"));
+    const char *kind = side == WEIR_INPUT ? "input" : "output";
+    request_tensor *tensors = side == WEIR_INPUT ? self->inputs : self->outputs;
     for (size_t i = 0; name && i < self->model->count[side]; i++) {
         if (strcmp(tensors[i].tensor.name, name) != 0) continue;
         if (tensors[i].entry && tensors[i].entry != entry) INVALID("%s \"%s\" is named twice", kind, name);
         tensors[i].entry = entry;
-        return error->status || check_parameters(entry, error) ? NULL : &tensors[i];
+        if (error->status || check_parameters(entry, error)) return NULL;
+        return &tensors[i];
     }
     if (name)
         INVALID("model \"%s\" has no %s \"%s\"", self->model->name, kind, name);
@@ -90,7 +93,7 @@ static placed_tensor *find(const infer_request *self, weir_side side, const json
     return NULL;
 }
 
-static weir_status read_shape(const placed_tensor *input, weir_tensor *given, weir_error *error) {
+static weir_status read_shape(const request_tensor *input, weir_tensor *given, weir_error *error) {
     const json_t *shape = member(input->entry, "shape");
     *given = (weir_tensor){.rank = (uint32_t)json_array_size(shape), .count = 1};
     bool valid = json_is_array(shape) && json_array_size(shape) <= WEIR_MAX_RANK;
@@ -107,7 +110,7 @@ static weir_status find_batch(infer_request *self, weir_error *error) {
     const model *served = self->model;
     size_t elements = 0;
     for (size_t i = 0; i < served->count[WEIR_INPUT]; i++) {
-        const placed_tensor *input = &self->inputs[i];
+        const request_tensor *input = &self->inputs[i];
         weir_tensor given;
         if (!input->entry) return INVALID("input \"%s\" is missing", input->tensor.name);
         if (read_shape(input, &given, error)) return error->status;
@@ -118,23 +121,11 @@ static weir_status find_batch(infer_request *self, weir_error *error) {
                            given.shape[0], served->max_batch);
         if (!self->batch) self->batch = given.shape[0];
     }
-    return set_batch(self, self->batch ? self->batch : weir_pipeline_batch_for(served->pipeline, elements),
-                     error);
+    size_t batch = self->batch ? self->batch : weir_pipeline_batch_for(served->pipeline, elements);
+    return set_batch(self, batch, error);
 }
 
-typedef struct {
-    char text[WEIR_MAX_RANK * 22 + 1];
-} shape_text;
-
-static shape_text show(const weir_tensor *tensor) {
-    shape_text shown = {""};
-    for (size_t i = 0, at = 0; i < tensor->rank; i++)
-        at +=
-            (size_t)snprintf(shown.text + at, sizeof shown.text - at, i ? ", %zu" : "%zu", tensor->shape[i]);
-    return shown;
-}
-
-static weir_status read_input(infer_request *self, placed_tensor *input, weir_error *error) {
+static weir_status read_input(infer_request *self, request_tensor *input, weir_error *error) {
     const weir_tensor *tensor = &input->tensor;
     const char *type = json_string_value(member(input->entry, "datatype"));
     if (!type || strcmp(type, datatype_name(tensor->type)) != 0)
@@ -142,15 +133,14 @@ static weir_status read_input(infer_request *self, placed_tensor *input, weir_er
                        datatype_name(tensor->type), type ? type : "none");
     weir_tensor given;
     if (read_shape(input, &given, error)) return error->status;
-    if (given.rank != tensor->rank || memcmp(given.shape, tensor->shape, given.rank * sizeof(size_t)) != 0) {
-        shape_text has = show(&given), needs = show(tensor);
-        return INVALID("input \"%s\" has the shape [%s], but the model expects [%s]", tensor->name, has.text,
-                       needs.text);
-    }
+    if (given.rank != tensor->rank || memcmp(given.shape, tensor->shape, given.rank * sizeof(size_t)) != 0)
+        return INVALID("input \"%s\" has the shape %s, but the model expects %s", tensor->name,
+                       weir__format_shape(given.shape, given.rank).text,
+                       weir__format_shape(tensor->shape, tensor->rank).text);
 
     const json_t *data = member(input->entry, "data"), *size = parameter(input->entry, "binary_data_size");
-    input->is_binary = size;
-    input->at = size ? self->binary_size : self->json_data.length;
+    input->is_binary = size != NULL;
+    input->offset = size ? self->binary_size : self->json_data.length;
     if (!size) return elements_read(&self->json_data, data, tensor, error);
     if (json_array_size(data))
         return INVALID("input \"%s\" has both data and a binary_data_size", tensor->name);
@@ -166,16 +156,16 @@ static weir_status read_inputs(infer_request *self, const json_t *entries, weir_
     if (!json_is_array(entries)) return INVALID("the request must be an object with an \"inputs\" array");
     if (describe(self, WEIR_INPUT, self->model->max_batch, error)) return error->status;
     for (size_t i = 0; i < json_array_size(entries); i++)
-        if (!find(self, WEIR_INPUT, json_array_get(entries, i), error)) return error->status;
+        if (!match_entry(self, WEIR_INPUT, json_array_get(entries, i), error)) return error->status;
     if (find_batch(self, error)) return error->status;
     for (size_t i = 0; i < json_array_size(entries); i++) {
-        placed_tensor *input = find(self, WEIR_INPUT, json_array_get(entries, i), error);
+        request_tensor *input = match_entry(self, WEIR_INPUT, json_array_get(entries, i), error);
         if (!input || read_input(self, input, error)) return error->status;
     }
     return self->json_data.failed ? weir_fail(error, WEIR_ERR_NO_MEMORY, "out of memory") : WEIR_OK;
 }
 
-static void want(infer_request *self, placed_tensor *output, bool is_binary) {
+static void add_wanted(infer_request *self, request_tensor *output, bool is_binary) {
     output->is_binary = is_binary;
     if (!is_binary) self->json_output_elements += output->tensor.count;
     self->wanted[self->wanted_count++] = (size_t)(output - self->outputs);
@@ -184,12 +174,13 @@ static void want(infer_request *self, placed_tensor *output, bool is_binary) {
 static weir_status read_outputs(infer_request *self, const json_t *entries, bool binary, weir_error *error) {
     if (entries && !json_is_array(entries)) return INVALID("\"outputs\" must be an array");
     for (size_t i = 0; i < json_array_size(entries); i++) {
-        placed_tensor *output = find(self, WEIR_OUTPUT, json_array_get(entries, i), error);
+        request_tensor *output = match_entry(self, WEIR_OUTPUT, json_array_get(entries, i), error);
         if (!output) return error->status;
-        want(self, output, read_flag(output->entry, "binary_data", binary, error));
+        add_wanted(self, output, read_flag(output->entry, "binary_data", binary, error));
     }
     if (!self->wanted_count)
-        for (size_t i = 0; i < self->model->count[WEIR_OUTPUT]; i++) want(self, &self->outputs[i], binary);
+        for (size_t i = 0; i < self->model->count[WEIR_OUTPUT]; i++)
+            add_wanted(self, &self->outputs[i], binary);
     return error->status;
 }
 
@@ -219,35 +210,35 @@ static weir_status read_raw(infer_request *self, size_t size, weir_error *error)
     return read_outputs(self, NULL, true, error);
 }
 
-/* No fewer than a parser would make, less one: each other value follows a bracket or a comma. */
+/* An upper bound on the values besides the root, each of which follows a bracket or a comma. */
 static size_t count_values(const char *json, size_t length) {
     size_t count = 0;
     bool is_quoted = false;
     for (size_t i = 0; i < length; i++) {
         if (json[i] == '"')
             is_quoted = !is_quoted;
-        else if (is_quoted)
-            i += json[i] == '\\';
-        else
+        else if (is_quoted && json[i] == '\\')
+            i++;
+        else if (!is_quoted)
             count += json[i] == ',' || json[i] == '[' || json[i] == '{';
     }
     return count;
 }
 
 static weir_status read_json(infer_request *self, const char *json, size_t length, weir_error *error) {
-    /* A parsed value takes up to 80 times its text's memory, so both are bounded by what the model can use.
-     */
-    size_t most = (1 << 20) + 64 * self->model->most_elements;
-    if (length > most)
-        return INVALID("%zu bytes of JSON is more than this model's limit of %zu", length, most);
-    size_t most_values = (1 << 16) + 2 * self->model->most_values;
-    if (length > most_values && count_values(json, length) > most_values)
-        return INVALID("the JSON has more values than this model's limit of %zu", most_values);
-    size_t mark = length >= 3 && memcmp(json, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
+    /* A parsed value takes up to 80 times the memory of its text, so limit both to what the model can use. */
+    size_t max_bytes = (1 << 20) + 64 * self->model->max_elements;
+    if (length > max_bytes)
+        return INVALID("%zu bytes of JSON is more than this model's limit of %zu", length, max_bytes);
+    size_t max_values = (1 << 16) + 2 * self->model->max_values;
+    if (length > max_values && count_values(json, length) > max_values)
+        return INVALID("the JSON has more values than this model's limit of %zu", max_values);
+    size_t bom_bytes = length >= 3 && memcmp(json, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
     json_error_t why = {0};
-    json_t *root = json_loadb(json + mark, length - mark, JSON_REJECT_DUPLICATES, &why);
+    json_t *root = json_loadb(json + bom_bytes, length - bom_bytes, JSON_REJECT_DUPLICATES, &why);
     if (!root && json_error_code(&why) == json_error_numeric_overflow) /* JavaScript writes 1e20 in full */
-        root = json_loadb(json + mark, length - mark, JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &why);
+        root = json_loadb(json + bom_bytes, length - bom_bytes,
+                          JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &why);
     if (!root) return INVALID("malformed JSON at byte %d: %s", why.position, why.text);
     weir_status status = read_root(self, root, error);
     json_decref(root);
@@ -258,15 +249,17 @@ weir_status infer_request_read(infer_request *self, const model *served, const c
                                size_t binary_size, weir_error *error) {
     json_decref(self->id);
     bytes_clear(&self->json_data);
-    *self = (infer_request){
-        .model = served,
-        .inputs = memset(self->inputs, 0, served->count[WEIR_INPUT] * sizeof(placed_tensor)),
-        .outputs = memset(self->outputs, 0, served->count[WEIR_OUTPUT] * sizeof(placed_tensor)),
-        .wanted = self->wanted,
-        .json_data = self->json_data};
+    memset(self->inputs, 0, served->count[WEIR_INPUT] * sizeof(request_tensor));
+    memset(self->outputs, 0, served->count[WEIR_OUTPUT] * sizeof(request_tensor));
+    *self = (infer_request){.model = served,
+                            .inputs = self->inputs,
+                            .outputs = self->outputs,
+                            .wanted = self->wanted,
+                            .json_data = self->json_data};
     if (!json_length && !binary_size) return INVALID("the request has no body");
-    if (json_length ? read_json(self, json, json_length, error) : read_raw(self, binary_size, error))
-        return error->status;
+    weir_status status =
+        json_length ? read_json(self, json, json_length, error) : read_raw(self, binary_size, error);
+    if (status) return error->status;
     if (binary_size == self->binary_size) return WEIR_OK;
     return INVALID("the request has %zu bytes of binary data, but its inputs take %zu", binary_size,
                    self->binary_size);

@@ -9,27 +9,27 @@
 typedef struct {
     weir_tensor tensor;
     size_t size;
-    /* An input is this far into the request's binary data or into `json_data`, and an output into the
-     * outputs. */
-    size_t at;
+    /* In bytes: of an input in the request's binary data or in `json_data`, and of an output in the outputs.
+     */
+    size_t offset;
     bool is_binary;
     const json_t *entry; /* its object in the request, while that is read */
-} placed_tensor;
+} request_tensor;
 
 typedef struct {
     const model *model;
     size_t batch;
     uint32_t timeout_ms;
     json_t *id;
-    placed_tensor *inputs, *outputs; /* in the model's order */
-    size_t *wanted, wanted_count;    /* the outputs to send, in the reply's order */
+    request_tensor *inputs, *outputs; /* in the model's order */
+    size_t *wanted, wanted_count;     /* the outputs to send, in the reply's order */
     size_t binary_size, outputs_size;
     size_t json_output_elements;
     bytes json_data;
 } infer_request;
 
 /* Free it even if this fails. */
-bool infer_request_init(infer_request *self, size_t most_tensors);
+bool infer_request_init(infer_request *self, size_t max_tensors);
 void infer_request_free(infer_request *self);
 
 /* Replaces the last request. With no JSON, all `binary_size` bytes are the model's only input. Any thread. */

@@ -8,16 +8,16 @@
 /* JSON takes some tenths of a microsecond for each number, so more than this goes to libuv's thread pool. */
 enum { MAX_JSON_ON_LOOP = 8 << 10, MAX_ELEMENTS_ON_LOOP = 512 };
 
-bool inference_init(inference *self, size_t most_tensors) {
+bool inference_init(inference *self, size_t max_tensors) {
     self->work.data = self;
-    self->inputs = calloc(most_tensors, sizeof *self->inputs);
-    self->outputs = calloc(most_tensors, sizeof *self->outputs);
-    return infer_request_init(&self->request, most_tensors) && self->inputs && self->outputs;
+    self->inputs = calloc(max_tensors, sizeof *self->inputs);
+    self->outputs = calloc(max_tensors, sizeof *self->outputs);
+    return infer_request_init(&self->request, max_tensors) && self->inputs && self->outputs;
 }
 
 void inference_free(inference *self) {
     inference_trim(self, 0);
-    bytes_trim(&self->known_json, 0);
+    bytes_trim(&self->cached_json, 0);
     infer_request_free(&self->request);
     free(self->inputs);
     free(self->outputs);
@@ -28,14 +28,14 @@ void inference_trim(inference *self, size_t keep) {
     bytes_trim(&self->request.json_data, keep);
     if (self->reply_json.capacity <= keep) return;
     bytes_trim(&self->reply_json, keep);
-    self->knows_reply = false;
+    self->has_cached_reply = false;
 }
 
 /* From here on, each step returns whether the reply is ready. */
 
 static bool fail(inference *self, int status, outcome how) {
     http_reply_error(self->reply, status, "%s", self->error.message);
-    runner_count(self->runner, how, 0);
+    runner_record(self->runner, how, 0);
     return true;
 }
 
@@ -60,9 +60,9 @@ static bool has_failed(inference *self) {
     return self->error.status;
 }
 
-static bool send_to_pool(inference *self, uv_work_cb work, uv_after_work_cb then) {
+static bool send_to_pool(inference *self, uv_work_cb work, uv_after_work_cb after_work) {
     self->is_on_pool = true;
-    uv_queue_work(self->loop, &self->work, work, then);
+    uv_queue_work(self->loop, &self->work, work, after_work);
     return false;
 }
 
@@ -70,14 +70,14 @@ static bool finish(inference *self) {
     if (has_failed(self)) return fail_to_run(self);
     if (self->reply_json.failed) return fail_for_memory(self);
     const infer_request *request = &self->request;
-    self->knows_reply = !request->json_output_elements;
+    self->has_cached_reply = !request->json_output_elements;
     http_reply_text(self->reply, 200, "application/json", &self->reply_json);
     for (size_t i = 0; i < request->wanted_count; i++) {
-        const placed_tensor *output = &request->outputs[request->wanted[i]];
+        const request_tensor *output = &request->outputs[request->wanted[i]];
         if (output->is_binary)
-            http_reply_add_tensor(self->reply, self->output_data.data + output->at, output->size);
+            http_reply_add_tensor(self->reply, self->output_data.data + output->offset, output->size);
     }
-    runner_count(self->runner, OUTCOME_OK, uv_hrtime() - self->started_ns);
+    runner_record(self->runner, OUTCOME_OK, uv_hrtime() - self->started_ns);
     return true;
 }
 
@@ -95,7 +95,7 @@ static void on_json_written(uv_work_t *work, int status) {
 }
 
 static bool answer(inference *self) {
-    if (has_failed(self) || self->knows_reply) return finish(self);
+    if (has_failed(self) || self->has_cached_reply) return finish(self);
     if (self->request.json_output_elements > MAX_ELEMENTS_ON_LOOP)
         return send_to_pool(self, write_json, on_json_written);
     write_json(&self->work);
@@ -119,17 +119,18 @@ static bool run(inference *self) {
     bytes_clear(&self->output_data);
     if (!bytes_reserve(&self->output_data, request->outputs_size)) return fail_for_memory(self);
     for (size_t i = 0; i < request->model->count[WEIR_INPUT]; i++) {
-        const placed_tensor *input = &request->inputs[i];
-        self->inputs[i] =
-            (input->is_binary ? self->body + self->json_length : request->json_data.data) + input->at;
+        const request_tensor *input = &request->inputs[i];
+        const char *data = input->is_binary ? self->body + self->json_length : request->json_data.data;
+        self->inputs[i] = data + input->offset;
     }
     for (size_t i = 0; i < request->model->count[WEIR_OUTPUT]; i++)
-        self->outputs[i] = self->output_data.data + request->outputs[i].at;
+        self->outputs[i] = self->output_data.data + request->outputs[i].offset;
     self->future =
         runner_submit(self->runner, request->batch, self->inputs, self->outputs,
                       WEIR_SUBMIT_OPTIONS(.on_done = on_run, .data = self, .timeout_ms = request->timeout_ms),
                       &self->error);
-    return !self->future && fail_to_run(self);
+    if (!self->future) return fail_to_run(self);
+    return false;
 }
 
 static void read_json(uv_work_t *work) {
@@ -146,16 +147,16 @@ static void on_json_read(uv_work_t *work, int status) {
 }
 
 static bool is_repeat(const inference *self) {
-    return self->knows_request && self->request.model == self->runner->model &&
-           self->request.binary_size == self->binary_size && self->known_json.length == self->json_length &&
-           (!self->json_length || memcmp(self->known_json.data, self->body, self->json_length) == 0);
+    return self->has_cached_request && self->request.model == self->runner->model &&
+           self->request.binary_size == self->binary_size && self->cached_json.length == self->json_length &&
+           (!self->json_length || memcmp(self->cached_json.data, self->body, self->json_length) == 0);
 }
 
-static void remember(inference *self) {
+static void cache_request(inference *self) {
     if (self->error.status || self->request.json_data.length) return;
-    bytes_clear(&self->known_json);
-    bytes_append(&self->known_json, self->body, self->json_length);
-    self->knows_request = !self->known_json.failed;
+    bytes_clear(&self->cached_json);
+    bytes_append(&self->cached_json, self->body, self->json_length);
+    self->has_cached_request = !self->cached_json.failed;
 }
 
 bool inference_start(inference *self, runner *with, const http_request *request) {
@@ -175,10 +176,11 @@ bool inference_start(inference *self, runner *with, const http_request *request)
     }
     if (is_repeat(self)) return run(self);
 
-    self->knows_request = self->knows_reply = false;
+    self->has_cached_request = false;
+    self->has_cached_reply = false;
     if (self->json_length > MAX_JSON_ON_LOOP) return send_to_pool(self, read_json, on_json_read);
     read_json(&self->work);
-    remember(self);
+    cache_request(self);
     return run(self);
 }
 

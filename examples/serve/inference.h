@@ -20,9 +20,9 @@ typedef struct inference {
     const void **inputs;
     void **outputs;
     bytes output_data, reply_json;
-    /* The JSON that `request` was read from, if it held no data. The same again needs no parsing. */
-    bytes known_json;
-    bool knows_request, knows_reply;
+    /* The JSON that `request` was read from, if it held no data. A repeat needs no parsing. */
+    bytes cached_json;
+    bool has_cached_request, has_cached_reply;
 
     weir_future *future;
     uv_work_t work;
@@ -31,7 +31,7 @@ typedef struct inference {
 } inference;
 
 /* Set the first four fields before this. Free it even if this fails, but never while a reply is due. */
-bool inference_init(inference *self, size_t most_tensors);
+bool inference_init(inference *self, size_t max_tensors);
 void inference_free(inference *self);
 
 /* Returns true if the reply is ready. Otherwise on_reply() is called later, and the body is borrowed until

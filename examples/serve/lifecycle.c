@@ -36,10 +36,10 @@ static void start_reload(lifecycle *self) {
     self->must_reload_again = self->is_reloading;
     if (self->is_reloading || self->service->stopping) return;
     self->is_reloading = true;
-    uv_queue_work(self->news.loop, &self->reload, reload_models, on_reloaded);
+    uv_queue_work(self->worker_event.loop, &self->reload, reload_models, on_reloaded);
 }
 
-static void on_drain_overdue(uv_timer_t *timer) {
+static void on_drain_timeout(uv_timer_t *timer) {
     (void)timer;
     fputs("weir-serve: requests were still unfinished after --drain-ms\n", stderr);
     _Exit(EXIT_FAILURE);
@@ -50,8 +50,8 @@ void lifecycle_stop(lifecycle *self) {
     listener_close(self->listener);
     self->service->stopping = true;
     wake_workers(self);
-    uv_timer_start(&self->timer, on_drain_overdue, self->service->options->drain_ms, 0);
-    uv_async_send(&self->news); /* there may be no worker to send it */
+    uv_timer_start(&self->timer, on_drain_timeout, self->service->options->drain_ms, 0);
+    uv_async_send(&self->worker_event); /* there may be no worker to send it */
 }
 
 static void on_signal(uv_signal_t *handle, int number) {
@@ -64,29 +64,29 @@ static void on_signal(uv_signal_t *handle, int number) {
         lifecycle_stop(self);
 }
 
-static void on_unready_long_enough(uv_timer_t *timer) {
+static void on_unready_timeout(uv_timer_t *timer) {
     lifecycle_stop(timer->data);
 }
 
-static void on_news(uv_async_t *news) {
-    lifecycle *self = news->data;
+static void on_worker_event(uv_async_t *worker_event) {
+    lifecycle *self = worker_event->data;
     weir_error error = {0};
     if (!self->has_faulted && self->worker_count && weir_context_status(self->service->context, &error)) {
         self->has_faulted = true;
         fprintf(stderr, "weir-serve: stopping after a device fault: %s\n", error.message);
-        if (!self->service->stopping) uv_timer_start(&self->timer, on_unready_long_enough, UNREADY_MS, 0);
+        if (!self->service->stopping) uv_timer_start(&self->timer, on_unready_timeout, UNREADY_MS, 0);
     }
 
     if (!self->service->stopping) return;
     for (size_t i = 0; i < self->worker_count; i++)
         if (!self->workers[i].has_ended) return;
     for (; self->worker_count; self->worker_count--) worker_join(&self->workers[self->worker_count - 1]);
-    uv_close((uv_handle_t *)&self->news, NULL);
+    uv_close((uv_handle_t *)&self->worker_event, NULL);
     uv_close((uv_handle_t *)&self->timer, NULL);
 }
 
 /* The handle is never closed, since a late signal would then kill a process that is about to exit cleanly. */
-static int watch(lifecycle *self, uv_loop_t *loop, uv_signal_t *handle, int number) {
+static int watch_signal(lifecycle *self, uv_loop_t *loop, uv_signal_t *handle, int number) {
     handle->data = self;
     int code = uv_signal_init(loop, handle);
     if (code) return code;
@@ -96,11 +96,13 @@ static int watch(lifecycle *self, uv_loop_t *loop, uv_signal_t *handle, int numb
 
 int lifecycle_init(lifecycle *self, uv_loop_t *loop) {
     signal(SIGPIPE, SIG_IGN);
-    self->news.data = self->timer.data = self->reload.data = self;
-    int code;
-    if ((code = uv_timer_init(loop, &self->timer)) || (code = uv_async_init(loop, &self->news, on_news)) ||
-        (code = watch(self, loop, &self->terminate, SIGTERM)) ||
-        (code = watch(self, loop, &self->interrupt, SIGINT)))
-        return code;
-    return watch(self, loop, &self->hang_up, SIGHUP);
+    self->worker_event.data = self;
+    self->timer.data = self;
+    self->reload.data = self;
+    int code = uv_timer_init(loop, &self->timer);
+    if (!code) code = uv_async_init(loop, &self->worker_event, on_worker_event);
+    if (!code) code = watch_signal(self, loop, &self->terminate, SIGTERM);
+    if (!code) code = watch_signal(self, loop, &self->interrupt, SIGINT);
+    if (!code) code = watch_signal(self, loop, &self->hang_up, SIGHUP);
+    return code;
 }

@@ -10,7 +10,7 @@ typedef struct {
     size_t worker_count; /* that have started */
 
     uv_signal_t terminate, interrupt, hang_up;
-    uv_async_t news; /* from the workers */
+    uv_async_t worker_event; /* a worker has seen a fault, or has ended */
     uv_timer_t timer;
     uv_work_t reload;
     bool is_reloading, must_reload_again, has_faulted;

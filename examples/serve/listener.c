@@ -8,17 +8,18 @@
 
 enum {
     BACKLOG = 4096,
-    MAX_SURPLUS = 256, /* connections past the limit that are being told so; more are just closed */
+    MAX_OVER_LIMIT = 256, /* connections over the limit that get a 503; more are just closed */
     RETRY_MS = 100
 };
 
-static bool take_address(listener *self, const struct addrinfo *address) {
+static bool bind_socket(listener *self, const struct addrinfo *address) {
     self->socket = socket(address->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    return self->socket >= 0 && !setsockopt(self->socket, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) &&
-           !bind(self->socket, address->ai_addr, address->ai_addrlen);
+    if (self->socket < 0) return false;
+    if (setsockopt(self->socket, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) != 0) return false;
+    return bind(self->socket, address->ai_addr, address->ai_addrlen) == 0;
 }
 
-static bool name_address(listener *self) {
+static bool set_url(listener *self) {
     struct sockaddr_storage address = {0};
     socklen_t length = sizeof address;
     char host[64], port[6];
@@ -37,7 +38,7 @@ weir_status listener_bind(listener *self, const options *given, weir_error *erro
     struct addrinfo *found;
     int code = getaddrinfo(given->host, port, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found);
     if (code) return weir_fail(error, WEIR_ERR_INVALID, "--host %s: %s", given->host, gai_strerror(code));
-    if (!take_address(self, found) || !name_address(self))
+    if (!bind_socket(self, found) || !set_url(self))
         weir_fail(error, WEIR_ERR_INVALID, "cannot listen on %s port %s: %s", given->host, port,
                   strerror(errno));
     freeaddrinfo(found);
@@ -46,17 +47,18 @@ weir_status listener_bind(listener *self, const options *given, weir_error *erro
 
 static void hand_over(listener *self, int socket) {
     service *shared = self->service;
-    worker *least = self->workers;
-    for (worker *each = least + 1; each < self->workers + shared->options->threads; each++)
-        if (each->connections.count < least->connections.count) least = each;
-    bool is_surplus = shared->connections >= shared->options->max_connections;
-    bool adopted = (!is_surplus || shared->surplus_connections < MAX_SURPLUS) &&
-                   worker_adopt(least, (arrival){socket, is_surplus});
+    worker *least_busy = self->workers;
+    for (worker *each = least_busy + 1; each < self->workers + shared->options->threads; each++)
+        if (each->connections.count < least_busy->connections.count) least_busy = each;
+    bool is_over_limit = shared->connections >= shared->options->max_connections;
+    bool adopted = false;
+    if (!is_over_limit || shared->over_limit_connections < MAX_OVER_LIMIT)
+        adopted = worker_adopt(least_busy, (accepted_socket){socket, is_over_limit});
     if (!adopted) close(socket);
-    if (!adopted || is_surplus) shared->refused_connections++;
+    if (!adopted || is_over_limit) shared->refused_connections++;
 }
 
-/* False if it ran out of descriptors or memory, which only time can mend. */
+/* False if it ran out of descriptors or memory, in which case an immediate retry would spin. */
 static bool accept_waiting(listener *self) {
     for (int i = 0; i < BACKLOG; i++) {
         int socket = accept4(self->socket, NULL, NULL, SOCK_CLOEXEC);
@@ -83,7 +85,7 @@ static void on_retry(uv_timer_t *timer) {
     uv_poll_start(&self->poll, UV_READABLE, on_waiting);
 }
 
-static void allow_descriptors(void) {
+static void raise_descriptor_limit(void) {
     struct rlimit limit;
     if (getrlimit(RLIMIT_NOFILE, &limit)) return;
     limit.rlim_cur = limit.rlim_max;
@@ -92,7 +94,7 @@ static void allow_descriptors(void) {
 
 weir_status listener_start(listener *self, uv_loop_t *loop, service *shared, worker *workers,
                            weir_error *error) {
-    allow_descriptors();
+    raise_descriptor_limit();
     int code = listen(self->socket, BACKLOG) ? uv_translate_sys_error(errno)
                                              : uv_poll_init_socket(loop, &self->poll, self->socket);
     if (code)

@@ -1,4 +1,4 @@
-/* Accepts on the main loop, and gives each socket to the worker that has fewest. SO_REUSEPORT would spread
+/* Accepts on the main loop, and gives each socket to the least busy worker. SO_REUSEPORT would spread
  * them less evenly, and would let a second server share the port unnoticed. */
 #pragma once
 

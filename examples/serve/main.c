@@ -12,10 +12,12 @@ static weir_status start(lifecycle *life, const options *given, uv_loop_t *loop,
     /* A taken port is reported before the models take their time to load. */
     if (listener_bind(life->listener, given, error) || service_open(shared, given, error))
         return error->status;
-    for (size_t i = 0; i < given->threads; i++, life->worker_count++)
-        if (worker_start(&life->workers[i], shared, shared->runners + i * shared->model_count, &life->news,
-                         error))
+    for (size_t i = 0; i < given->threads; i++) {
+        runner *runners = shared->runners + i * shared->model_count;
+        if (worker_start(&life->workers[i], shared, runners, &life->worker_event, error))
             return error->status;
+        life->worker_count++;
+    }
     if (listener_start(life->listener, loop, shared, life->workers, error)) return error->status;
 
     for (size_t i = 0; i < shared->model_count; i++)
@@ -27,21 +29,23 @@ static weir_status start(lifecycle *life, const options *given, uv_loop_t *loop,
 }
 
 int main(int argc, char **argv) {
-    /* Left alone, glibc raises this after each large free, and what a reload read would stay resident. */
+    /* By default glibc raises this threshold after a large free, and a reload's buffers would then stay
+     * resident. */
     mallopt(M_MMAP_THRESHOLD, 1 << 20);
     options given;
     int code = options_parse(&given, argc, argv);
     if (code != OPTIONS_RUN) return code;
-    size_t least_budget = (size_t)2 << 30;
-    bytes_set_budget(8 * given.max_body > least_budget ? 8 * given.max_body : least_budget);
+    size_t min_budget = (size_t)2 << 30;
+    bytes_set_budget(8 * given.max_body > min_budget ? 8 * given.max_body : min_budget);
     json_object_seed(0); /* before there are threads to race for it */
 
     service shared = {.options = &given};
-    listener door;
+    listener acceptor;
     lifecycle life = {
-        .service = &shared, .listener = &door, .workers = calloc(given.threads, sizeof(worker))};
+        .service = &shared, .listener = &acceptor, .workers = calloc(given.threads, sizeof(worker))};
     uv_loop_t *loop = uv_default_loop();
-    if ((code = loop && life.workers ? lifecycle_init(&life, loop) : UV_ENOMEM)) {
+    code = loop && life.workers ? lifecycle_init(&life, loop) : UV_ENOMEM;
+    if (code) {
         fprintf(stderr, "weir-serve: cannot start: %s\n", uv_strerror(code));
         free(life.workers);
         return EXIT_FAILURE;

@@ -2,12 +2,12 @@
 
 #include <inttypes.h>
 
-static void heading(bytes *to, const char *name, const char *type, const char *help) {
+static void write_heading(bytes *to, const char *name, const char *type, const char *help) {
     bytes_printf(to, "# HELP weir_%s %s\n# TYPE weir_%s %s\n", name, help, name, type);
 }
 
-static void single(bytes *to, const char *name, const char *type, const char *help, size_t value) {
-    heading(to, name, type, help);
+static void write_metric(bytes *to, const char *name, const char *type, const char *help, size_t value) {
+    write_heading(to, name, type, help);
     bytes_printf(to, "weir_%s %zu\n", name, value);
 }
 
@@ -24,11 +24,16 @@ static void begin_sample(bytes *to, const char *name, const model *served) {
 typedef uint64_t reader(const runner *from, size_t which);
 
 static uint64_t read_outcome(const runner *from, size_t which) {
-    return from->tally.outcomes[which];
+    return from->stats.outcomes[which];
 }
 
 static uint64_t read_duration(const runner *from, size_t which) {
-    return which <= DURATION_BUCKETS ? from->tally.durations[which] : from->tally.total_ns;
+    return from->stats.durations[which];
+}
+
+static uint64_t read_total_ns(const runner *from, size_t which) {
+    (void)which;
+    return from->stats.total_ns;
 }
 
 static uint64_t read_pending(const runner *from, size_t which) {
@@ -47,9 +52,9 @@ static uint64_t sum(const service *from, size_t model_index, reader *read_one, s
     return total;
 }
 
-static void each_model(bytes *to, const service *from, const char *name, const char *type, const char *help,
-                       reader *read_one, size_t which) {
-    heading(to, name, type, help);
+static void write_per_model(bytes *to, const service *from, const char *name, const char *type,
+                            const char *help, reader *read_one, size_t which) {
+    write_heading(to, name, type, help);
     for (size_t i = 0; i < from->model_count; i++) {
         begin_sample(to, name, &from->models[i]);
         bytes_printf(to, "} %" PRIu64 "\n", sum(from, i, read_one, which));
@@ -59,7 +64,7 @@ static void each_model(bytes *to, const service *from, const char *name, const c
 static void write_outcomes(bytes *to, const service *from) {
     static const char *const names[OUTCOME_COUNT] = {"ok",      "invalid",   "overloaded",
                                                      "timeout", "cancelled", "failed"};
-    heading(to, "requests_total", "counter", "Inference requests, by how they ended.");
+    write_heading(to, "requests_total", "counter", "Inference requests, by how they ended.");
     for (size_t i = 0; i < from->model_count; i++) {
         for (size_t how = 0; how < OUTCOME_COUNT; how++) {
             begin_sample(to, "requests_total", &from->models[i]);
@@ -69,27 +74,27 @@ static void write_outcomes(bytes *to, const service *from) {
 }
 
 static void write_durations(bytes *to, const service *from) {
-    heading(to, "request_seconds", "histogram", "From a successful request's last byte to its reply.");
+    write_heading(to, "request_seconds", "histogram", "From a successful request's last byte to its reply.");
     for (size_t i = 0; i < from->model_count; i++) {
         uint64_t count = 0;
         for (size_t bucket = 0; bucket <= DURATION_BUCKETS; bucket++) {
             count += sum(from, i, read_duration, bucket);
             begin_sample(to, "request_seconds_bucket", &from->models[i]);
             if (bucket < DURATION_BUCKETS)
-                bytes_printf(to, ",le=\"%g\"", (double)((uint64_t)SHORTEST_BUCKET_NS << bucket) / 1e9);
+                bytes_printf(to, ",le=\"%g\"", (double)((uint64_t)FIRST_BUCKET_NS << bucket) / 1e9);
             else
                 bytes_text(to, ",le=\"+Inf\"");
             bytes_printf(to, "} %" PRIu64 "\n", count);
         }
         begin_sample(to, "request_seconds_sum", &from->models[i]);
-        bytes_printf(to, "} %.9f\n", (double)sum(from, i, read_duration, DURATION_BUCKETS + 1) / 1e9);
+        bytes_printf(to, "} %.9f\n", (double)sum(from, i, read_total_ns, 0) / 1e9);
         begin_sample(to, "request_seconds_count", &from->models[i]);
         bytes_printf(to, "} %" PRIu64 "\n", count);
     }
 }
 
 static void write_reloads(bytes *to, const service *from) {
-    heading(to, "reloads_total", "counter", "Attempts to reload weights, by how they ended.");
+    write_heading(to, "reloads_total", "counter", "Attempts to reload weights, by how they ended.");
     for (const model *each = from->models; each < from->models + from->model_count; each++) {
         begin_sample(to, "reloads_total", each);
         bytes_printf(to, ",outcome=\"ok\"} %zu\n", atomic_load(&each->reloads));
@@ -102,29 +107,29 @@ void metrics_write(bytes *to, service *from) {
     write_outcomes(to, from);
     write_durations(to, from);
     write_reloads(to, from);
-    each_model(to, from, "pending_requests", "gauge", "Requests that wait or run.", read_pending, 0);
+    write_per_model(to, from, "pending_requests", "gauge", "Requests that wait or run.", read_pending, 0);
 
     uv_mutex_lock(&from->runners_lock);
-    each_model(to, from, "queued_requests", "gauge", "Requests that wait for a batch.", read_batcher,
-               WEIR_BATCHER_QUEUED);
-    each_model(to, from, "batches_total", "counter", "Batches run.", read_batcher, WEIR_BATCHER_BATCHES);
-    each_model(to, from, "rows_total", "counter", "Requests' rows in batches.", read_batcher,
-               WEIR_BATCHER_ROWS);
-    each_model(to, from, "padding_rows_total", "counter", "Rows of padding in batches.", read_batcher,
-               WEIR_BATCHER_PADDING_ROWS);
+    write_per_model(to, from, "queued_requests", "gauge", "Requests that wait for a batch.", read_batcher,
+                    WEIR_BATCHER_QUEUED);
+    write_per_model(to, from, "batches_total", "counter", "Batches run.", read_batcher, WEIR_BATCHER_BATCHES);
+    write_per_model(to, from, "rows_total", "counter", "Requests' rows in batches.", read_batcher,
+                    WEIR_BATCHER_ROWS);
+    write_per_model(to, from, "padding_rows_total", "counter", "Rows of padding in batches.", read_batcher,
+                    WEIR_BATCHER_PADDING_ROWS);
     uv_mutex_unlock(&from->runners_lock);
 
-    single(to, "ready", "gauge", "1 while the server is ready.", service_is_ready(from));
-    single(to, "connections", "gauge", "Connections being served.", from->connections);
-    single(to, "refused_connections_total", "counter", "Connections past the limit.",
-           from->refused_connections);
-    single(to, "malformed_requests_total", "counter", "Requests that broke HTTP's rules or a limit.",
-           from->malformed_requests);
-    single(to, "device_bytes", "gauge", "Device memory in weir's pool.",
-           weir_context_reserved(from->context, WEIR_MEMORY_DEVICE));
-    single(to, "pinned_bytes", "gauge", "Pinned memory in weir's pool.",
-           weir_context_reserved(from->context, WEIR_MEMORY_PINNED));
+    write_metric(to, "ready", "gauge", "1 while the server is ready.", service_is_ready(from));
+    write_metric(to, "connections", "gauge", "Connections being served.", from->connections);
+    write_metric(to, "refused_connections_total", "counter", "Connections past the limit.",
+                 from->refused_connections);
+    write_metric(to, "malformed_requests_total", "counter", "Requests that broke HTTP's rules or a limit.",
+                 from->malformed_requests);
+    write_metric(to, "device_bytes", "gauge", "Device memory in weir's pool.",
+                 weir_context_reserved(from->context, WEIR_MEMORY_DEVICE));
+    write_metric(to, "pinned_bytes", "gauge", "Pinned memory in weir's pool.",
+                 weir_context_reserved(from->context, WEIR_MEMORY_PINNED));
     size_t resident;
     if (!uv_resident_set_memory(&resident))
-        single(to, "resident_bytes", "gauge", "The process's resident memory.", resident);
+        write_metric(to, "resident_bytes", "gauge", "The process's resident memory.", resident);
 }

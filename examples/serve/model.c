@@ -35,8 +35,8 @@ weir_status model_load(model *self, weir_context *context, const char *path, wei
         .has_rows = weir_pipeline_has_rows(pipeline),
         .max_batch = max_batch ? max_batch : 1,
         .count = {weir_pipeline_count(pipeline, WEIR_INPUT), weir_pipeline_count(pipeline, WEIR_OUTPUT)}};
-    self->most_elements = input_elements(self);
-    self->most_values = nested_input_values(self);
+    self->max_elements = input_elements(self);
+    self->max_values = nested_input_values(self);
     if (!uv_mutex_init(&self->lock)) return WEIR_OK;
     weir_pipeline_free(pipeline);
     return weir_fail(error, WEIR_ERR_NO_MEMORY, "out of memory");
@@ -50,7 +50,8 @@ void model_unload(model *self) {
 
 weir_status model_reload(model *self, weir_error *error) {
     weight_set *fresh = malloc(sizeof *fresh);
-    if (!fresh || !(fresh->weights = weir_pipeline_read_weights(self->pipeline, error))) {
+    if (fresh) fresh->weights = weir_pipeline_read_weights(self->pipeline, error);
+    if (!fresh || !fresh->weights) {
         free(fresh);
         self->failed_reloads++;
         return error->status ? error->status : weir_fail(error, WEIR_ERR_NO_MEMORY, "out of memory");
@@ -74,7 +75,8 @@ weight_set *model_weights(model *self) {
 }
 
 void weight_set_release(weight_set *set) {
-    if (!set || --set->references) return;
+    if (!set) return;
+    if (atomic_fetch_sub(&set->references, 1) > 1) return;
     weir_weights_free(set->weights);
     free(set);
 }

@@ -18,8 +18,8 @@ typedef struct {
     bool has_rows;
     size_t max_batch;      /* 1 for a pipeline with no batch */
     size_t count[2];       /* of tensors, by weir_side */
-    size_t most_elements;  /* in the inputs of one request */
-    size_t most_values;    /* those elements, and the arrays that nest them */
+    size_t max_elements;   /* in the inputs of one request */
+    size_t max_values;     /* those elements, and the arrays that nest them */
     uv_mutex_t lock;       /* guards `latest` */
     weight_set *latest;    /* NULL until the first reload */
     atomic_size_t reloads; /* goes up after `latest` has changed */

@@ -1,5 +1,7 @@
 #include "options.h"
 
+#include <weir/version.h>
+
 #include <errno.h>
 #include <getopt.h>
 #include <stdbool.h>
@@ -10,7 +12,7 @@
 
 typedef struct {
     const char *name;
-    size_t offset, least, most;
+    size_t offset, min, max;
     const char *help;
 } number_option;
 
@@ -44,7 +46,7 @@ static void print_help(void) {
         "  --help, --version\n\nSIGHUP reloads the weights. SIGTERM finishes accepted requests, then exits.");
 }
 
-static int misused(const char *why) {
+static int usage_error(const char *why) {
     if (why) fprintf(stderr, "weir-serve: %s\n", why);
     fputs("Try 'weir-serve --help'.\n", stderr);
     return EXIT_USAGE;
@@ -54,9 +56,9 @@ static bool read_number(options *parsed, const number_option *option, const char
     char *end;
     errno = 0;
     size_t value = strtoull(text, &end, 10);
-    if (*text < '0' || *text > '9' || *end || errno || value < option->least || value > option->most) {
+    if (*text < '0' || *text > '9' || *end || errno || value < option->min || value > option->max) {
         fprintf(stderr, "weir-serve: --%s takes a number from %zu to %zu, not \"%s\"\n", option->name,
-                option->least, option->most, text);
+                option->min, option->max, text);
         return false;
     }
     *(size_t *)((char *)parsed + option->offset) = value;
@@ -65,7 +67,8 @@ static bool read_number(options *parsed, const number_option *option, const char
 
 static size_t default_threads(void) {
     size_t half = uv_available_parallelism() / 2;
-    return half < 1 ? 1 : half > 4 ? 4 : half;
+    if (half < 1) return 1;
+    return half > 4 ? 4 : half;
 }
 
 int options_parse(options *parsed, int argc, char **argv) {
@@ -86,21 +89,23 @@ int options_parse(options *parsed, int argc, char **argv) {
     for (int i = 0; i < NUMBER_COUNT; i++)
         known[4 + i] = (struct option){numbers[i].name, required_argument, NULL, FIRST_NUMBER + i};
 
-    for (int found; (found = getopt_long(argc, argv, "h", known, NULL)) != -1;) {
+    for (;;) {
+        int found = getopt_long(argc, argv, "h", known, NULL);
+        if (found == -1) break;
         switch (found) {
         case HOST: parsed->host = optarg; break;
         case DEVICE: parsed->device = optarg; break;
         case 'h':
         case HELP: print_help(); return EXIT_SUCCESS;
-        case VERSION: puts("weir-serve " SERVE_VERSION); return EXIT_SUCCESS;
+        case VERSION: printf("weir-serve %s\n", weir_version()); return EXIT_SUCCESS;
         default:
             if (found < FIRST_NUMBER || !read_number(parsed, &numbers[found - FIRST_NUMBER], optarg))
-                return misused(NULL);
+                return usage_error(NULL);
         }
     }
     parsed->files = argv + optind;
     parsed->file_count = (size_t)(argc - optind);
-    if (!parsed->file_count) return misused("name at least one pipeline file");
-    if (parsed->port == SIZE_MAX) return misused("--port is required");
+    if (!parsed->file_count) return usage_error("name at least one pipeline file");
+    if (parsed->port == SIZE_MAX) return usage_error("--port is required");
     return OPTIONS_RUN;
 }

@@ -3,6 +3,8 @@
 #include "infer_reply.h"
 #include "metrics.h"
 
+#include <weir/version.h>
+
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -27,22 +29,22 @@ static const char *decode_path(http_request *request) {
 }
 
 /* What follows these whole segments at the start of a path, or NULL. */
-static const char *past(const char *path, const char *segments) {
+static const char *skip_segments(const char *path, const char *segments) {
     size_t length = strlen(segments);
     bool matches = strncmp(path, segments, length) == 0 && (path[length] == '/' || !path[length]);
     return matches ? path + length : NULL;
 }
 
-static bool is(const char *path, const char *expected) {
+static bool path_is(const char *path, const char *expected) {
     return strcmp(path, expected) == 0;
 }
 
-/* Otherwise it sets the reply. HEAD goes wherever GET does. */
-static bool method_is(llhttp_method_t method, const http_request *request, http_reply *reply) {
+/* If the request has another method, this sets a 405 reply and returns false. HEAD counts as GET. */
+static bool check_method(llhttp_method_t method, const http_request *request, http_reply *reply) {
     int given = request->parser.method;
     if ((given == HTTP_HEAD ? HTTP_GET : given) == (int)method) return true;
     http_reply_error(reply, 405, "this path takes %s", llhttp_method_name(method));
-    reply->facts.allow = method == HTTP_GET ? "GET, HEAD" : "POST";
+    reply->fields.allow = method == HTTP_GET ? "GET, HEAD" : "POST";
     return false;
 }
 
@@ -57,7 +59,7 @@ static bool answer_for_model(service *shared, runner *runners, const char *path,
     runner *found = NULL;
     const char *rest = NULL;
     for (runner *each = runners; each < runners + shared->model_count; each++) {
-        const char *after = past(path, each->model->name);
+        const char *after = skip_segments(path, each->model->name);
         if (!after || (rest && after < rest)) continue; /* a name may have slashes: the longest wins */
         found = each;
         rest = after;
@@ -67,16 +69,16 @@ static bool answer_for_model(service *shared, runner *runners, const char *path,
         return true;
     }
     const char *name = found->model->name;
-    if (past(rest, "/versions")) rest = past(rest, "/versions/" MODEL_VERSION);
+    if (skip_segments(rest, "/versions")) rest = skip_segments(rest, "/versions/" MODEL_VERSION);
 
     if (!rest) {
         http_reply_error(reply, 404, "model \"%s\" has only version " MODEL_VERSION, name);
-    } else if (is(rest, "/infer")) {
-        return !method_is(HTTP_POST, request, reply) || inference_start(work, found, request);
-    } else if (is(rest, "/ready")) {
-        if (method_is(HTTP_GET, request, reply)) answer_readiness(shared, name, reply);
-    } else if (is(rest, "")) {
-        if (method_is(HTTP_GET, request, reply)) http_reply_json(reply, 200, model_metadata(found->model));
+    } else if (path_is(rest, "/infer")) {
+        if (check_method(HTTP_POST, request, reply)) return inference_start(work, found, request);
+    } else if (path_is(rest, "/ready")) {
+        if (check_method(HTTP_GET, request, reply)) answer_readiness(shared, name, reply);
+    } else if (path_is(rest, "")) {
+        if (check_method(HTTP_GET, request, reply)) http_reply_json(reply, 200, model_metadata(found->model));
     } else {
         http_reply_error(reply, 404, "a model has /infer and /ready, but not %s", rest);
     }
@@ -86,7 +88,7 @@ static bool answer_for_model(service *shared, runner *runners, const char *path,
 static void answer_server(service *shared, http_reply *reply) {
     (void)shared;
     http_reply_json(reply, 200,
-                    json_pack("{ss ss s[s]}", "name", "weir-serve", "version", SERVE_VERSION, "extensions",
+                    json_pack("{ss ss s[s]}", "name", "weir-serve", "version", weir_version(), "extensions",
                               "binary_tensor_data"));
 }
 
@@ -114,11 +116,11 @@ bool routes_answer(service *shared, runner *runners, http_request *request, infe
                  {"/v2/health/ready", answer_ready},
                  {"/metrics", answer_metrics}};
 
-    const char *path = decode_path(request), *model_path = past(path, "/v2/models");
+    const char *path = decode_path(request), *model_path = skip_segments(path, "/v2/models");
     if (model_path && *model_path) return answer_for_model(shared, runners, model_path + 1, request, work);
     for (size_t i = 0; i < sizeof pages / sizeof *pages; i++) {
-        if (!is(path, pages[i].path)) continue;
-        if (method_is(HTTP_GET, request, work->reply)) pages[i].answer(shared, work->reply);
+        if (!path_is(path, pages[i].path)) continue;
+        if (check_method(HTTP_GET, request, work->reply)) pages[i].answer(shared, work->reply);
         return true;
     }
     http_reply_error(work->reply, 404, "there is nothing at %s", path);

@@ -101,11 +101,11 @@ void runner_done(runner *self) {
     self->pending--;
 }
 
-void runner_count(runner *self, outcome how, uint64_t nanoseconds) {
-    self->tally.outcomes[how]++;
+void runner_record(runner *self, outcome how, uint64_t nanoseconds) {
+    self->stats.outcomes[how]++;
     if (how != OUTCOME_OK) return;
     size_t bucket = 0;
-    while (bucket < DURATION_BUCKETS && nanoseconds > (uint64_t)SHORTEST_BUCKET_NS << bucket) bucket++;
-    self->tally.durations[bucket]++;
-    self->tally.total_ns += nanoseconds;
+    while (bucket < DURATION_BUCKETS && nanoseconds > (uint64_t)FIRST_BUCKET_NS << bucket) bucket++;
+    self->stats.durations[bucket]++;
+    self->stats.total_ns += nanoseconds;
 }

@@ -1,4 +1,4 @@
-/* Runs one model on one loop's runtime. It belongs to that loop's thread, but any may read its tally. */
+/* Runs one model on one loop's runtime. It belongs to that loop's thread, but any may read its stats. */
 #pragma once
 
 #include "model.h"
@@ -16,12 +16,13 @@ typedef enum {
     OUTCOME_COUNT
 } outcome;
 
-enum { DURATION_BUCKETS = 18, SHORTEST_BUCKET_NS = 62500 }; /* each is twice the last; one more has no end */
+/* Each bucket's upper bound is twice the one before, and an extra bucket at the end has no bound. */
+enum { DURATION_BUCKETS = 18, FIRST_BUCKET_NS = 62500 };
 
 typedef struct {
     _Atomic uint64_t outcomes[OUTCOME_COUNT];
     _Atomic uint64_t durations[DURATION_BUCKETS + 1], total_ns;
-} tally;
+} runner_stats;
 
 typedef struct {
     model *model;
@@ -31,7 +32,7 @@ typedef struct {
     size_t reloads_seen;
     size_t max_pending;
     atomic_size_t pending;
-    tally tally;
+    runner_stats stats;
 } runner;
 
 /* Starting blocks. Stop a runner whether or not it started, once nothing is pending. */
@@ -47,4 +48,4 @@ weir_future *runner_submit(runner *self, size_t batch, const void *const *inputs
                            const weir_submit_options *submit, weir_error *error);
 void runner_done(runner *self);
 
-void runner_count(runner *self, outcome how, uint64_t nanoseconds);
+void runner_record(runner *self, outcome how, uint64_t nanoseconds);

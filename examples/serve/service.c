@@ -8,7 +8,7 @@ static weir_status add_model(service *self, const char *path, weir_error *error)
     if (model_load(added, self->context, path, error)) return error->status;
     self->model_count++;
     for (int side = WEIR_INPUT; side <= WEIR_OUTPUT; side++)
-        if (added->count[side] > self->most_tensors) self->most_tensors = added->count[side];
+        if (added->count[side] > self->max_tensors) self->max_tensors = added->count[side];
     for (size_t i = 0; i + 1 < self->model_count; i++)
         if (strcmp(self->models[i].name, added->name) == 0)
             return weir_fail(error, WEIR_ERR_INVALID, "%s and %s are both named \"%s\"",

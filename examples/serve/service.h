@@ -10,11 +10,11 @@ typedef struct {
     weir_context *context;
     model *models;
     size_t model_count;
-    size_t most_tensors;     /* on one side of any model */
+    size_t max_tensors;      /* on one side of any model */
     runner *runners;         /* model_count for each loop */
     uv_mutex_t runners_lock; /* keeps a runner from stopping while another loop reads its batcher */
     atomic_bool stopping;
-    atomic_size_t connections, surplus_connections; /* being served, and being turned away */
+    atomic_size_t connections, over_limit_connections; /* being served, and being turned away */
     atomic_size_t refused_connections, malformed_requests;
 } service;
 

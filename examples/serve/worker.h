@@ -6,8 +6,8 @@
 
 typedef struct {
     int socket;
-    bool is_surplus;
-} arrival;
+    bool is_over_limit;
+} accepted_socket;
 
 typedef struct {
     uv_thread_t thread;
@@ -18,24 +18,23 @@ typedef struct {
     weir_error error;
     weir_runtime *runtime;
     connection_set connections;
-    uv_async_t *news;
+    uv_async_t *worker_event;
     atomic_bool has_ended;
 
     uv_mutex_t lock; /* guards the rest */
-    bytes mailbox;   /* of arrivals */
-    bool is_deaf;
+    bytes inbox;     /* an array of accepted_socket */
+    bool wake_is_closed;
 } worker;
 
-/* Blocks until it can serve. It sends `news` when the device faults, and when it has ended. Join it unless
- * this fails. */
-weir_status worker_start(worker *self, service *shared, runner *runners, uv_async_t *news, weir_error *error);
+/* Blocks until it can serve. It sends `worker_event` when the device faults, and when it has ended. Join it
+ * unless this fails. */
+weir_status worker_start(worker *self, service *shared, runner *runners, uv_async_t *worker_event,
+                         weir_error *error);
 
-/* Gives it a socket; false if memory has run out. Not once the service is stopping. */
-bool worker_adopt(worker *self, arrival arrived);
+/* Gives it a socket; false if memory has run out. Do not call it once the service is stopping. */
+bool worker_adopt(worker *self, accepted_socket accepted);
 
-/* Has it look for new weights, and see whether the service is stopping. It then ends with its last
- * connection.
- */
+/* Makes it look for new weights. If the service is stopping, it ends after its last connection. */
 void worker_wake(worker *self);
 
 void worker_join(worker *self);
