@@ -24,23 +24,24 @@ WEIR_KERNEL void dot(uint32_t n, const double *a WEIR_COUNT(n), const double *b 
     *result = sum;
 }
 
-/* y += sign * (over / under) * x. The two scalars stay on the device. */
-WEIR_KERNEL void step(uint32_t n, double sign, const double *over WEIR_COUNT(1), const double *under WEIR_COUNT(1),
+/* y += sign * (numerator / denominator) * x. The two scalars stay on the device. */
+WEIR_KERNEL void step(uint32_t n, double sign, const double *numerator WEIR_COUNT(1),
+                      const double *denominator WEIR_COUNT(1),
                       const double *x WEIR_COUNT(n), double *y WEIR_COUNT(n)) {
     size_t i = weir_index_1d();
-    if (i < n) y[i] += sign * (*over / *under) * x[i];
+    if (i < n) y[i] += sign * (*numerator / *denominator) * x[i];
 }
 
-/* p = r + (over / under) * p. */
-WEIR_KERNEL void redirect(uint32_t n, const double *over WEIR_COUNT(1), const double *under WEIR_COUNT(1),
+/* p = r + (numerator / denominator) * p. */
+WEIR_KERNEL void redirect(uint32_t n, const double *numerator WEIR_COUNT(1), const double *denominator WEIR_COUNT(1),
                           const double *r WEIR_COUNT(n), double *p WEIR_COUNT(n)) {
     size_t i = weir_index_1d();
-    if (i < n) p[i] = r[i] + (*over / *under) * p[i];
+    if (i < n) p[i] = r[i] + (*numerator / *denominator) * p[i];
 }
 
 /* For one thread: says whether to iterate again, and counts that iteration. */
-WEIR_KERNEL void judge(double tolerance, uint32_t most_iterations, const double *rr WEIR_COUNT(1),
+WEIR_KERNEL void judge(double tolerance, uint32_t max_iterations, const double *rr WEIR_COUNT(1),
                        uint32_t *iterations WEIR_COUNT(1), uint32_t *again WEIR_COUNT(1) WEIR_OUT) {
-    *again = *rr > tolerance * tolerance && *iterations < most_iterations;
+    *again = *rr > tolerance * tolerance && *iterations < max_iterations;
     *iterations += *again;
 }

@@ -3,7 +3,7 @@ add_executable(decode
 weir_own_target(decode)
 weir_add_kernels(decode NAME decode_kernels SOURCES attention_kernels.c matvec_kernels.c token_kernels.c)
 weir_add_kernels(decode NAME random_kernels SOURCES random_kernels.c)
-target_link_libraries(decode PRIVATE weir::pipeline PkgConfig::WEIR_JANSSON m)
+target_link_libraries(decode PRIVATE weir::pipeline weir_internal PkgConfig::WEIR_JANSSON m)
 
 foreach(file qwen3-4b.json tiny.json)
     configure_file(${file} ${PROJECT_BINARY_DIR}/share/decode/${file} COPYONLY)

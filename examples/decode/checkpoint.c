@@ -1,10 +1,11 @@
 #include "checkpoint.h"
 
-#include <stdio.h>
+#include "core/base/shape_text.h"
+
 #include <string.h>
 
-#define WHOLE "model.safetensors"
-#define INDEX "model.safetensors.index.json"
+#define SINGLE_FILE "model.safetensors"
+#define INDEX_FILE "model.safetensors.index.json"
 
 static weir_status use_file(checkpoint *self, const char *name, weir_error *error) {
     file_path path = path_in(self->folder, name);
@@ -17,10 +18,10 @@ static weir_status use_file(checkpoint *self, const char *name, weir_error *erro
 
 weir_status checkpoint_open(checkpoint *self, const char *folder, weir_error *error) {
     *self = (checkpoint){.folder = folder};
-    file_path whole = path_in(folder, WHOLE), index = path_in(folder, INDEX);
-    if (path_exists(whole.text)) return use_file(self, WHOLE, error);
+    file_path single = path_in(folder, SINGLE_FILE), index = path_in(folder, INDEX_FILE);
+    if (path_exists(single.text)) return use_file(self, SINGLE_FILE, error);
     if (!path_exists(index.text))
-        return weir_fail(error, WEIR_ERR_INVALID, "%s has neither " WHOLE " nor " INDEX, folder);
+        return weir_fail(error, WEIR_ERR_INVALID, "%s has neither " SINGLE_FILE " nor " INDEX_FILE, folder);
     self->index = read_json_object(index.text, error);
     return error->status;
 }
@@ -35,34 +36,24 @@ static const char *shard_of(const checkpoint *self, const char *name) {
 }
 
 bool checkpoint_has(const checkpoint *self, const char *name) {
-    return self->index ? shard_of(self, name) != NULL : weir_tensor_file_find(self->file, name, NULL) != NULL;
-}
-
-typedef struct {
-    char text[WEIR_MAX_RANK * 24];
-} shape_text;
-
-static shape_text print_shape(const size_t *shape, uint32_t rank) {
-    shape_text out = {""};
-    for (size_t i = 0, at = 0; i < rank; i++)
-        at += (size_t)snprintf(out.text + at, sizeof out.text - at, "%s%zu", i ? ", " : "", shape[i]);
-    return out;
+    if (self->index) return shard_of(self, name) != NULL;
+    return weir_tensor_file_find(self->file, name, NULL) != NULL;
 }
 
 weir_status checkpoint_upload(checkpoint *self, const char *name, size_t rows, size_t columns,
                               weir_buffer *to, weir_error *error) {
-    const char *shard = self->index ? shard_of(self, name) : WHOLE;
+    const char *shard = self->index ? shard_of(self, name) : SINGLE_FILE;
     if (!shard)
-        return weir_fail(error, WEIR_ERR_INVALID, "%s/" INDEX ": weight_map has no file for %s", self->folder,
-                         name);
+        return weir_fail(error, WEIR_ERR_INVALID, "%s/" INDEX_FILE ": weight_map has no file for %s",
+                         self->folder, name);
     if (use_file(self, shard, error)) return error->status;
     const weir_tensor *tensor = weir_tensor_file_find(self->file, name, error);
     if (!tensor) return error->status;
 
-    shape_text found = print_shape(tensor->shape, tensor->rank);
-    shape_text wanted = print_shape((size_t[]){rows, columns}, columns ? 2 : 1);
+    weir__shape_text found = weir__format_shape(tensor->shape, tensor->rank);
+    weir__shape_text wanted = weir__format_shape((size_t[]){rows, columns}, columns ? 2 : 1);
     if (strcmp(found.text, wanted.text) != 0)
-        return weir_fail(error, WEIR_ERR_INVALID, "%s: %s has shape [%s], but config.json gives it [%s]",
+        return weir_fail(error, WEIR_ERR_INVALID, "%s: %s has shape %s, but config.json gives it %s",
                          self->path.text, name, found.text, wanted.text);
     return weir_tensor_upload(self->file, tensor, to, error);
 }

@@ -7,7 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A JSON object being read. A wrong field fails `error`, and reads as something harmless. */
+/* A JSON object being read. A wrong field sets `error` and reads as a safe value, so that reading can go on.
+ */
 typedef struct {
     const char *path;
     const json_t *object;
@@ -35,17 +36,17 @@ static bool is_text(const json_t *value, const char *text) {
     return json_is_string(value) && !strcmp(json_string_value(value), text);
 }
 
-static bool is_whole(const json_t *value, uint32_t least, uint32_t most) {
+static bool is_whole(const json_t *value, uint32_t min, uint32_t max) {
     double number = json_number_value(value);
-    return json_is_number(value) && number >= least && number <= most && number == floor(number);
+    return json_is_number(value) && number >= min && number <= max && number == floor(number);
 }
 
-static uint32_t read_size(const reader *from, const char *name, uint32_t fallback, uint32_t most) {
+static uint32_t read_size(const reader *from, const char *name, uint32_t fallback, uint32_t max) {
     const json_t *value = field(from, name);
     if (!value && fallback != REQUIRED) return fallback;
-    if (is_whole(value, 1, most)) return (uint32_t)json_number_value(value);
+    if (is_whole(value, 1, max)) return (uint32_t)json_number_value(value);
     char rule[64];
-    snprintf(rule, sizeof rule, "it must be a whole number from 1 to %u", most);
+    snprintf(rule, sizeof rule, "it must be a whole number from 1 to %u", max);
     refuse(from, name, rule);
     return 1;
 }
@@ -77,7 +78,7 @@ static void read_sizes(config *self, const reader *from, bool qwen) {
     if (self->intermediate % 8) refuse(from, "intermediate_size", "it must be a multiple of 8");
     if (self->heads % self->kv_heads)
         refuse(from, "num_key_value_heads", "it must divide num_attention_heads");
-    if (size < 16 || size > 2 * MAX_PAIRS || size & (size - 1))
+    if (size < 16 || size > 2 * MAX_ROTARY_PAIRS || size & (size - 1))
         refuse(from, "head_dim", "a head's size must be a power of two from 16 to 256");
     else
         self->head_size = size;
@@ -113,14 +114,17 @@ static void refuse_variants(const reader *from) {
         refuse(from, name, "only bfloat16, float16 and float32 are supported");
 }
 
-/* Llama 3 slows the pairs that turn few times over its original context, and leaves those that turn often. */
+/* Llama 3 divides low frequencies by `factor`, keeps high ones, and interpolates between the two. */
 static double llama3_scale(const reader *rope, double frequency) {
     double factor = read_positive(rope, "factor", REQUIRED);
-    double few = read_positive(rope, "low_freq_factor", REQUIRED);
-    double many = read_positive(rope, "high_freq_factor", REQUIRED);
-    double turns = read_positive(rope, "original_max_position_embeddings", REQUIRED) * frequency / (2 * M_PI);
-    if (many < few) refuse(rope, "high_freq_factor", "it must not be below low_freq_factor");
-    double kept = turns <= few ? 0 : turns >= many ? 1 : (turns - few) / (many - few);
+    double low = read_positive(rope, "low_freq_factor", REQUIRED);
+    double high = read_positive(rope, "high_freq_factor", REQUIRED);
+    double rotations =
+        read_positive(rope, "original_max_position_embeddings", REQUIRED) * frequency / (2 * M_PI);
+    if (high < low) refuse(rope, "high_freq_factor", "it must not be below low_freq_factor");
+    if (rotations <= low) return 1 / factor;
+    if (rotations >= high) return 1;
+    double kept = (rotations - low) / (high - low);
     return kept + (1 - kept) / factor;
 }
 

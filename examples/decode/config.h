@@ -3,7 +3,7 @@
 
 #include <weir/error.h>
 
-enum { MAX_PAIRS = 128, MAX_END_TOKENS = 64 };
+enum { MAX_ROTARY_PAIRS = 128, MAX_END_TOKENS = 64 };
 
 typedef struct {
     uint32_t layers, vocabulary;
@@ -13,7 +13,7 @@ typedef struct {
     float epsilon;
     bool head_norms; /* Qwen3 normalises each query and key */
     bool tied;
-    float frequencies[MAX_PAIRS]; /* radians a position, for each of a head's head_size / 2 pairs */
+    float frequencies[MAX_ROTARY_PAIRS]; /* radians a position, for each of a head's head_size / 2 pairs */
     uint32_t end_tokens[MAX_END_TOKENS], end_count;
 } config;
 

@@ -9,5 +9,5 @@
 
 /* Runs libuv's default loop, which is the runtime's, until every sequence has ended. Ctrl-C and a pipe
  * whose reader has left end them too, and are not failures. `logits` may be NULL. */
-weir_status generate(weir_runtime *runtime, const model *weights, const options *chosen,
+weir_status generate(weir_runtime *runtime, const model *weights, const options *given,
                      weir_npy_writer *logits, summary *speed, weir_error *error);

@@ -1,5 +1,6 @@
-/* A plain handler, where a uv_signal_t would answer only when the loop turns. The second Ctrl-C is for when
- * it does not, as when stdout's reader has stalled. The first need not wake the loop: a queued step will. */
+/* This uses a plain handler, because a uv_signal_t calls back only while the loop runs. The second Ctrl-C
+ * must work when the loop is blocked, as in a write to a full pipe. The first need not wake the loop, since
+ * the next step to finish will. */
 #include "interrupt.h"
 
 #include <signal.h>
@@ -14,8 +15,10 @@ static atomic_llong first_at; /* in nanoseconds, or 0 */
 static void on_interrupt(int number) {
     struct timespec clock;
     clock_gettime(CLOCK_MONOTONIC, &clock);
-    long long now = clock.tv_sec * 1000000000LL + clock.tv_nsec, first = 0;
-    if (atomic_compare_exchange_strong(&first_at, &first, now) || now - first < SAME_INTERRUPT_NS) return;
+    long long now = clock.tv_sec * 1000000000LL + clock.tv_nsec;
+    long long first = 0;
+    bool is_first = atomic_compare_exchange_strong(&first_at, &first, now);
+    if (is_first || now - first < SAME_INTERRUPT_NS) return;
     signal(number, SIG_DFL);
     raise(number);
 }

@@ -3,15 +3,15 @@
  * A block takes a few rows, and its threads lie along them. It loads its first weights before it waits for
  * the kernel ahead. So as one kernel's last blocks end, the next one's take their places, and memory is never
  * idle. */
-#include "packs.h"
+#include "vec8.h"
 
 enum { MAX_ROWS = 8, MAX_DEPTH = 4, MAX_WARPS = MAX_PRODUCT_THREADS / 32 };
 
 typedef struct {
     uint32_t rows, depth; /* constants; see shapes.h */
     const weir_bf16 *matrix;
-    uint32_t width; /* of a row, in packs */
-    /* Half of the block's rows run from `first`, and half from `second`. `last` stands in for any past it. */
+    uint32_t width; /* of a row, in vectors */
+    /* Half of the block's rows run from `first`, and half from `second`. Indices are clamped to `last`. */
     uint32_t first, second, last;
     const void *input; /* floats if it normalises, and otherwise bf16 */
     bool normalises;   /* by the input's root mean square, with these: */
@@ -21,7 +21,7 @@ typedef struct {
 
 INLINE const weir_u32x4 *weights_at(product p, uint32_t row, uint32_t column) {
     uint32_t half = p.rows / 2, index = row < half ? p.first + row : p.second + row - half;
-    return pack_at(p.matrix, (size_t)(index < p.last ? index : p.last) * p.width + column);
+    return vec_at(p.matrix, (size_t)(index < p.last ? index : p.last) * p.width + column);
 }
 
 /* Leaves the warp's total for one row in sums[0] of each lane: 32 / rows lanes for the first row, and so on.
@@ -52,15 +52,19 @@ INLINE float multiply(product p) {
                 weights[d * p.rows + r] = weir_load_readonly(weights_at(p, r, column < p.width ? column : 0));
                 if (next < p.width && thread % 8 == 0) weir_prefetch_l2(weights_at(p, r, next));
             }
-            if (p.normalises) gains[d] = *pack_at(p.gains, column < p.width ? column : 0);
+            if (p.normalises) gains[d] = *vec_at(p.gains, column < p.width ? column : 0);
         }
         if (!start) weir_wait_for_predecessors();
         UNROLLED for (uint32_t d = 0; d < p.depth; d++) {
             uint32_t column = start + d * threads + thread;
             if (column >= p.width) continue;
-            pack x = p.normalises ? load_floats(p.input, column) : unpack(*pack_at(p.input, column));
-            if (p.normalises) squares += dot(x, x), x = times(x, unpack(gains[d]));
-            UNROLLED for (uint32_t r = 0; r < p.rows; r++) sums[r] += dot(unpack(weights[d * p.rows + r]), x);
+            vec8 x = p.normalises ? load_floats(p.input, column) : from_bf16(*vec_at(p.input, column));
+            if (p.normalises) {
+                squares += dot(x, x);
+                x = vec_multiply(x, from_bf16(gains[d]));
+            }
+            UNROLLED for (uint32_t r = 0; r < p.rows; r++) sums[r] +=
+                dot(from_bf16(weights[d * p.rows + r]), x);
         }
     }
 
@@ -74,16 +78,18 @@ INLINE float multiply(product p) {
     if (thread >= p.rows) return 0;
     float total = 0;
     squares = 0;
-    for (uint32_t warp = 0; warp < threads / 32; warp++)
-        total += totals[warp * stride + thread], squares += totals[warp * stride + p.rows];
-    return p.normalises ? total * weir_rsqrtf(squares / (float)(p.width * PACK) + p.epsilon) : total;
+    for (uint32_t warp = 0; warp < threads / 32; warp++) {
+        total += totals[warp * stride + thread];
+        squares += totals[warp * stride + p.rows];
+    }
+    return p.normalises ? total * weir_rsqrtf(squares / (float)(p.width * VEC_SIZE) + p.epsilon) : total;
 }
 
 /* y += w x, where m is a multiple of the rows. */
 INLINE void add_product(uint32_t rows, uint32_t depth, uint32_t m, uint32_t n, const weir_bf16 *w,
                         const weir_bf16 *x, float *y) {
     uint32_t first = weir_block_index().x * rows, thread = weir_thread_index().x;
-    float sum = multiply((product){rows, depth, w, n / PACK, first, first + rows / 2, m - 1, .input = x});
+    float sum = multiply((product){rows, depth, w, n / VEC_SIZE, first, first + rows / 2, m - 1, .input = x});
     if (thread < rows) y[first + thread] += sum;
 }
 
@@ -94,7 +100,7 @@ WEIR_KERNEL WEIR_MANUAL_WAIT WEIR_LAUNCH_BOUNDS(MAX_PRODUCT_THREADS, 3)
 void project(uint32_t m, uint32_t n, float epsilon, const weir_bf16 *w WEIR_COUNT(m * n),
              const weir_bf16 *gains WEIR_COUNT(n), const float *x WEIR_COUNT(n), float *y WEIR_COUNT(m) WEIR_OUT) {
     uint32_t first = weir_block_index().x * PROJECT_ROWS, thread = weir_thread_index().x;
-    float sum = multiply((product){PROJECT_ROWS, PROJECT_DEPTH, w, n / PACK, first, first + PROJECT_ROWS / 2, m - 1,
+    float sum = multiply((product){PROJECT_ROWS, PROJECT_DEPTH, w, n / VEC_SIZE, first, first + PROJECT_ROWS / 2, m - 1,
                                    x, true, gains, epsilon});
     if (thread < PROJECT_ROWS && first + thread < m) y[first + thread] = sum;
 }
@@ -104,7 +110,7 @@ WEIR_KERNEL WEIR_MANUAL_WAIT WEIR_LAUNCH_BOUNDS(MAX_PRODUCT_THREADS, 4)
 void gate(uint32_t m, uint32_t n, float epsilon, const weir_bf16 *w WEIR_COUNT(2 * m * n),
           const weir_bf16 *gains WEIR_COUNT(n), const float *x WEIR_COUNT(n), weir_bf16 *y WEIR_COUNT(m) WEIR_OUT) {
     uint32_t first = weir_block_index().x * (GATE_ROWS / 2), thread = weir_thread_index().x;
-    float sum = multiply((product){GATE_ROWS, GATE_DEPTH, w, n / PACK, first, m + first, 2 * m - 1,
+    float sum = multiply((product){GATE_ROWS, GATE_DEPTH, w, n / VEC_SIZE, first, m + first, 2 * m - 1,
                                    x, true, gains, epsilon});
     if (thread >= 32) return;
     float up = weir_shuffle_down(WEIR_ALL_LANES, sum, GATE_ROWS / 2);
@@ -118,7 +124,7 @@ void merge(uint32_t m, uint32_t n, const weir_bf16 *w WEIR_COUNT(m * n), const w
     add_product(MERGE_ROWS, MERGE_DEPTH, m, n, w, x, y);
 }
 
-/* The same for the gate's results, whose rows are too long for that. */
+/* The same for the gate's results, where the matrix's rows are too long to fit in registers. */
 WEIR_KERNEL WEIR_MANUAL_WAIT WEIR_LAUNCH_BOUNDS(MAX_PRODUCT_THREADS, 3)
 void down(uint32_t m, uint32_t n, const weir_bf16 *w WEIR_COUNT(m * n), const weir_bf16 *x WEIR_COUNT(n),
           float *y WEIR_COUNT(m)) {

@@ -24,11 +24,12 @@ typedef struct {
     size_t rows;
 } part;
 
-/* A matrix keeps the size of what it multiplies, and a norm's gains are near 1. */
+/* A matrix has a variance of 1 / columns, so that activations keep their scale. A norm's gains are near 1. */
 static void fill_randomly(source *from, size_t columns, weir_buffer *to) {
     size_t count = weir_buffer_count(to);
     float middle = columns ? 0 : 1, spread = columns ? sqrtf(3 / (float)columns) : 0.25f;
-    weir_launch launch = weir_launch_1d(count / 4 < 1 << 18 ? count / 4 : 1 << 18);
+    const size_t max_threads = 1 << 18;
+    weir_launch launch = weir_launch_1d(count / 4 < max_threads ? count / 4 : max_threads);
     weir_sync(from->runtime,
               random_kernels_fill(from->random, launch, count, from->seed++, middle, spread, to),
               from->error);
@@ -41,7 +42,8 @@ static weir_buffer *stack(source *from, const part *parts, size_t part_count, si
     size_t width = columns ? columns : 1, rows = 0;
     for (size_t i = 0; i < part_count; i++) rows += parts[i].rows;
     weir_buffer *whole = weir_buffer_new(weir_runtime_context(from->runtime), WEIR_BF16, rows * width, error);
-    for (size_t i = 0, row = 0; i < part_count && !error->status; row += parts[i++].rows) {
+    size_t row = 0;
+    for (size_t i = 0; i < part_count && !error->status; i++) {
         WEIR_AUTO weir_buffer *view = weir_buffer_view(whole, row * width, parts[i].rows * width, error);
         char name[96];
         snprintf(name, sizeof name, "%s%s.weight", from->prefix, parts[i].name);
@@ -49,6 +51,7 @@ static weir_buffer *stack(source *from, const part *parts, size_t part_count, si
             checkpoint_upload(from->files, name, parts[i].rows, columns, view, error);
         else
             fill_randomly(from, columns, view);
+        row += parts[i].rows;
     }
     weir_buffer_seal(whole, error);
     return whole;

@@ -26,18 +26,18 @@ void options_print_help(void) {
 }
 
 /* Whether the first `length` characters are a number in the range. */
-static bool parse_whole(const char *text, size_t length, uint64_t least, uint64_t most, uint64_t *value) {
+static bool parse_whole(const char *text, size_t length, uint64_t min, uint64_t max, uint64_t *value) {
     errno = 0;
     *value = strtoull(text, NULL, 10);
-    return length && strspn(text, "0123456789") == length && !errno && *value >= least && *value <= most;
+    return length && strspn(text, "0123456789") == length && !errno && *value >= min && *value <= max;
 }
 
-static uint64_t read_whole(const char *name, const char *text, uint64_t least, uint64_t most,
+static uint64_t read_whole(const char *name, const char *text, uint64_t min, uint64_t max,
                            weir_error *error) {
     uint64_t value;
-    if (!parse_whole(text, strlen(text), least, most, &value))
+    if (!parse_whole(text, strlen(text), min, max, &value))
         weir_fail(error, WEIR_ERR_INVALID, "%s takes a number from %llu to %llu, not \"%s\"", name,
-                  (unsigned long long)least, (unsigned long long)most, text);
+                  (unsigned long long)min, (unsigned long long)max, text);
     return value;
 }
 
@@ -50,7 +50,7 @@ static float read_temperature(const char *text, weir_error *error) {
     return value;
 }
 
-/* An empty one is what a shell makes of a variable that is not set. */
+/* An empty path usually comes from a shell variable that is not set. */
 static const char *read_path(const char *name, const char *text, weir_error *error) {
     if (!*text) weir_fail(error, WEIR_ERR_INVALID, "%s is an empty path", name);
     return text;
@@ -80,7 +80,9 @@ static weir_status add_prompt(options *self, const char *text, weir_error *error
 static void read_prompts(options *self, weir_error *error) {
     char *line = NULL;
     size_t capacity = 0;
-    for (ssize_t length; !error->status && (length = getline(&line, &capacity, stdin)) >= 0;) {
+    while (!error->status) {
+        ssize_t length = getline(&line, &capacity, stdin);
+        if (length < 0) break;
         const char *text = strncmp(line, "\xef\xbb\xbf", 3) ? line : line + 3; /* a byte order mark */
         if (strlen(line) != (size_t)length)
             weir_fail(error, WEIR_ERR_INVALID, "stdin is not UTF-8 text");
@@ -107,8 +109,10 @@ weir_status options_parse(options *self, int argc, char **argv, weir_error *erro
                                           {"help", no_argument, NULL, 'h'},
                                           {0}};
     *self = (options){.max_tokens = 128};
-    /* With "-", arguments come in order, so argv[at] is the one being read. */
-    for (int at = 1, found; (found = getopt_long(argc, argv, "-:h", known, NULL)) != -1; at = optind) {
+    for (;;) {
+        int at = optind; /* with "-", arguments come in order, so argv[at] is the one being read */
+        int found = getopt_long(argc, argv, "-:h", known, NULL);
+        if (found == -1) break;
         switch (found) {
         case 1:
             if (self->folder) return weir_fail(error, WEIR_ERR_INVALID, "unexpected argument \"%s\"", optarg);
@@ -135,7 +139,7 @@ weir_status options_parse(options *self, int argc, char **argv, weir_error *erro
     /* What follows "--" is left over. */
     if (!self->folder && optind < argc) self->folder = read_path("the folder", argv[optind++], error);
     if (optind < argc) weir_fail(error, WEIR_ERR_INVALID, "unexpected argument \"%s\"", argv[optind]);
-    if (!self->folder == !self->random)
+    if ((self->folder && self->random) || (!self->folder && !self->random))
         weir_fail(error, WEIR_ERR_INVALID, "give either a model's folder or --random CONFIG");
     if (self->prompt_logits && !self->logits)
         weir_fail(error, WEIR_ERR_INVALID, "--prompt-logits needs --logits");

@@ -3,15 +3,16 @@
 #include "decode_kernels.h"
 #include "shapes.h"
 
-static size_t layer_cache_count(const config *shape, uint32_t room) {
-    return (size_t)shape->kv_heads * room * 2 * shape->head_size;
+static size_t layer_cache_count(const config *shape, uint32_t max_steps) {
+    return (size_t)shape->kv_heads * max_steps * 2 * shape->head_size;
 }
 
-weir_status sequence_init(sequence *self, weir_context *context, const config *shape, uint32_t room,
+weir_status sequence_init(sequence *self, weir_context *context, const config *shape, uint32_t max_steps,
                           const uint32_t *prompt, uint32_t length, weir_error *error) {
     self->prompt_length = length;
-    self->cache = weir_buffer_new(context, WEIR_BF16, shape->layers * layer_cache_count(shape, room), error);
-    self->tokens = weir_buffer_new(context, WEIR_U32, (size_t)room + 1, error);
+    self->cache =
+        weir_buffer_new(context, WEIR_BF16, shape->layers * layer_cache_count(shape, max_steps), error);
+    self->tokens = weir_buffer_new(context, WEIR_U32, (size_t)max_steps + 1, error);
     self->position = weir_buffer_from_host(context, WEIR_U32, &(uint32_t){0}, 1, error);
     WEIR_AUTO weir_buffer *start = weir_buffer_view(self->tokens, 0, length, error);
     weir_buffer_write(start, prompt, length * sizeof *prompt, error);
@@ -28,11 +29,11 @@ void sequence_free(sequence *self) {
 typedef struct {
     weir_module *kernels;
     const config *shape;
-    uint32_t room;
+    uint32_t max_steps;
     weir_buffer *cache, *position;
-    weir_buffer *state;    /* the hidden state, which each layer adds to */
-    weir_buffer *turns;    /* the position's rotary cosines, then its sines */
-    weir_buffer *arrivals; /* for each head, how many stretches of attention have finished */
+    weir_buffer *state;           /* the hidden state, which each layer adds to */
+    weir_buffer *cos_sin;         /* the position's rotary cosines, then its sines */
+    weir_buffer *finished_splits; /* for each head, how many splits of attention have finished */
 } builder;
 
 static uint32_t divide_up(uint32_t count, uint32_t by) {
@@ -40,7 +41,7 @@ static uint32_t divide_up(uint32_t count, uint32_t by) {
 }
 
 static weir_launch product_launch(uint32_t m, uint32_t n, uint32_t rows, uint32_t depth) {
-    uint32_t threads = divide_up(n / PACK, 32 * depth) * 32;
+    uint32_t threads = divide_up(n / VEC_SIZE, 32 * depth) * 32;
     return (weir_launch){.grid = {divide_up(m, rows)},
                          .block = {threads < MAX_PRODUCT_THREADS ? threads : MAX_PRODUCT_THREADS}};
 }
@@ -55,19 +56,19 @@ static weir_device_op *project(const builder *b, weir_buffer *matrix, weir_buffe
 static weir_device_op *attention(const builder *b, const layer *weights, uint32_t index) {
     const config *shape = b->shape;
     uint32_t size = shape->head_size, width = shape->heads * size;
-    size_t cached = layer_cache_count(shape, b->room);
+    size_t cached = layer_cache_count(shape, b->max_steps);
     WEIR_AUTO weir_buffer *cache = weir_buffer_view(b->cache, index * cached, cached, NULL);
     WEIR_AUTO weir_buffer *qkv = weir_temp(WEIR_F32, width + 2 * shape->kv_heads * size);
-    WEIR_AUTO weir_buffer *partials = weir_temp(WEIR_F32, (size_t)shape->heads * STRETCHES * (size + 2));
+    WEIR_AUTO weir_buffer *partials = weir_temp(WEIR_F32, (size_t)shape->heads * KV_SPLITS * (size + 2));
     WEIR_AUTO weir_buffer *mixed = weir_temp(WEIR_BF16, width);
-    weir_launch by_heads = {.grid = {shape->heads, STRETCHES},
+    weir_launch by_heads = {.grid = {shape->heads, KV_SPLITS},
                             .shared_bytes = sizeof(float) * ATTENTION_WARPS * (size + 2)};
     weir_launch by_rows = product_launch(shape->hidden, width, MERGE_ROWS, MERGE_DEPTH);
     return WEIR_ALL(
         project(b, weights->qkv, weights->attention_norm, qkv),
-        decode_kernels_attend(b->kernels, by_heads, shape->heads, shape->kv_heads, size, b->room,
-                              shape->epsilon, weights->query_norm, weights->key_norm, b->position, b->turns,
-                              qkv, cache, partials, b->arrivals, mixed),
+        decode_kernels_attend(b->kernels, by_heads, shape->heads, shape->kv_heads, size, b->max_steps,
+                              shape->epsilon, weights->query_norm, weights->key_norm, b->position, b->cos_sin,
+                              qkv, cache, partials, b->finished_splits, mixed),
         decode_kernels_merge(b->kernels, by_rows, shape->hidden, width, weights->out, mixed, b->state));
 }
 
@@ -81,26 +82,27 @@ static weir_device_op *mlp(const builder *b, const layer *weights) {
                                         hidden, wide, weights->down, gated, b->state));
 }
 
-weir_device_op *step_describe(weir_module *kernels, const model *weights, uint32_t room, bool with_logits) {
+weir_device_op *step_describe(weir_module *kernels, const model *weights, uint32_t max_steps,
+                              bool with_logits) {
     const config *shape = &weights->config;
     uint32_t vocabulary = shape->vocabulary;
     WEIR_AUTO weir_buffer *cache =
-        weir_slot("cache", WEIR_BF16, shape->layers * layer_cache_count(shape, room));
-    WEIR_AUTO weir_buffer *tokens = weir_slot("tokens", WEIR_U32, (size_t)room + 1);
+        weir_slot("cache", WEIR_BF16, shape->layers * layer_cache_count(shape, max_steps));
+    WEIR_AUTO weir_buffer *tokens = weir_slot("tokens", WEIR_U32, (size_t)max_steps + 1);
     WEIR_AUTO weir_buffer *position = weir_slot("position", WEIR_U32, 1);
     WEIR_AUTO weir_buffer *token_out = weir_slot("token", WEIR_U32, 1);
     WEIR_AUTO weir_buffer *logits_out = weir_slot("logits", WEIR_F32, vocabulary);
     WEIR_AUTO weir_buffer *state = weir_temp(WEIR_F32, shape->hidden);
-    WEIR_AUTO weir_buffer *turns = weir_temp(WEIR_F32, shape->head_size);
-    WEIR_AUTO weir_buffer *arrivals = weir_temp(WEIR_U32, shape->heads);
+    WEIR_AUTO weir_buffer *cos_sin = weir_temp(WEIR_F32, shape->head_size);
+    WEIR_AUTO weir_buffer *finished_splits = weir_temp(WEIR_U32, shape->heads);
     WEIR_AUTO weir_buffer *logits = weir_temp(WEIR_F32, vocabulary);
     WEIR_AUTO weir_buffer *best = weir_temp(WEIR_U64, 1); /* the best score so far, and its token */
     WEIR_AUTO weir_buffer *token = weir_temp(WEIR_U32, 1);
-    builder b = {kernels, shape, room, cache, position, state, turns, arrivals};
+    builder b = {kernels, shape, max_steps, cache, position, state, cos_sin, finished_splits};
 
     weir_device_op *step = decode_kernels_embed(
         kernels, weir_launch_1d(shape->hidden), shape->hidden, shape->heads, shape->head_size / 2,
-        weights->embeddings, weights->frequencies, tokens, position, state, turns, arrivals, best);
+        weights->embeddings, weights->frequencies, tokens, position, state, cos_sin, finished_splits, best);
     for (uint32_t i = 0; i < shape->layers; i++)
         step = WEIR_ALL(step, attention(&b, &weights->layers[i], i), mlp(&b, &weights->layers[i]));
 

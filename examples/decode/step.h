@@ -14,14 +14,15 @@ typedef struct {
     uint64_t seed;
 } sequence;
 
-/* Sets the buffers and the prompt's length. `room` is the most steps that it will take, and the prompt has 1
- * to `room` tokens. It blocks. Free it after a failure too. */
-weir_status sequence_init(sequence *self, weir_context *context, const config *shape, uint32_t room,
+/* Sets the buffers and the prompt's length. The prompt has 1 to `max_steps` tokens. It blocks. Free it after
+ * a failure too. */
+weir_status sequence_init(sequence *self, weir_context *context, const config *shape, uint32_t max_steps,
                           const uint32_t *prompt, uint32_t length, weir_error *error);
 void sequence_free(sequence *self);
 
-/* The step for sequences of this room, on the module decode_kernels. */
-weir_device_op *step_describe(weir_module *kernels, const model *weights, uint32_t room, bool with_logits);
+/* The step for sequences of up to `max_steps`, on the module decode_kernels. */
+weir_device_op *step_describe(weir_module *kernels, const model *weights, uint32_t max_steps,
+                              bool with_logits);
 
 /* Consumes that op or its replay, and binds it to a sequence and to plain memory for the next token. `logits`
  * has one for each token of the vocabulary, and is NULL unless the step was described with them. */

@@ -13,14 +13,16 @@ static void add_gap(summary *self, uint64_t gap, weir_error *error) {
             weir_fail(error, WEIR_ERR_NO_MEMORY, "out of memory");
             return;
         }
-        self->gaps = grown, self->gap_capacity = capacity;
+        self->gaps = grown;
+        self->gap_capacity = capacity;
     }
     self->gaps[self->gap_count++] = gap;
 }
 
 void summary_count(summary *self, uint64_t *previous, weir_error *error) {
     self->last = uv_hrtime();
-    if (!self->tokens++) self->first = self->last;
+    if (self->tokens == 0) self->first = self->last;
+    self->tokens++;
     if (*previous) add_gap(self, self->last - *previous, error);
     *previous = self->last;
 }

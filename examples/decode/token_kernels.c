@@ -5,25 +5,26 @@
 
 /* clang-format off */
 
-/* Also works out the position's rotation, and clears what later kernels count in. */
+/* Also works out the position's rotation, and zeroes the counters of later kernels. */
 WEIR_KERNEL void embed(uint32_t hidden, uint32_t heads, uint32_t pairs, const weir_bf16 *embeddings,
                        const float *frequencies WEIR_COUNT(pairs), const uint32_t *tokens,
                        const uint32_t *position WEIR_COUNT(1), float *state WEIR_COUNT(hidden) WEIR_OUT,
-                       float *turns WEIR_COUNT(2 * pairs) WEIR_OUT, uint32_t *arrivals WEIR_COUNT(heads) WEIR_OUT,
-                       uint64_t *best WEIR_COUNT(1) WEIR_OUT) {
+                       float *cos_sin WEIR_COUNT(2 * pairs) WEIR_OUT,
+                       uint32_t *finished_splits WEIR_COUNT(heads) WEIR_OUT, uint64_t *best WEIR_COUNT(1) WEIR_OUT) {
     /* clang-format on */
     const weir_bf16 *row = embeddings + (size_t)tokens[*position] * hidden;
     WEIR_GRID_LOOP(i, hidden) state[i] = weir_bf16_to_float(row[i]);
-    WEIR_GRID_LOOP(i, heads) arrivals[i] = 0;
+    WEIR_GRID_LOOP(i, heads) finished_splits[i] = 0;
     WEIR_GRID_LOOP(i, pairs) {
         float angle = (float)*position * frequencies[i];
-        turns[i] = weir_cosf(angle), turns[pairs + i] = weir_sinf(angle);
+        cos_sin[i] = weir_cosf(angle);
+        cos_sin[pairs + i] = weir_sinf(angle);
     }
     if (weir_index_1d() == 0) *best = 0;
 }
 
 /* A number that grows with the score and, among equal scores, falls with the token. */
-static inline uint64_t rank_of(float score, uint32_t token) {
+static inline uint64_t sort_key(float score, uint32_t token) {
     union {
         float number;
         uint32_t bits;
@@ -37,17 +38,17 @@ WEIR_KERNEL WEIR_BLOCK(SAMPLE_THREADS) void choose(uint32_t vocabulary, float te
                                                    const uint32_t *position WEIR_COUNT(1),
                                                    uint64_t *best WEIR_COUNT(1)) {
     uint32_t token = (uint32_t)weir_index_1d();
-    uint64_t rank = 0;
+    uint64_t key = 0;
     if (token < vocabulary) {
         float score = logits[token];
         if (temperature > 0) {
             float uniform = ((float)(weir_philox(seed, *position, token)[0] >> 9) + 0.5f) * 0x1p-23f;
             score -= temperature * weir_logf(-weir_logf(uniform));
         }
-        rank = rank_of(score, token);
+        key = sort_key(score, token);
     }
-    rank = weir_block_max(rank);
-    if (weir_thread_index().x == 0) weir_atomic_max(best, rank, WEIR_RELAXED, WEIR_SCOPE_DEVICE);
+    key = weir_block_max(key);
+    if (weir_thread_index().x == 0) weir_atomic_max(best, key, WEIR_RELAXED, WEIR_SCOPE_DEVICE);
 }
 
 WEIR_KERNEL WEIR_BLOCK(1) void advance(uint32_t prompt_length, const uint64_t *best WEIR_COUNT(1),

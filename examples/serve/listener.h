@@ -1,5 +1,5 @@
-/* Accepts on the main loop, and gives each socket to the least busy worker. SO_REUSEPORT would spread
- * them less evenly, and would let a second server share the port unnoticed. */
+/* Accepts on the main loop, and gives each socket to the worker with the fewest connections. SO_REUSEPORT
+ * would spread them less evenly, and would let a second server share the port unnoticed. */
 #pragma once
 
 #include "worker.h"
