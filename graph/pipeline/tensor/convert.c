@@ -95,6 +95,10 @@ SPECIALISED void convert_floats_from(weir_type from_type, const char *from, weir
             STORE(uint16_t, to + 2 * i, weir_bf16_from_float(load_float(from_type, from, i, WEIR_BF16)).bits);
         break;
     case WEIR_F32:
+#ifndef __clang__ /* gcc does not vectorise this, and so short a loop is slow if it straddles a cache line \
+                   */
+#pragma GCC unroll 4
+#endif
         for (size_t i = 0; i < count; i++) STORE(float, to + 4 * i, load_float(from_type, from, i, WEIR_F32));
         break;
     default:
