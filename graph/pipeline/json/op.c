@@ -139,7 +139,7 @@ static bool can_fuse_relu(const builder *b, const weir__json_cursor *at, const w
                           const weir_arg *args) {
     if (at->index + 1 == b->pipeline->step_count) return false;
     const weir__pipeline_step *next = step + 1;
-    if (!weir__is_nn_step(step, "linear") || !weir__is_nn_step(next, "relu")) return false;
+    if (!weir__is_nn_step(step, WEIR__NN_LINEAR) || !weir__is_nn_step(next, WEIR__NN_RELU)) return false;
     if (next->arguments[WEIR__ACTIVATION_X].variable != step->arguments[WEIR__LINEAR_Y].variable)
         return false;
 

@@ -8,8 +8,6 @@
 
 #include <weir/pipeline.h>
 
-#include <string.h>
-
 enum { WEIR__MAX_ARGUMENTS = 128 };
 
 typedef enum { WEIR__INPUTS, WEIR__OUTPUTS, WEIR__WEIGHTS, WEIR__TEMPS, WEIR__SECTION_COUNT } weir__section;
@@ -69,8 +67,8 @@ static inline size_t weir__pipeline_variable_count(const weir_pipeline *pipeline
     return pipeline->section_start[WEIR__SECTION_COUNT];
 }
 
-static inline bool weir__is_nn_step(const weir__pipeline_step *step, const char *name) {
-    return step->built_in && strcmp(step->built_in->name, name) == 0;
+static inline bool weir__is_nn_step(const weir__pipeline_step *step, weir__nn_id id) {
+    return step->built_in == &weir__nn_kernels[id];
 }
 
 /* A cursor at the whole file. `batch` is for messages, and 0 leaves it out. */

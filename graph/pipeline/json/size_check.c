@@ -47,7 +47,7 @@ static uint64_t elements_used(const weir__pipeline_step *step, const weir_arg *a
     if (is_elementwise) return args[WEIR__NN_COUNT].as.u64;
     uint64_t m = args[WEIR__NN_M].as.u32, n = args[WEIR__NN_N].as.u32;
     if (index == step->argument_count - 1) return m * n;
-    if (weir__is_nn_step(step, "linear")) {
+    if (weir__is_nn_step(step, WEIR__NN_LINEAR)) {
         if (index == WEIR__LINEAR_X) return m * args[WEIR__LINEAR_K].as.u32;
         if (index == WEIR__LINEAR_W) return n * args[WEIR__LINEAR_K].as.u32;
     }
@@ -71,7 +71,7 @@ static bool check_rows(const weir__size_checker *checker, const weir__json_curso
                                  " elements in \"%s\", found %" PRIu64,
                                  held, argument->variable->tensor.name, used);
     }
-    bool is_rowwise = weir__is_nn_step(step, "softmax") || weir__is_nn_step(step, "layer_norm");
+    bool is_rowwise = weir__is_nn_step(step, WEIR__NN_SOFTMAX) || weir__is_nn_step(step, WEIR__NN_LAYER_NORM);
     if (reads_rows && is_rowwise && args[WEIR__NN_M].as.u32 % checker->batch != 0) {
         weir__json_cursor m = weir__cursor_member(arguments, "m");
         return weir__cursor_fail(&m, WEIR_ERR_INVALID, "expected a multiple of batch, found %u",
@@ -102,7 +102,8 @@ bool weir__check_step_sizes(const weir__size_checker *checker, const weir__json_
         return true;
     }
     weir__json_cursor arguments = weir__pipeline_step_arguments(step, at);
-    if (weir__is_nn_step(step, "linear") && !check_linear(&arguments, step, args)) return false;
-    if (weir__is_nn_step(step, "layer_norm") && !check_layer_norm(&arguments, step, args)) return false;
+    if (weir__is_nn_step(step, WEIR__NN_LINEAR) && !check_linear(&arguments, step, args)) return false;
+    if (weir__is_nn_step(step, WEIR__NN_LAYER_NORM) && !check_layer_norm(&arguments, step, args))
+        return false;
     return check_rows(checker, &arguments, step, args);
 }

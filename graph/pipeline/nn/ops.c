@@ -135,14 +135,14 @@ static const weir__step_param layer_norm_params[] = {
 };
 
 const weir__nn_kernel weir__nn_kernels[] = {
-    {"linear", linear_params, WEIR__LENGTH(linear_params), linear_op},
-    {"relu", activation_params, WEIR__LENGTH(activation_params), elementwise_op},
-    {"gelu", activation_params, WEIR__LENGTH(activation_params), elementwise_op},
-    {"sigmoid", activation_params, WEIR__LENGTH(activation_params), elementwise_op},
-    {"tanh", activation_params, WEIR__LENGTH(activation_params), elementwise_op},
-    {"add", add_params, WEIR__LENGTH(add_params), elementwise_op},
-    {"softmax", softmax_params, WEIR__LENGTH(softmax_params), rowwise_op},
-    {"layer_norm", layer_norm_params, WEIR__LENGTH(layer_norm_params), rowwise_op},
+    [WEIR__NN_LINEAR] = {"linear", linear_params, WEIR__LENGTH(linear_params), linear_op},
+    [WEIR__NN_RELU] = {"relu", activation_params, WEIR__LENGTH(activation_params), elementwise_op},
+    [WEIR__NN_GELU] = {"gelu", activation_params, WEIR__LENGTH(activation_params), elementwise_op},
+    [WEIR__NN_SIGMOID] = {"sigmoid", activation_params, WEIR__LENGTH(activation_params), elementwise_op},
+    [WEIR__NN_TANH] = {"tanh", activation_params, WEIR__LENGTH(activation_params), elementwise_op},
+    [WEIR__NN_ADD] = {"add", add_params, WEIR__LENGTH(add_params), elementwise_op},
+    [WEIR__NN_SOFTMAX] = {"softmax", softmax_params, WEIR__LENGTH(softmax_params), rowwise_op},
+    [WEIR__NN_LAYER_NORM] = {"layer_norm", layer_norm_params, WEIR__LENGTH(layer_norm_params), rowwise_op},
     {0},
 };
 

@@ -21,7 +21,18 @@ typedef struct weir__nn_kernel {
     weir_device_op *(*op)(const struct weir__nn_kernel *kernel, weir_module *module, const weir_arg *args);
 } weir__nn_kernel;
 
-/* Ends with an entry whose name is NULL. */
+typedef enum {
+    WEIR__NN_LINEAR,
+    WEIR__NN_RELU,
+    WEIR__NN_GELU,
+    WEIR__NN_SIGMOID,
+    WEIR__NN_TANH,
+    WEIR__NN_ADD,
+    WEIR__NN_SOFTMAX,
+    WEIR__NN_LAYER_NORM
+} weir__nn_id;
+
+/* Indexed by weir__nn_id. It ends with an entry whose name is NULL. */
 extern const weir__nn_kernel weir__nn_kernels[];
 
 /* The indices of parameters. An elementwise kernel starts with its count, a u64. The others start with their
