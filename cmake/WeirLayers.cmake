@@ -32,6 +32,8 @@ function(weir_part folder)
     list(TRANSFORM ARGN PREPEND ${folder}/ OUTPUT_VARIABLE sources)
     add_library(${target} OBJECT ${sources})
     weir_own_target(${target})
+    # A public function is exported only if its definition has seen its header.
+    set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -Wmissing-prototypes)
     set_target_properties(${target} PROPERTIES
         POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden EXCLUDE_FROM_ALL ${weir_on_demand})
     target_link_libraries(${target} PUBLIC ${weir_layer_libraries})

@@ -1,8 +1,10 @@
 /* Ordering against explicit streams: waiting for an event, and recording one. */
-#include "core/stream/event.h"
+#include <weir/host_op.h>
+
 #include "async/plan/leaf.h"
 #include "async/sched/run.h"
 #include "core/context/driver_status.h"
+#include "core/stream/event.h"
 
 typedef struct {
     weir_device_op op;
