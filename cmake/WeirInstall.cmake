@@ -79,6 +79,6 @@ endfunction()
 
 _weir_install_pc_files(weir-core "Buffers, kernels and streams on a GPU, with no event loop" LIBS "-pthread -ldl")
 _weir_install_pc_files(weir "Runs GPU work from a libuv loop"
-    PUBLIC "libuv >= ${weir_least_libuv}" PRIVATE "jansson >= ${weir_least_jansson}" LIBS "-pthread -ldl")
+    PUBLIC "libuv >= ${weir_min_libuv}" PRIVATE "jansson >= ${weir_min_jansson}" LIBS "-pthread -ldl")
 _weir_install_pc_files(weir-pipeline "Pipeline files and tensor files for weir"
-    ON weir PRIVATE "jansson >= ${weir_least_jansson}" LIBS -lm)
+    ON weir PRIVATE "jansson >= ${weir_min_jansson}" LIBS -lm)

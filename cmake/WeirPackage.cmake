@@ -13,7 +13,7 @@ set(CPACK_DEBIAN_PACKAGE_SECTION libdevel)
 # dpkg-shlibdeps adds what the binaries load. The driver is optional, and opened at run time.
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
-    "libuv1-dev (>= ${weir_least_libuv}), libjansson-dev (>= ${weir_least_jansson}), libc6-dev, pkg-config")
+    "libuv1-dev (>= ${weir_min_libuv}), libjansson-dev (>= ${weir_min_jansson}), libc6-dev, pkg-config")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "clang-19 | clang (>= 1:19)")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake (>= 3.25)")
 # This also has the package run ldconfig.

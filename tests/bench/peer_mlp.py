@@ -17,7 +17,7 @@ import torch
 from safetensors.torch import save_file
 
 WIDTH = 1024
-MOST_ROWS = 256
+MAX_ROWS = 256
 MUST_REACH = 0.70
 # Of the largest output. Sums in f32 stay well within it, and products in TF32 do not.
 TOLERANCE = 2e-5
@@ -50,7 +50,7 @@ def save_pipeline(
     pipeline = {
         "weir": 1,
         "name": name,
-        "batch": {"max": MOST_ROWS},
+        "batch": {"max": MAX_ROWS},
         "inputs": {"x": tensors.pop("x")},
         "outputs": {"y": tensors.pop("y")},
         "weights": weights,
@@ -131,10 +131,10 @@ def checked_error(what: str, got: torch.Tensor, wanted: torch.Tensor) -> float:
 
 
 def check_outputs(folder: Path, work: Path, model: torch.nn.Module, path: Path) -> float:
-    """Returns the largest error. An input of over MOST_ROWS runs at two batch sizes."""
+    """Returns the largest error. An input of over MAX_ROWS runs at two batch sizes."""
     layers, other_path = save_every_kernel(work)
-    inputs = [torch.randn(rows, WIDTH) for rows in (1, 7, 60, MOST_ROWS + 19)]
-    other_inputs = [torch.randn(rows, 77) for rows in (1, MOST_ROWS + 3)]
+    inputs = [torch.randn(rows, WIDTH) for rows in (1, 7, 60, MAX_ROWS + 19)]
+    other_inputs = [torch.randn(rows, 77) for rows in (1, MAX_ROWS + 3)]
     inputs[-1][5, 9] = other_inputs[-1][5, 9] = torch.nan
     cases = [(path, x, model(x)) for x in inputs] + [
         (other_path, x, every_kernel(layers, x)) for x in other_inputs

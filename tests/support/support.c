@@ -139,6 +139,11 @@ void assert_error(weir_error *error, weir_status status, const char *text, const
     *error = (weir_error){0};
 }
 
+weir_buffer *new_either(bool pinned, weir_context *context, weir_type type, size_t count) {
+    if (pinned) return weir_buffer_new_pinned(context, type, count, &err);
+    return weir_buffer_new(context, type, count, &err);
+}
+
 weir_buffer *new_u32(size_t count, uint32_t value) {
     uint32_t *values = malloc(count * sizeof *values + 1);
     for (size_t i = 0; i < count; i++) values[i] = value;

@@ -43,6 +43,9 @@ bool skip(const char *why);
 #define ASSERT_ERROR(error, status, text) assert_error(&(error), status, text, __FILE__, __LINE__)
 void assert_error(weir_error *error, weir_status status, const char *text, const char *file, int line);
 
+/* A pinned buffer or a device buffer, or NULL with the failure in `err`. */
+weir_buffer *new_either(bool pinned, weir_context *context, weir_type type, size_t count);
+
 /* A device buffer of u32 that all hold `value`. */
 weir_buffer *new_u32(size_t count, uint32_t value);
 

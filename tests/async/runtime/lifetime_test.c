@@ -28,7 +28,7 @@ START_TEST(cancel_and_release_everything_behind_a_gate_then_allocate) {
     mod = NULL;
     RUN_UNTIL(seen.calls);
     for (size_t i = 0; i < LENGTH(fresh); i++) {
-        fresh[i] = (i % 2 ? weir_buffer_new : weir_buffer_new_pinned)(ctx, WEIR_U32, N, &err);
+        fresh[i] = new_either(i % 2 == 0, ctx, WEIR_U32, N);
         ASSERT_RUNS(fill(fresh[i], 77));
     }
     open_late(held);

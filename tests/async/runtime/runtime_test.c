@@ -85,10 +85,10 @@ START_TEST(round_robin_gives_each_submission_the_next_stream) {
 }
 END_TEST
 
-static size_t stream_by_label(void *most_streams, const char *label, const size_t *queued,
+static size_t stream_by_label(void *max_streams, const char *label, const size_t *queued,
                               size_t stream_count) {
     (void)queued;
-    *(size_t *)most_streams = stream_count;
+    *(size_t *)max_streams = stream_count;
     return *label ? (size_t)(label[0] - '0') : 0;
 }
 
@@ -227,12 +227,12 @@ START_TEST(the_drivers_setting_limits_the_streams) {
     if ((on_gpu() || getenv(variable)) && skip("it would change a setting that is in use")) return;
     static const struct {
         const char *setting;
-        uint32_t most;
+        uint32_t max;
     } cases[] = {{"2", 2}, {"100", 32}, {"none", 8}};
     for (size_t i = 0; i < LENGTH(cases); i++) {
         ck_assert_int_eq(setenv(variable, cases[i].setting, 1), 0);
-        remake_runtime(WEIR_RUNTIME_OPTIONS(.streams = cases[i].most));
-        ASSERT_NULL(weir_runtime_new(loop, ctx, WEIR_RUNTIME_OPTIONS(.streams = cases[i].most + 1), &err),
+        remake_runtime(WEIR_RUNTIME_OPTIONS(.streams = cases[i].max));
+        ASSERT_NULL(weir_runtime_new(loop, ctx, WEIR_RUNTIME_OPTIONS(.streams = cases[i].max + 1), &err),
                     WEIR_ERR_LIMIT, "hardware queues");
         ck_assert_int_eq(unsetenv(variable), 0);
     }

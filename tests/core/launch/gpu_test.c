@@ -125,8 +125,8 @@ static weir_launch whole_device(weir_module *module) {
     return launch;
 }
 
-static void assert_reversed(weir_buffer *x, uint32_t count, uint32_t least) {
-    for (uint32_t i = 0; i < count; i++) ck_assert_uint_eq(element(x, i), least + count - 1 - i);
+static void assert_reversed(weir_buffer *x, uint32_t count, uint32_t first) {
+    for (uint32_t i = 0; i < count; i++) ck_assert_uint_eq(element(x, i), first + count - 1 - i);
 }
 
 START_TEST(a_grid_that_fills_the_device_passes_a_barrier) {

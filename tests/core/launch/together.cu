@@ -5,7 +5,7 @@
 namespace cg = cooperative_groups;
 
 constexpr unsigned WRONG_LAUNCH = 0xdead, TILE_WIDTH = 16, TILE_HEIGHT = 8;
-constexpr long long MOST_CYCLES = 2000000000;
+constexpr long long MAX_CYCLES = 2000000000;
 
 __device__ static void overlap_launches() {
     asm volatile("griddepcontrol.launch_dependents;\ngriddepcontrol.wait;" ::: "memory");
@@ -59,7 +59,7 @@ extern "C" __global__ void load_tile(const __grid_constant__ CUtensorMap map, in
                  " [%0], [%1, {%2, %3}], [%4];" ::"r"(to),
                  "l"(&map), "r"(x), "r"(y), "r"(barrier)
                  : "memory");
-    for (long long start = clock64(); !done && clock64() - start < MOST_CYCLES;)
+    for (long long start = clock64(); !done && clock64() - start < MAX_CYCLES;)
         asm volatile(
             "{ .reg .pred p; mbarrier.try_wait.parity.shared::cta.b64 p, [%1], 0; selp.u32 %0, 1, 0, p; }"
             : "=r"(done)

@@ -1,6 +1,6 @@
 weir_suite(memory main.c device_test.c kinds_test.c borrow_test.c dlpack_test.c)
 
-# What pytorch.py and its rehearsal load. Core alone, so it needs no library of the bundle's.
+# What pytorch.py and its dry run load. Core alone, so it needs no library of the bundle's.
 add_library(dlpack_bridge MODULE bridge.c)
 weir_own_target(dlpack_bridge)
 weir_add_kernels(dlpack_bridge NAME bridge_kernels SOURCES ../../support/kernels.c)

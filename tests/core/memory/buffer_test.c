@@ -3,7 +3,7 @@
 
 START_TEST(a_buffer_knows_its_shape_and_keeps_its_contents) {
     bool pinned = _i;
-    WEIR_AUTO weir_buffer *x = (pinned ? weir_buffer_new_pinned : weir_buffer_new)(ctx, WEIR_F64, 3, &err);
+    WEIR_AUTO weir_buffer *x = new_either(pinned, ctx, WEIR_F64, 3);
     ck_assert_int_eq(weir_buffer_type(x), WEIR_F64);
     ck_assert_uint_eq(weir_buffer_count(x), 3);
     ck_assert_uint_eq(weir_buffer_bytes(x), 24);

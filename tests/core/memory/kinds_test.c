@@ -87,13 +87,13 @@ START_TEST(growing_keeps_the_address_and_the_data_of_a_buffer_in_flight) {
 END_TEST
 
 START_TEST(growth_past_the_reservation_or_the_device_loses_nothing) {
-    const size_t most = on_gpu() ? (size_t)1 << 36 : 64 * MIB;
+    const size_t max_count = on_gpu() ? (size_t)1 << 36 : 64 * MIB;
     weir_testing_device_memory(64 * MIB);
-    WEIR_AUTO weir_buffer *empty = weir_buffer_new_growable(ctx, WEIR_U32, most, &err);
+    WEIR_AUTO weir_buffer *empty = weir_buffer_new_growable(ctx, WEIR_U32, max_count, &err);
     WEIR_AUTO weir_buffer *x = weir_buffer_grow(empty, N, &err), *fixed = new_u32(N, 0);
     ASSERT_RUNS(fill(x, 3));
-    ASSERT_NULL(weir_buffer_grow(x, most + 1, &err), WEIR_ERR_LIMIT, "has addresses for");
-    ASSERT_NULL(weir_buffer_grow(x, most, &err), WEIR_ERR_NO_MEMORY, "growing a buffer");
+    ASSERT_NULL(weir_buffer_grow(x, max_count + 1, &err), WEIR_ERR_LIMIT, "has addresses for");
+    ASSERT_NULL(weir_buffer_grow(x, max_count, &err), WEIR_ERR_NO_MEMORY, "growing a buffer");
     ASSERT_NULL(weir_buffer_grow(fixed, 1, &err), WEIR_ERR_INVALID, "weir_buffer_new_growable");
     ASSERT_ALL(x, 3);
 }

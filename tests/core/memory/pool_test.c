@@ -2,8 +2,7 @@
 #include "expect.h"
 
 static weir_buffer *take(weir_context *context, weir_memory memory, size_t bytes) {
-    return (memory == WEIR_MEMORY_DEVICE ? weir_buffer_new : weir_buffer_new_pinned)(context, WEIR_U8, bytes,
-                                                                                     &err);
+    return new_either(memory != WEIR_MEMORY_DEVICE, context, WEIR_U8, bytes);
 }
 
 START_TEST(a_released_block_is_reused_at_once) {
@@ -75,7 +74,8 @@ START_TEST(live_blocks_never_overlap) {
         size_t which = random >> 27, count = 1 + (random >> 8) % 5000;
         if (live[which]) ASSERT_ALL(live[which], marks[which]);
         weir_unref(live[which]);
-        live[which] = (_i == WEIR_MEMORY_DEVICE ? new_u32 : new_pinned_u32)(count, marks[which] = round);
+        marks[which] = round;
+        live[which] = _i == WEIR_MEMORY_DEVICE ? new_u32(count, round) : new_pinned_u32(count, round);
     }
     for (size_t i = 0; i < LENGTH(live); i++) weir_unref(live[i]);
 }

@@ -1,7 +1,7 @@
 """A PyTorch tensor goes through weir and back by DLPack, with no copy and no wait on the host.
 
 python3 pytorch.py BUNDLE_DIR            on a GPU
-python3 pytorch.py BUILD_DIR --numpy     a rehearsal, with NumPy and the CPU device
+python3 pytorch.py BUILD_DIR --numpy     a dry run, with NumPy and the CPU device
 """
 
 import ctypes

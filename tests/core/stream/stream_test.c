@@ -30,7 +30,7 @@ START_TEST(a_fill_of_each_size_and_alignment_keeps_to_its_bytes) {
                                weir_arg_f64(-0.1)};
     const size_t counts[] = {0, 1, 2, 3, 17, 300};
     WEIR_AUTO weir_stream *stream = weir_stream_new(ctx, &err);
-    WEIR_AUTO weir_buffer *bytes = (_i ? weir_buffer_new_pinned : weir_buffer_new)(ctx, WEIR_U8, BYTES, &err);
+    WEIR_AUTO weir_buffer *bytes = new_either(_i, ctx, WEIR_U8, BYTES);
     for (const weir_arg *value = values; value < values + LENGTH(values); value++) {
         WEIR_AUTO weir_buffer *typed = weir_buffer_view_as(bytes, value->type, &err);
         size_t size = weir_type_size(value->type);

@@ -35,7 +35,7 @@ CONTEXTS = (128, 2048) if ON_GPU else (16, 80)
 STEPS = 64
 TIMED_TOKENS = 16
 # Our error over that of transformers in bf16: in all, and in the worst row.
-MOST_RATIO = 1.25
+MAX_RATIO = 1.25
 
 
 def new_model(shape: dict[str, int]) -> Any:
@@ -69,7 +69,7 @@ def their_logits(model: Any, tokens: list[int]) -> torch.Tensor:
 
 def judge(context: int, tokens: list[int], ours: torch.Tensor, bf16: torch.Tensor, f32: torch.Tensor) -> bool:
     our_error, their_error = ((logits - f32).norm(dim=1) / f32.norm(dim=1) for logits in (ours, bf16))
-    holds = all(of(our_error) <= MOST_RATIO * of(their_error) for of in (torch.mean, torch.max))
+    holds = all(of(our_error) <= MAX_RATIO * of(their_error) for of in (torch.mean, torch.max))
     agreed = [int((logits.argmax(dim=1) == f32.argmax(dim=1)).sum()) for logits in (ours, bf16)]
     print(
         f"{'ok    ' if holds else 'FAILED'} {STEPS} steps from a context of {context}: relative error against "

@@ -333,7 +333,7 @@ START_TEST(a_body_is_checked_even_if_it_would_not_run) {
 END_TEST
 
 static weir_device_op *nested(size_t depth, weir_buffer *value, weir_device_op *op) {
-    while (depth--) op = (depth % 2 ? weir_op_if : weir_op_repeat)(value, op);
+    while (depth--) op = depth % 2 ? weir_op_if(value, op) : weir_op_repeat(value, op);
     return op;
 }
 

@@ -57,9 +57,9 @@ static weir_status stir_on_host(void *data, void *const *memory, weir_error *err
 }
 
 static weir_device_op *host_step(const node *n, weir_buffer *y, weir_buffer *x) {
-    return (n->on_pool ? weir_op_host_on_pool : weir_op_host)(
-        stir_on_host,
-        WEIR_FUNCTION_OPTIONS(.data = (void *)n, .uses = WEIR_USES(weir_updates(y), weir_reads(x))));
+    const weir_function_options *options =
+        WEIR_FUNCTION_OPTIONS(.data = (void *)n, .uses = WEIR_USES(weir_updates(y), weir_reads(x)));
+    return n->on_pool ? weir_op_host_on_pool(stir_on_host, options) : weir_op_host(stir_on_host, options);
 }
 
 static void list_uses(const node *n, weir_buffer *const *buffers, weir_use *uses) {

@@ -39,14 +39,14 @@ static place_set writable(scope s) {
     return readable(s) & ~READ_ONLY & ~s.read_only;
 }
 
-static int pick_place(generator *g, place_set among, uint32_t least_cells) {
+static int pick_place(generator *g, place_set among, uint32_t min_cells) {
     /* Slots and temps last only a short while, so they get more than their share. */
     place_set favoured = chance(&g->dice, 35) ? (SLOTS & ~ONLY(DEFAULT_SLOT)) | TEMPS : 0;
     int fitting[PLACES];
     uint32_t count = 0;
     for (int pass = 0; pass < 2 && !count; pass++, favoured = among)
         for (int place = 0; place < PLACES; place++)
-            if (HAS(among & favoured, place) && place_cells(place) >= least_cells) fitting[count++] = place;
+            if (HAS(among & favoured, place) && place_cells(place) >= min_cells) fitting[count++] = place;
     return fitting[below(&g->dice, count)];
 }
 

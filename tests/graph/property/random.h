@@ -21,8 +21,8 @@ static inline uint32_t below(dice *d, uint32_t limit) {
 }
 
 /* Both ends are included. */
-static inline uint32_t between(dice *d, uint32_t least, uint32_t most) {
-    return least + below(d, most - least + 1);
+static inline uint32_t between(dice *d, uint32_t min, uint32_t max) {
+    return min + below(d, max - min + 1);
 }
 
 static inline bool chance(dice *d, uint32_t percent) {

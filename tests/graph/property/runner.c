@@ -51,7 +51,7 @@ static void expect_no_error(const runner *r, const char *doing) {
 }
 
 static weir_buffer *new_buffer(bool pinned, const uint32_t *values) {
-    weir_buffer *buffer = (pinned ? weir_buffer_new_pinned : weir_buffer_new)(ctx, WEIR_U32, CELLS, &err);
+    weir_buffer *buffer = new_either(pinned, ctx, WEIR_U32, CELLS);
     weir_buffer_write(buffer, values, CELLS * sizeof *values, &err);
     return buffer;
 }

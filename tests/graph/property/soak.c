@@ -15,8 +15,8 @@
 
 enum {
     DEFAULT_COUNT = 10 * 1000 * 1000,
-    LANES = 64, /* submissions in flight */
-    N = 4,      /* elements in each result */
+    CLIENTS = 64, /* submissions in flight */
+    N = 4,        /* elements in each result */
     REPORTS = 10,
     WARM_UP_REPORTS = 2,
     RSS_SLACK = 8 << 20, /* for allocators to settle: about a byte for each submission of a full soak */
@@ -49,7 +49,7 @@ typedef struct {
     weir_future *future;
     bool cancelled, timed;
     int calls, retired;
-} lane;
+} client;
 
 typedef struct {
     size_t rss, device, pinned;
@@ -64,7 +64,7 @@ static struct {
     weir_runtime *runtime;
     weir_graph *graph;
     weir_buffer *weights, *x, *y;
-    lane lanes[LANES];
+    client clients[CLIENTS];
     dice dice;
     uint64_t count, started, ended, ended_at_last_look, by_status[WEIR_PENDING];
     uint64_t began_ns;
@@ -85,54 +85,55 @@ static weir_device_op *through_temps(uint32_t salt, weir_buffer *out, weir_buffe
     return WEIR_ALL(weir_op_copy(soak.x, in), derive(0, salt, soak.y, soak.x), weir_op_copy(out, soak.y));
 }
 
-static weir_device_op *one_kernel(lane *l, uint32_t delay_ns) {
-    l->result = weir_buffer_data(l->pinned);
-    derive_values(l->salt, N, weight_values, N, l->expected);
-    return derive(delay_ns, l->salt, l->pinned, soak.weights);
+static weir_device_op *one_kernel(client *self, uint32_t delay_ns) {
+    self->result = weir_buffer_data(self->pinned);
+    derive_values(self->salt, N, weight_values, N, self->expected);
+    return derive(delay_ns, self->salt, self->pinned, soak.weights);
 }
 
-static weir_device_op *eager_with_copies(lane *l) {
-    derive_values(l->salt, N, l->in, N, l->expected);
-    return through_temps(l->salt, l->host_out, l->host_in);
+static weir_device_op *eager_with_copies(client *self) {
+    derive_values(self->salt, N, self->in, N, self->expected);
+    return through_temps(self->salt, self->host_out, self->host_in);
 }
 
-static weir_device_op *replay(lane *l) {
-    derive_values(GRAPH_SALT, N, l->in, N, l->expected);
-    return WEIR_BIND(weir_op_replay(soak.graph), weir_bind_host_const("in", l->in, sizeof l->in),
-                     weir_bind_host("out", l->out, sizeof l->out));
+static weir_device_op *replay(client *self) {
+    derive_values(GRAPH_SALT, N, self->in, N, self->expected);
+    return WEIR_BIND(weir_op_replay(soak.graph), weir_bind_host_const("in", self->in, sizeof self->in),
+                     weir_bind_host("out", self->out, sizeof self->out));
 }
 
 static weir_status stir_on_host(void *data, void *const *memory, weir_error *error) {
     (void)error;
-    const lane *l = data;
-    stir_values(l->salt, N, l->in, N, memory[0]);
+    const client *self = data;
+    stir_values(self->salt, N, self->in, N, memory[0]);
     return WEIR_OK;
 }
 
-static weir_device_op *kernel_then_host(lane *l) {
-    weir_device_op *kernel = one_kernel(l, 0);
-    stir_values(l->salt, N, l->in, N, l->expected);
-    weir_device_op *on_host = (chance(&soak.dice, 20) ? weir_op_host_on_pool : weir_op_host)(
-        stir_on_host, WEIR_FUNCTION_OPTIONS(.data = l, .uses = WEIR_USES(weir_updates(l->pinned))));
-    return WEIR_ALL(kernel, on_host);
+static weir_device_op *kernel_then_host(client *self) {
+    weir_device_op *kernel = one_kernel(self, 0);
+    stir_values(self->salt, N, self->in, N, self->expected);
+    const weir_function_options *options =
+        WEIR_FUNCTION_OPTIONS(.data = self, .uses = WEIR_USES(weir_updates(self->pinned)));
+    if (chance(&soak.dice, 20)) return WEIR_ALL(kernel, weir_op_host_on_pool(stir_on_host, options));
+    return WEIR_ALL(kernel, weir_op_host(stir_on_host, options));
 }
 
 /* Mostly what takes one driver call, so that a GPU gets through millions in a minute or two. */
-static weir_device_op *next_op(lane *l) {
-    l->salt = roll(&soak.dice);
-    for (int i = 0; i < N; i++) l->in[i] = roll(&soak.dice);
-    l->result = l->out;
-    l->timed = chance(&soak.dice, 3);
+static weir_device_op *next_op(client *self) {
+    self->salt = roll(&soak.dice);
+    for (int i = 0; i < N; i++) self->in[i] = roll(&soak.dice);
+    self->result = self->out;
+    self->timed = chance(&soak.dice, 3);
     if (!below(&soak.dice, 20000)) {
-        l->timed = true;
-        weir_device_op *slow = one_kernel(l, SLOW_NS); /* thrice, it outlasts its timeout */
+        self->timed = true;
+        weir_device_op *slow = one_kernel(self, SLOW_NS); /* thrice, it outlasts its timeout */
         weir_device_op *twice = WEIR_ALL(weir_ref(slow), weir_ref(slow));
         return WEIR_ALL(twice, slow);
     }
     uint32_t choice = below(&soak.dice, 100);
-    if (choice < 50) return replay(l);
-    if (choice < 92) return one_kernel(l, 0);
-    return choice < 96 ? eager_with_copies(l) : kernel_then_host(l);
+    if (choice < 50) return replay(self);
+    if (choice < 92) return one_kernel(self, 0);
+    return choice < 96 ? eager_with_copies(self) : kernel_then_host(self);
 }
 
 static footprint measure(void) {
@@ -156,51 +157,52 @@ static void report(void) {
 }
 
 static void on_done(weir_future *future, const weir_error *error, void *data) {
-    lane *l = data;
+    client *self = data;
     weir_status status = error ? error->status : WEIR_OK;
-    if (future != l->future || l->calls++) fail("a submission called back twice");
-    bool foreseen = l->cancelled ? status == WEIR_ERR_CANCELLED
-                                 : status == WEIR_OK || (l->timed && status == WEIR_ERR_TIMEOUT);
+    if (future != self->future || self->calls++) fail("a submission called back twice");
+    bool foreseen = self->cancelled ? status == WEIR_ERR_CANCELLED
+                                    : status == WEIR_OK || (self->timed && status == WEIR_ERR_TIMEOUT);
     if (!foreseen) fail(error ? error->message : "a cancelled submission succeeded");
-    if (!error && memcmp(l->result, l->expected, sizeof l->expected) != 0) fail("a result is wrong");
-    memcpy(l->at_callback, l->out, sizeof l->out);
+    if (!error && memcmp(self->result, self->expected, sizeof self->expected) != 0) fail("a result is wrong");
+    memcpy(self->at_callback, self->out, sizeof self->out);
     soak.by_status[status]++;
 }
 
 static void on_retired(void *data) {
-    lane *l = data;
-    if (l->calls != 1 || l->retired++) fail("a submission retired twice, or before its callback");
-    if (memcmp(l->at_callback, l->out, sizeof l->out) != 0) fail("host memory changed after the callback");
+    client *self = data;
+    if (self->calls != 1 || self->retired++) fail("a submission retired twice, or before its callback");
+    if (memcmp(self->at_callback, self->out, sizeof self->out) != 0)
+        fail("host memory changed after the callback");
 }
 
-static void start(lane *l);
+static void start(client *self);
 
 static void on_destroyed(void *data) {
-    lane *l = data;
-    if (!l->future) return; /* refused, which start() reports */
-    if (l->retired != 1) fail("a submission ended without its callbacks");
-    weir_unref(l->future);
-    l->future = NULL;
+    client *self = data;
+    if (!self->future) return; /* refused, which start() reports */
+    if (self->retired != 1) fail("a submission ended without its callbacks");
+    weir_unref(self->future);
+    self->future = NULL;
     if (++soak.ended * REPORTS / soak.count > (uint64_t)soak.reports) report();
-    start(l);
+    start(self);
 }
 
-static void start(lane *l) {
+static void start(client *self) {
     if (soak.started == soak.count) return;
     soak.started++;
-    l->calls = l->retired = 0;
-    l->cancelled = false;
-    weir_device_op *op = next_op(l);
+    self->calls = self->retired = 0;
+    self->cancelled = false;
+    weir_device_op *op = next_op(self);
     weir_priority priority = chance(&soak.dice, 10) ? WEIR_PRIORITY_HIGH : WEIR_PRIORITY_NORMAL;
     weir_error error = {0};
-    l->future = weir_submit(soak.runtime, op,
-                            WEIR_SUBMIT_OPTIONS(.on_done = on_done, .on_retired = on_retired, .data = l,
-                                                .destroy_data = on_destroyed, .timeout_ms = l->timed ? 1 : 0,
-                                                .priority = priority),
-                            &error);
-    if (!l->future) fail(error.message);
+    self->future = weir_submit(soak.runtime, op,
+                               WEIR_SUBMIT_OPTIONS(.on_done = on_done, .on_retired = on_retired, .data = self,
+                                                   .destroy_data = on_destroyed,
+                                                   .timeout_ms = self->timed ? 1 : 0, .priority = priority),
+                               &error);
+    if (!self->future) fail(error.message);
     if (chance(&soak.dice, 2)) {
-        lane *victim = chance(&soak.dice, 30) ? l : &soak.lanes[below(&soak.dice, LANES)];
+        client *victim = chance(&soak.dice, 30) ? self : &soak.clients[below(&soak.dice, CLIENTS)];
         victim->cancelled |= weir_future_cancel(victim->future);
     }
 }
@@ -216,19 +218,19 @@ static void set_up(uv_loop_t *loop) {
     soak.y = weir_temp(WEIR_U32, N);
     WEIR_AUTO weir_buffer *in = weir_slot("in", WEIR_U32, N), *out = weir_slot("out", WEIR_U32, N);
     soak.graph = weir_graph_freeze(soak.runtime, through_temps(GRAPH_SALT, out, in), NULL, &error);
-    for (lane *l = soak.lanes; l < soak.lanes + LANES; l++) {
-        l->pinned = weir_buffer_new_pinned(soak.context, WEIR_U32, N, &error);
-        l->host_in = weir_host_const(WEIR_U32, l->in, N);
-        l->host_out = weir_host(WEIR_U32, l->out, N);
+    for (client *self = soak.clients; self < soak.clients + CLIENTS; self++) {
+        self->pinned = weir_buffer_new_pinned(soak.context, WEIR_U32, N, &error);
+        self->host_in = weir_host_const(WEIR_U32, self->in, N);
+        self->host_out = weir_host(WEIR_U32, self->out, N);
     }
     if (error.status) fail(error.message);
 }
 
 static void tear_down(void) {
-    for (lane *l = soak.lanes; l < soak.lanes + LANES; l++) {
-        weir_unref(l->pinned);
-        weir_unref(l->host_in);
-        weir_unref(l->host_out);
+    for (client *self = soak.clients; self < soak.clients + CLIENTS; self++) {
+        weir_unref(self->pinned);
+        weir_unref(self->host_in);
+        weir_unref(self->host_out);
     }
     weir_unref(soak.graph);
     weir_unref(soak.x);
@@ -262,7 +264,7 @@ int main(int argc, char **argv) {
     uv_unref((uv_handle_t *)&watchdog);
 
     soak.began_ns = uv_hrtime();
-    for (int i = 0; i < LANES; i++) start(&soak.lanes[i]);
+    for (int i = 0; i < CLIENTS; i++) start(&soak.clients[i]);
     uv_run(loop, UV_RUN_DEFAULT);
     if (soak.ended != soak.count) fail("the loop ended with callbacks missing");
     if (weir_runtime_counter(soak.runtime, WEIR_RUNTIME_COMPLETED) != soak.by_status[WEIR_OK] ||

@@ -9,8 +9,8 @@
  *
  * These go between WEIR_KERNEL and `void`:
  * WEIR_BLOCK(x, y, z) is the only block size that it may be launched with. y and z may be left out.
- * WEIR_LAUNCH_BOUNDS(most_threads, least_blocks) limits a block's threads, and has the compiler use few
- * enough registers for that many blocks to share a multiprocessor. least_blocks may be left out.
+ * WEIR_LAUNCH_BOUNDS(max_threads, min_blocks) limits a block's threads, and has the compiler use few
+ * enough registers for that many blocks to share a multiprocessor. min_blocks may be left out.
  * WEIR_MANUAL_WAIT lets it run while its predecessors in a graph still do. On every path it must call
  * weir_wait_for_predecessors(), and before that write no buffer, and rely on none that is not sealed. */
 #ifdef WEIR__SCANNING

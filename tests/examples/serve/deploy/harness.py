@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 LAYERS = 3
-MOST_BATCH = 256
+MAX_BATCH = 256
 POOL_ROWS = 509  # more than are ever in flight
 PATIENCE_SECONDS = 60
 LOAD_THREADS = max(len(os.sched_getaffinity(0)) * 3 // 8, 2)  # more than the server has, given the cores
@@ -87,7 +87,7 @@ class Model:
         return {
             "weir": 1,
             "name": "mlp",
-            "batch": {"max": MOST_BATCH},
+            "batch": {"max": MAX_BATCH},
             "inputs": {"x": rows},
             "outputs": {"y": rows},
             "temps": dict.fromkeys(names[1:-1], rows),

@@ -66,12 +66,11 @@ static _Noreturn void bad_usage(const char *cause) {
     exit(EXIT_USAGE);
 }
 
-static double number(const char *option, double least, double most) {
+static double number(const char *option, double min, double max) {
     char *end;
     double value = strtod(optarg, &end);
-    if (!*end && value >= least && value <= most) return value;
-    fprintf(stderr, "weir-load: %s takes a number from %.9g to %.9g, not '%s'\n", option, least, most,
-            optarg);
+    if (!*end && value >= min && value <= max) return value;
+    fprintf(stderr, "weir-load: %s takes a number from %.9g to %.9g, not '%s'\n", option, min, max, optarg);
     exit(EXIT_USAGE);
 }
 

@@ -25,7 +25,7 @@ from harness import (
 MIB = 1 << 20
 RELOADS = 6
 SAMPLE_SECONDS = 0.02
-MOST_GROWTH_MIB = {"resident": 8, "device": 0}  # over the last 400,000 requests; the weights are 12 MiB
+MAX_GROWTH_MIB = {"resident": 8, "device": 0}  # over the last 400,000 requests; the weights are 12 MiB
 
 
 def sample(server: Server) -> dict[str, float]:
@@ -90,7 +90,7 @@ def main() -> int:
             check("every request has its own right answer", report["right"] == requests, report)
             check("the server counted as many", server.answered() == requests, server.answered())
             check("reloads under load", reloads > 0, reloads)
-            for kind, most in MOST_GROWTH_MIB.items():
+            for kind, limit in MAX_GROWTH_MIB.items():
                 fifths = by_fifth(samples, kind)
                 seen = {
                     "mib_by_fifth": fifths,
@@ -98,7 +98,7 @@ def main() -> int:
                     "samples": len(samples),
                 }
                 # The first fifth warms up.
-                check(f"{kind} memory is flat", fifths[-1] - max(fifths[1:3]) <= most, seen)
+                check(f"{kind} memory is flat", fifths[-1] - max(fifths[1:3]) <= limit, seen)
 
             model.save(seed=2)
             stale = run_load(folder, model, server.port, requests=64)

@@ -18,9 +18,9 @@ import numpy as np
 import torch
 import uvloop
 from aiohttp import web
-from harness import MOST_BATCH, Model
+from harness import MAX_BATCH, Model
 
-BUCKETS = [size for size in (8, 32, 64, 128) if size < MOST_BATCH] + [MOST_BATCH]
+BUCKETS = [size for size in (8, 32, 64, 128) if size < MAX_BATCH] + [MAX_BATCH]
 
 
 class Batcher:
@@ -28,8 +28,8 @@ class Batcher:
         self.on_gpu = torch.cuda.is_available()
         device = "cuda" if self.on_gpu else "cpu"
         self.layers = [[torch.from_numpy(array).to(device) for array in layer] for layer in model.layers()]
-        self.x, self.y = (torch.zeros(MOST_BATCH, model.width, pin_memory=self.on_gpu) for _ in range(2))
-        self.device_x = torch.zeros(MOST_BATCH, model.width, device=device)
+        self.x, self.y = (torch.zeros(MAX_BATCH, model.width, pin_memory=self.on_gpu) for _ in range(2))
+        self.device_x = torch.zeros(MAX_BATCH, model.width, device=device)
         self.x_bytes, self.y_bytes = (self.x.numpy().data.cast("B"), self.y.numpy().data.cast("B"))
         self.row_bytes = model.width * np.dtype(np.float32).itemsize
         self.runs = {size: self.prepare(size) for size in BUCKETS}
@@ -62,7 +62,7 @@ class Batcher:
 
     def submit(self, row: memoryview) -> "asyncio.Future[bytes]":
         loop = asyncio.get_running_loop()
-        if len(self.waiting) == MOST_BATCH:
+        if len(self.waiting) == MAX_BATCH:
             self.flush()
         if not self.waiting:
             loop.call_soon(self.flush)

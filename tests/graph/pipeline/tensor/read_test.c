@@ -190,15 +190,15 @@ END_TEST
 
 static const struct {
     const char *code;
-    int64_t least;
-    uint64_t most;
+    int64_t min;
+    uint64_t max;
 } integers[] = {[WEIR_U8] = {"u1", 0, UINT8_MAX},   [WEIR_I8] = {"i1", INT8_MIN, INT8_MAX},
                 [WEIR_U16] = {"u2", 0, UINT16_MAX}, [WEIR_I16] = {"i2", INT16_MIN, INT16_MAX},
                 [WEIR_U32] = {"u4", 0, UINT32_MAX}, [WEIR_I32] = {"i4", INT32_MIN, INT32_MAX},
                 [WEIR_U64] = {"u8", 0, UINT64_MAX}, [WEIR_I64] = {"i8", INT64_MIN, INT64_MAX}};
 
 static bool holds(weir_type type, uint64_t bits, bool negative) {
-    return negative ? (int64_t)bits >= integers[type].least : bits <= integers[type].most;
+    return negative ? (int64_t)bits >= integers[type].min : bits <= integers[type].max;
 }
 
 /* Reads the value from a file of each type that holds it, as each type. */
@@ -219,11 +219,11 @@ static void check_conversions(uint64_t bits, bool negative) {
 
 START_TEST(each_integer_type_converts_to_each_up_to_its_ends) {
     for (weir_type type = WEIR_U8; type <= WEIR_I64; type++) {
-        int64_t least = integers[type].least;
-        check_conversions((uint64_t)least, least < 0);
-        if (least > INT64_MIN) check_conversions((uint64_t)(least - 1), true);
-        check_conversions(integers[type].most, false);
-        check_conversions(integers[type].most + 1, false);
+        int64_t min = integers[type].min;
+        check_conversions((uint64_t)min, min < 0);
+        if (min > INT64_MIN) check_conversions((uint64_t)(min - 1), true);
+        check_conversions(integers[type].max, false);
+        check_conversions(integers[type].max + 1, false);
     }
 }
 END_TEST
