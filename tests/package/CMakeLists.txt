@@ -1,3 +1,3 @@
-foreach(folder kernelgen abi install manual lint)
+foreach(folder kernelgen abi install manual structure lint)
     add_subdirectory(${folder})
 endforeach()

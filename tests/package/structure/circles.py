@@ -6,21 +6,23 @@ import sys
 from pathlib import Path
 
 
-def symbols(path: str, which: str) -> list[str]:
-    command = ["nm", "--extern-only", which, "--format=just-symbols", path]
-    return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout.split()
+def symbols(objects: list[str], which: str) -> list[tuple[str, str]]:
+    """Pairs of a file and a name."""
+    command = ["nm", "--extern-only", which, "--print-file-name", *objects]
+    lines = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout.splitlines()
+    return [(line.rpartition(":")[0], line.split()[-1]) for line in lines]
 
 
 def main() -> None:
     objects = Path(sys.argv[1]).read_text().splitlines()
     if not objects:
         raise SystemExit("no object files are listed")
-    owners = {name: path for path in objects for name in symbols(path, "--defined-only")}
+    owners = {name: path for path, name in symbols(objects, "--defined-only")}
     # For each file, the files that it uses, each with one symbol as the evidence.
-    uses = {
-        path: {owners[name]: name for name in symbols(path, "--undefined-only") if name in owners}
-        for path in objects
-    }
+    uses: dict[str, dict[str, str]] = {path: {} for path in objects}
+    for path, name in symbols(objects, "--undefined-only"):
+        if name in owners:
+            uses[path][owners[name]] = name
     try:
         graphlib.TopologicalSorter(uses).prepare()
     except graphlib.CycleError as error:

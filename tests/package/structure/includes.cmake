@@ -1,0 +1,41 @@
+# The build's check of includes, on a small tree in WORK.
+cmake_minimum_required(VERSION 3.25)
+
+file(REMOVE_RECURSE ${WORK})
+
+set(parts core/base core/memory async/plan async/runtime graph/replay graph/pipeline/json)
+foreach(part IN LISTS parts)
+    file(WRITE ${WORK}/${part}/own.h "")
+endforeach()
+file(WRITE ${WORK}/async/runtime/extension.h "")
+list(JOIN parts "\\;" escaped_parts)
+set(check ${CMAKE_COMMAND} -DROOT=${WORK} "-DPARTS=${escaped_parts}" -P ${ROOT}/cmake/check_includes.cmake)
+
+function(allows source header)
+    file(WRITE ${WORK}/${source} "#include \"${header}\"\n")
+    execute_process(COMMAND ${check} COMMAND_ERROR_IS_FATAL ANY)
+    file(REMOVE ${WORK}/${source})
+endfunction()
+
+function(refuses source header reason)
+    file(WRITE ${WORK}/${source} "#include \"${header}\"\n")
+    execute_process(COMMAND ${check} RESULT_VARIABLE status ERROR_VARIABLE output)
+    string(REGEX REPLACE "[ \n]+" " " output "${output}")
+    if(status EQUAL 0 OR NOT output MATCHES "${source} .*${reason}")
+        message(SEND_ERROR "${source} including ${header} gave status ${status} and: ${output}")
+    endif()
+    file(REMOVE ${WORK}/${source})
+endfunction()
+
+allows(core/memory/a.c core/memory/own.h)
+allows(core/memory/a.c core/base/own.h)
+allows(graph/replay/a.c async/runtime/extension.h)
+allows(graph/pipeline/json/a.c core/base/own.h)
+
+refuses(core/base/a.c core/memory/own.h "not in this part or an earlier one")
+refuses(core/base/a.c async/plan/own.h "not in this part or an earlier one")
+refuses(core/include/weir/a.h core/base/own.h "not in this part or an earlier one")
+refuses(core/base/a.c ../memory/own.h "its path from the root")
+refuses(graph/replay/a.c async/plan/own.h "only through async/runtime/extension.h")
+refuses(graph/pipeline/json/a.c core/memory/own.h "only the public API")
+refuses(core/stray.c stdio.h "is in no part")
