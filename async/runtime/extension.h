@@ -4,8 +4,7 @@
  *   Make a plan         weir__runtime_plan() below, and standalone.h.
  *   Add a kind of step  leaf.h lowers a leaf op to steps, and kind.h says how those are run.
  *   See each plan       plan_hook.h.
- *   Serve requests      below: futures that the layer completes itself, with timers and submissions of its
- * own.
+ *   Serve requests      below: futures that the layer completes itself, timers, and submissions.
  *
  * Every call belongs to the runtime's thread unless it says otherwise. */
 #pragma once

@@ -105,7 +105,6 @@ weir_graph *weir_graph_freeze(weir_runtime *runtime, weir_device_op *op, const w
                  !read_options(&options, given, &cause);
     weir_graph *graph = valid ? weir__object_new(sizeof *graph, destroy, &cause) : NULL;
     if (graph) {
-
         graph->op = op;
         weir__list_init(&graph->idle);
         weir__list_init(&graph->waiters);

@@ -6,6 +6,7 @@ void add_cancel_tests(Suite *suite);
 void add_runtime_tests(Suite *suite);
 void add_thread_tests(Suite *suite);
 void add_testing_hook_tests(Suite *suite);
+void add_extension_tests(Suite *suite);
 
 int main(void) {
     Suite *suite = suite_create("async running");
@@ -15,5 +16,6 @@ int main(void) {
     add_runtime_tests(suite);
     add_thread_tests(suite);
     add_testing_hook_tests(suite);
+    add_extension_tests(suite);
     return run_suite(suite, false);
 }

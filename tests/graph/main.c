@@ -7,6 +7,7 @@ void add_failure_case_tests(Suite *suite);
 void add_arena_tests(Suite *suite);
 void add_control_tests(Suite *suite);
 void add_on_stream_tests(Suite *suite);
+void add_thread_tests(Suite *suite);
 
 int main(void) {
     Suite *suite = suite_create("graph");
@@ -17,5 +18,6 @@ int main(void) {
     add_arena_tests(suite);
     add_control_tests(suite);
     add_on_stream_tests(suite);
+    add_thread_tests(suite);
     return run_suite(suite, false);
 }

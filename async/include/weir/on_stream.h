@@ -8,9 +8,9 @@ struct CUstream_st;
 WEIR_BEGIN_DECLS
 
 /* Enqueues work on `stream`, which is a CUstream and a cudaStream_t. `addresses` has the device address of
- * each declared buffer. It is called on the runtime's thread with the context current, possibly inside a
- * submit. It must not wait for the device or call the runtime. Any status but WEIR_OK fails the run, or the
- * freeze. */
+ * each declared buffer. It is called with the context current: by a freeze on that freeze's thread, and
+ * otherwise on the runtime's, possibly inside a submit. It must not wait for the device or call the runtime.
+ * Any status but WEIR_OK fails the run, or the freeze. */
 typedef weir_status weir_stream_function(void *data, struct CUstream_st *stream, void *const *addresses,
                                          weir_error *error);
 

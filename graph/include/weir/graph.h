@@ -30,7 +30,7 @@ typedef struct {
 
 /* Consumes the op and compiles it, without running it. Slots that it leaves unbound are the graph's
  * parameters, and host memory can enter only through them. Returns a new reference, or NULL. The graph
- * retains all that it uses, and replays on this runtime alone. Call it on the runtime's thread. Set-up: it
+ * retains all that it uses, and replays on this runtime alone. Any thread, while the runtime is alive. It
  * blocks, and a context's first freeze stalls other launches until the device is idle. */
 WEIR_API weir_graph *weir_graph_freeze(weir_runtime *runtime, weir_device_op *op,
                                        const weir_graph_options *options, weir_error *error);
