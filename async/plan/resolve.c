@@ -185,8 +185,11 @@ static weir__resource *find_resource(weir__lowering *lowering, weir_buffer *root
         bool stays_open =
             weir__is_freezing(lowering->plan) || (weir__is_dry_run(lowering->plan) && !root->slot_default);
         if (!binding && stays_open) return open_slot(lowering, root->slot_name, root->type, root);
-        if (!binding && !root->slot_default) refuse_unbound(lowering, role, innermost);
-        if (lowering->error.status || (binding && check_binding(lowering, root, binding, mode))) return NULL;
+        if (!binding && !root->slot_default) {
+            refuse_unbound(lowering, role, innermost);
+            return NULL;
+        }
+        if (binding && check_binding(lowering, root, binding, mode)) return NULL;
         if (binding && binding->kind != WEIR_BINDS_ARG) {
             *offset += (uintptr_t)binding->data;
             return host_resource(lowering, mode, role);

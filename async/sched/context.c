@@ -36,10 +36,13 @@ weir_status weir__scheduler_add_context(weir__scheduler *scheduler, weir_context
     return WEIR_OK;
 }
 
+static bool has_no_temps(const weir__temp_allocator *temps) {
+    return !temps->held_bytes && !temps->needed_bytes && weir__list_empty(&temps->waiters);
+}
+
 void weir__scheduler_release_contexts(weir__scheduler *scheduler) {
     for (size_t i = 0; i < scheduler->contexts.count; i++) {
-        const weir__temp_allocator *temps = &scheduler->context_states[i]->temps;
-        WEIR__ASSERT(!temps->held_bytes && !temps->needed_bytes && weir__list_empty(&temps->waiters));
+        WEIR__ASSERT(has_no_temps(&scheduler->context_states[i]->temps));
         weir_unref(scheduler->contexts.at[i]);
         free(scheduler->context_states[i]);
     }

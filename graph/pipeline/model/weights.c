@@ -27,6 +27,7 @@ weir_status weir__weights_upload(weir_weights *weights, size_t index, const weir
     char *name = strdup(wanted->name);
     if (!name) return weir__no_memory(error);
     weir_buffer *buffer = weir_buffer_new(context, wanted->type, stored->count, error);
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the binding keeps the name, until weir_weights_free(). */
     set->bindings[index] = weir_bind_buffer(name, buffer);
     if (!buffer) return error->status;
     weir_status status = weir_tensor_upload(file, stored, buffer, error);

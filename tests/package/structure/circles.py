@@ -1,6 +1,7 @@
 """Fails if object files call each other in a circle. It takes a file that lists them, one on a line."""
 
 import graphlib
+import itertools
 import subprocess
 import sys
 from pathlib import Path
@@ -27,8 +28,10 @@ def main() -> None:
         graphlib.TopologicalSorter(uses).prepare()
     except graphlib.CycleError as error:
         circle = error.args[1]
-        steps = [f"{user} uses {uses[user][used]}" for used, user in zip(circle, circle[1:], strict=False)]
-        raise SystemExit("\n  ".join(["These files call each other in a circle:", *reversed(steps)])) from None
+        steps = [f"{user} uses {uses[user][used]}" for used, user in itertools.pairwise(circle)]
+        raise SystemExit(
+            "\n  ".join(["These files call each other in a circle:", *reversed(steps)])
+        ) from None
 
 
 if __name__ == "__main__":
