@@ -18,7 +18,7 @@ START_TEST(runs_in_flight_each_have_their_own_temp) {
     ASSERT_OK(weir_promise_resolve(all_written, &err));
     drain();
     for (uint32_t i = 0; i < RUNS; i++) ASSERT_HOST_IOTA(results[i], N, 100 * i);
-    ck_assert_uint_eq(device_in_use(), before);
+    RUN_UNTIL(device_in_use() == before); /* a growth of the pool may outlast the runs */
 }
 END_TEST
 

@@ -146,7 +146,8 @@ START_TEST(runs_that_each_fit_the_pool_do_not_starve_each_other_of_temps) {
     drain();
     for (int i = 0; i < RUNS; i++) ASSERT_SUCCEEDED(seen[i]);
     ASSERT_HOST_IOTA(last, RUNS, 1);
-    ck_assert_uint_eq(device_in_use(), 0);
+    /* A growth of the pool holds its block until the loop hears of it, which may be after the last run. */
+    RUN_UNTIL(device_in_use() == 0);
 }
 END_TEST
 
