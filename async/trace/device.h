@@ -1,7 +1,7 @@
 /* The times of steps on the device. Every call belongs to the loop's thread. */
 #pragma once
 
-#include "async/trace/trace.h"
+#include "async/trace/state.h"
 
 /* Gives each context its tracks and its base event. Close them after a failure too. */
 weir_status weir__trace_open_tracks(weir__trace *trace, weir_error *error);
