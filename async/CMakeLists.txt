@@ -5,7 +5,7 @@ weir_part(plan
     add_step.c assign_context.c claims.c lower.c op.c order.c resolve.c segments.c standalone.c step.c tracker.c
     uninitialized.c)
 weir_part(sched
-    admit.c child_run.c context.c host_work.c issue.c policy.c retire.c run.c schedule.c scheduler.c staging.c step.c
+    admit.c child_run.c context.c host_work.c issue.c policy.c retire.c run.c run_queue.c scheduler.c staging.c step.c
     stop.c stream.c temp_allocator.c validity.c)
 weir_part(ops
     combinators.c control.c copy.c event.c fill.c function.c host.c launch.c on_stream.c prefetch.c promise.c uses.c

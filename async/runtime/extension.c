@@ -1,7 +1,7 @@
 #include "async/runtime/extension.h"
 
 #include "async/runtime/submit.h"
-#include "async/sched/schedule.h"
+#include "async/sched/run_queue.h"
 
 weir__plan *weir__runtime_plan(const weir_runtime *runtime, weir__plan_purpose purpose,
                                const weir_device_op *op, weir_error *error) {

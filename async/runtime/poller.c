@@ -3,7 +3,7 @@
 #include "async/runtime/delivery.h"
 #include "async/runtime/future.h"
 #include "async/sched/retire.h"
-#include "async/sched/schedule.h"
+#include "async/sched/run_queue.h"
 #include "async/sched/scheduler.h"
 #include "async/thread/timer.h"
 

@@ -5,7 +5,7 @@
 #include "async/runtime/check.h"
 #include "async/runtime/plan_hook.h"
 #include "async/sched/admit.h"
-#include "async/sched/schedule.h"
+#include "async/sched/run_queue.h"
 #include "async/sched/tracer.h"
 
 /* Everything that can refuse a run without leaving a trace. */

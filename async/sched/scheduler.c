@@ -1,7 +1,7 @@
 #include "async/sched/scheduler.h"
 
 #include "async/sched/retire.h"
-#include "async/sched/schedule.h"
+#include "async/sched/run_queue.h"
 #include "async/sched/stop.h"
 #include "async/sched/tracer.h"
 #include "core/memory/claim.h"

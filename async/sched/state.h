@@ -1,6 +1,6 @@
 /* The scheduler's state. Only async/sched/ changes it, and only on the loop's thread.
  *
- * A run goes through this part in this order: admit.c, schedule.c (with validity.c, temp_allocator.c and
+ * A run goes through this part in this order: admit.c, run_queue.c (with validity.c, temp_allocator.c and
  * policy.c), issue.c, retire.c, and out through the completion queue. */
 #pragma once
 

@@ -1,4 +1,4 @@
-#include "async/sched/schedule.h"
+#include "async/sched/run_queue.h"
 
 #include "async/sched/issue.h"
 #include "async/sched/policy.h"
