@@ -46,9 +46,8 @@ __attribute__((noinline)) static void set_compound_values(const weir__step *step
         weir_arg arg = argument(step, values, i);
         cu_address addresses[WEIR__MAX_BUFFERS];
         for (size_t nth = 0; nth < weir__arg_buffer_count(arg); nth++, access++) {
-            cu_address address = weir__address(access, values);
-            bool has_memory = address != access->range.begin; /* a frozen temp or slot may have none yet */
-            addresses[nth] = has_memory ? address : 0;
+            bool has_memory = weir__base_address(access->resource, values) != 0;
+            addresses[nth] = has_memory ? weir__address(access, values) : 0;
         }
         weir__command_set(command, i, arg, addresses);
     }
@@ -70,7 +69,6 @@ static void make_command(const weir__step *step, const weir__values *values, wei
 
 /* Counts that depend on a slot could not be checked when the op was made. */
 static weir_status check_counts(const weir__step *step, const weir__values *values, weir_error *error) {
-
     const launch_op *launch = (const launch_op *)step->op;
     const weir__param *params = launch->function->signature.params;
     weir_arg args[WEIR__MAX_PARAMS];

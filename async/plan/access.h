@@ -60,10 +60,13 @@ typedef struct {
     weir_arg *scalars; /* of type 0 where a slot is not bound */
 } weir__values;
 
+/* Where the resource starts. That is 0 for a frozen temp or slot that has no memory yet. */
+static inline cu_address weir__base_address(const weir__resource *resource, const weir__values *values) {
+    return values ? values->addresses[resource->index] : resource->address;
+}
+
 static inline cu_address weir__address(const weir__access *access, const weir__values *values) {
-    const weir__resource *resource = access->resource;
-    cu_address start = values ? values->addresses[resource->index] : resource->address;
-    return start + access->range.begin;
+    return weir__base_address(access->resource, values) + access->range.begin;
 }
 
 static inline weir__range weir__tracked_range(const weir__access *access) {

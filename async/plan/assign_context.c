@@ -11,6 +11,13 @@ int weir__plan_context_index(const weir__plan *plan, weir_context *context) {
     return (int)contexts->count++;
 }
 
+void weir__plan_keep_to_context(weir__plan *plan, const weir_context *context) {
+    int index = context == plan->context ? 0 : weir__context_index(plan->contexts, context);
+    if (index < 0) return;
+    plan->single_context = true;
+    plan->default_context = (uint8_t)index;
+}
+
 weir_status weir__set_next_context(weir__lowering *lowering, weir_context *context, const char *step_name,
                                    const char *thing) {
     const weir__plan *plan = lowering->plan;

@@ -8,6 +8,9 @@
 /* The context's index in the plan, or -1. A dry run has no runtime, so it adds contexts as it meets them. */
 int weir__plan_context_index(const weir__plan *plan, weir_context *context);
 
+/* Before lowering: keeps every step on this context, unless the plan does not have it. */
+void weir__plan_keep_to_context(weir__plan *plan, const weir_context *context);
+
 /* For a resource of a step that has a `next_context`: puts a temp there, and refuses memory that is
  * elsewhere. */
 weir_status weir__assign_operand_context(weir__lowering *lowering, weir__resource *resource,

@@ -17,7 +17,7 @@ typedef enum {
 } weir__plan_purpose;
 
 struct weir__plan {
-    uint64_t serial;     /* of its submission; 0 once the plan is gone, which the tracker checks */
+    uint64_t serial; /* numbers the runs of one runtime; 0 once the plan is gone, which the tracker checks */
     uint64_t runtime_id; /* 0 for a dry run */
     weir__arena arena;
     weir_context *context;        /* the first */

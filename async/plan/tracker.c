@@ -58,7 +58,8 @@ static bool add_to_join(weir__tracking *tracking, weir__step_ref ref, weir__step
     return add_edge(tracking, ref, *join, wrote);
 }
 
-/* The tracked step is left out of any join, since it may have to add_edge that join next. */
+/* The tracked step may have to follow the join, so it is left out. `*self` is set if it is among the readers.
+ */
 static bool join_readers(weir__tracking *tracking, const weir__segment *segment, weir__step **join,
                          bool *self) {
     for (size_t i = 0; i < segment->reader_count; i++) {

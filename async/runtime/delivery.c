@@ -16,8 +16,10 @@ static void report_fault(weir_runtime *runtime) {
     if (runtime->options.on_fault) runtime->options.on_fault(&error, runtime->options.data);
 }
 
-/* A root run comes here whenever something about it has changed. In order, it settles its future, releases
- * its dependents after the callback, and is freed; each as soon as it can. A refused run has no future. */
+/* A root run comes here whenever it has changed, and takes each of these steps that is due:
+ *   1. It is complete, so its future is settled, and queued for the callback. A refused run has no future.
+ *   2. The callback is over, so the runs that follow it may call back.
+ *   3. Its steps have retired, so it is freed. */
 static void advance_run(weir__run *run) {
     weir_future *future = run->future;
     if (future && !run->called_back) {
@@ -25,7 +27,7 @@ static void advance_run(weir__run *run) {
         return;
     }
     if (!run->dependencies && !run->dependents_released) weir__run_release_dependents(run);
-    if (run->unretired) return;
+    if (run->unretired_steps) return;
     run->future = NULL;
     if (future) future->run = NULL;
     if (run->dependents_released) weir__run_free(run);

@@ -142,7 +142,7 @@ void weir__future_call_back(weir_future *future) {
     future->called_back = true;
     count(future, future->error.status ? WEIR_RUNTIME_FAILED : WEIR_RUNTIME_COMPLETED);
     /* A callback that submits the next request must find room for it. */
-    if (!future->run || !future->run->unretired) stop_counting(future);
+    if (!future->run || !future->run->unretired_steps) stop_counting(future);
     const weir_submit_options *options = &future->options;
     if (options->on_done)
         options->on_done(future, future->error.status ? &future->error : NULL, options->data);

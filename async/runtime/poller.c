@@ -10,7 +10,8 @@
 #define MICROSECOND UINT64_C(1000)
 #define MILLISECOND UINT64_C(1000000)
 
-/* Sleeping for ticks adds some 100 us to a wait, so the loop polls through waits of which that is over 5%. */
+/* Sleeping in ticks adds some 100 us to a wait. That is over 5% of a wait shorter than this, so the loop
+ * polls through those. */
 #define LONG_POLL (2 * MILLISECOND)
 #define SHORT_POLL (5 * MICROSECOND)
 /* In a virtual machine the driver's blocking wait can cost half a millisecond of delay and nearly as much CPU
@@ -120,7 +121,7 @@ static uint64_t sleep_time(const weir_runtime *runtime, uint64_t now) {
     return WEIR__MIN(time, timeout->deadline - now);
 }
 
-uint64_t weir__run_turn(weir_runtime *runtime) {
+uint64_t weir__take_turn(weir_runtime *runtime) {
     do_what_is_due(runtime, uv_hrtime());
     if (weir__runtime_is_idle(runtime)) return WEIR__IDLE;
     if (has_work(runtime)) return 0;

@@ -37,7 +37,7 @@ static void detach(weir_runtime *runtime) {
 static void on_turn(weir__loop *loop) {
     weir_runtime *runtime = WEIR__CONTAINER(loop, weir_runtime, loop);
     if (runtime->poller.in_turn) return; /* a callback is running the loop itself */
-    uint64_t sleep_ns = weir__run_turn(runtime);
+    uint64_t sleep_ns = weir__take_turn(runtime);
     if (sleep_ns != WEIR__IDLE) {
         weir__loop_sleep(loop, sleep_ns);
         return;

@@ -1,23 +1,20 @@
 #include "async/runtime/submit.h"
 
-#include "async/plan/claims.h"
+#include "async/plan/assign_context.h"
 #include "async/plan/lower.h"
 #include "async/runtime/check.h"
 #include "async/runtime/plan_hook.h"
 #include "async/sched/admit.h"
 #include "async/sched/run_queue.h"
 #include "async/sched/tracer.h"
+#include "core/stream/stream.h"
 
-/* Everything that can refuse a run without leaving a trace. */
-static weir_status prepare_run(weir_runtime *runtime, weir__run *run, weir_stream *stream,
-                               weir_error *error) {
-    if (stream) weir__run_keep_to_context(run, stream);
-    weir_status status = weir__lower(&run->plan, run->op, NULL, error);
-    if (!status && runtime->plan_hook)
-        status = runtime->plan_hook->offer(runtime->plan_hook, &run->plan, error);
-    if (!status) status = weir__run_reserve(run, stream, error);
-    if (!status) status = weir__plan_claim(&run->plan, error);
-    return status;
+static weir_status make_plan(weir_runtime *runtime, weir__plan *plan, const weir_device_op *op,
+                             const weir_stream *stream, weir_error *error) {
+    if (stream) weir__plan_keep_to_context(plan, stream->context);
+    weir_status status = weir__lower(plan, op, NULL, error);
+    if (status || !runtime->plan_hook) return status;
+    return runtime->plan_hook->offer(runtime->plan_hook, plan, error);
 }
 
 weir_status weir__start_run(weir_future *future, weir_device_op *op, weir_error *error) {
@@ -26,12 +23,13 @@ weir_status weir__start_run(weir_future *future, weir_device_op *op, weir_error 
     weir__run *run = weir__run_new(scheduler, op);
     if (!run) return weir__no_memory(error);
     run->priority = future->options.priority;
-    weir_status status = prepare_run(future->runtime, run, future->options.stream, error);
+    weir_status status = make_plan(future->runtime, &run->plan, run->op, future->options.stream, error);
     if (status) {
         weir__run_free(run);
         return status;
     }
-    if (!weir__run_admit(run)) return weir__no_memory(error);
+    status = weir__run_admit(run, future->options.stream, error);
+    if (status) return status;
     run->future = future;
     run->outcome = &future->error;
     future->run = run;
@@ -50,7 +48,8 @@ weir_future *weir_submit(weir_runtime *runtime, weir_device_op *op, const weir_s
         return NULL;
     }
     if (weir__start_run(future, op, error)) {
-        weir__loop_wake(&runtime->loop); /* so that a turn detaches it again */
+        /* Preparing the future put the runtime on the loop, and only a turn takes it off again. */
+        weir__loop_wake(&runtime->loop);
         weir__future_refuse(future);
         return NULL;
     }

@@ -37,7 +37,7 @@ weir_status weir_future_wait(weir_future *future, weir_error *error) {
     WEIR_AUTO weir_future *kept = weir_ref(future); /* a callback may release the caller's */
     WEIR_AUTO weir_runtime *runtime = weir_ref(future->runtime);
     while (must_keep_waiting(kept)) {
-        uint64_t sleep_ns = weir__run_turn(runtime);
+        uint64_t sleep_ns = weir__take_turn(runtime);
         if (sleep_ns && !kept->called_back) weir__inbox_wait(&runtime->loop.inbox, sleep_ns);
     }
     weir__loop_wake(&runtime->loop);

@@ -1,24 +1,21 @@
 #include "async/sched/admit.h"
 
+#include "async/plan/claims.h"
 #include "async/plan/order.h"
 #include "async/sched/step.h"
 #include "async/sched/stop.h"
-#include "core/stream/stream.h"
 
 #define MAX_PENDING_STEPS ((size_t)1 << 24)
 
-void weir__run_keep_to_context(weir__run *run, const weir_stream *stream) {
-    int index = weir__context_index(&run->scheduler->contexts, stream->context);
-    if (index < 0) return; /* weir__run_reserve() refuses it */
-    run->plan.single_context = true;
-    run->plan.default_context = (uint8_t)index;
+static weir_status check_step_limit(const weir__run *run, weir_error *error) {
+    if (run->scheduler->pending_steps + run->plan.steps.count <= MAX_PENDING_STEPS) return WEIR_OK;
+    return WEIR__FAIL(error, WEIR_ERR_LIMIT, "the runtime is at its limit of %zu pending steps",
+                      MAX_PENDING_STEPS);
 }
 
-weir_status weir__run_reserve(weir__run *run, weir_stream *stream, weir_error *error) {
+/* To the program's stream, or to one that the policy picks. The default policy pins nothing. */
+static weir_status pin_to_stream(weir__run *run, weir_stream *stream, weir_error *error) {
     weir__scheduler *scheduler = run->scheduler;
-    if (scheduler->pending_steps + run->plan.steps.count > MAX_PENDING_STEPS)
-        return WEIR__FAIL(error, WEIR_ERR_LIMIT, "the runtime is at its limit of %zu pending steps",
-                          MAX_PENDING_STEPS);
     if (stream) {
         weir_error cause = {0};
         run->pinned_stream = weir__stream_for_user(scheduler, stream, &cause);
@@ -85,8 +82,8 @@ static bool on_edge_between_runs(weir__step **from, weir__step *to, unsigned *fl
 }
 
 void weir__run_begin(weir__run *run) {
-    run->unretired = run->plan.steps.count;
-    run->scheduler->pending_steps += run->unretired;
+    run->unretired_steps = run->plan.steps.count;
+    run->scheduler->pending_steps += run->unretired_steps;
     if (run->plan.has_temps) weir__temps_expect(run);
     for (weir__step *step = run->plan.steps.first; step; step = step->next) {
         weir__list_init(&step->link);
@@ -95,13 +92,23 @@ void weir__run_begin(weir__run *run) {
     }
 }
 
-bool weir__run_admit(weir__run *run) {
+weir_status weir__run_admit(weir__run *run, weir_stream *stream, weir_error *error) {
+    weir_status status = check_step_limit(run, error);
+    if (!status) status = pin_to_stream(run, stream, error);
+    if (!status) status = weir__plan_claim(&run->plan, error);
+    if (status) {
+        weir__run_free(run);
+        return status;
+    }
+
     weir__scheduler *scheduler = run->scheduler;
     weir__tracker_sweep(&scheduler->tracker);
     const weir__history history = {&scheduler->tracker, on_edge_between_runs};
     run->refused = !weir__order(&run->plan, &run->plan.steps, &history);
     weir__list_append(&scheduler->runs, &run->link);
     weir__run_begin(run);
-    if (run->refused) weir__run_stop(run);
-    return !run->refused;
+    if (!run->refused) return WEIR_OK;
+    /* Some of its steps are in the order already, so it stays until they have been skipped. */
+    weir__run_stop(run);
+    return weir__no_memory(error);
 }

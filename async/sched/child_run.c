@@ -82,7 +82,7 @@ void weir__start_child_run(weir__step *step, weir_device_op *op, const weir__sco
 }
 
 void weir__finish_child_run(weir__run *child) {
-    if (child->unretired) return;
+    if (child->unretired_steps) return;
     weir__step *step = child->parent;
     WEIR__ASSERT(step->phase == WEIR__RUNNING_CHILD);
     weir__run_free(child);

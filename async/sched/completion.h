@@ -1,5 +1,5 @@
-/* The completion queue is the scheduler's output: what is waiting for the program's code to be called. The
- * scheduler never calls that code itself, since it would find the scheduler in the middle of a change. The
+/* The completion queue is the scheduler's output: the callbacks and host functions that are due. The
+ * scheduler never calls those itself, since they would find the scheduler in the middle of a change. The
  * runtime empties the queue, in the order of these fields. */
 #pragma once
 

@@ -35,8 +35,8 @@ static void retire(weir__step *step) {
     weir__step_set_phase(step, WEIR__RETIRED);
     release_successors(step);
     run->scheduler->pending_steps--;
-    run->unretired--;
-    if (run->unretired) return;
+    run->unretired_steps--;
+    if (run->unretired_steps) return;
     weir__plan_unclaim(&run->plan);
     weir__run_notify(run);
 }

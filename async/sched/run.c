@@ -34,7 +34,7 @@ static bool needs_temps(const weir__run *run) {
 }
 
 void weir__run_free(weir__run *run) {
-    WEIR__ASSERT(!run->unretired && !run->active_steps && !run->steps_on_host && !run->dependencies);
+    WEIR__ASSERT(!run->unretired_steps && !run->active_steps && !run->steps_on_host && !run->dependencies);
     WEIR__ASSERT(weir__list_empty(&run->ready) && weir__list_empty(&run->children) && !needs_temps(run));
     weir__scheduler *scheduler = run->scheduler;
     weir__plan_unclaim(&run->plan);

@@ -21,7 +21,7 @@ typedef struct weir__run {
     weir__link queue_link; /* in a list of runnable runs, or of runs that wait for a stream */
     weir__link completion_link;
     weir__link ready; /* steps */
-    size_t unretired; /* steps */
+    size_t unretired_steps;
 
     /* The rest is set in roots alone. */
     weir_future *future; /* the runtime's; the scheduler never looks inside it */
@@ -69,7 +69,7 @@ static inline weir__link *weir__runnable_list(const weir__run *run) {
  * the program's host memory. */
 static inline bool weir__run_is_complete(const weir__run *root) {
     if (root->stopped) return !root->steps_on_host;
-    return !root->unretired && !root->dependencies;
+    return !root->unretired_steps && !root->dependencies;
 }
 
 /* A run whose plan is ready for weir__lower(); or NULL. It consumes the op either way. */

@@ -42,8 +42,9 @@ static inline weir__link *advance(weir__step *step) {
     if (!weir__has_device_work(step)) {
         if (!step->skipped && !prepare(step)) return NULL;
         if (weir__issue_without_stream(step)) return NULL;
-        /* It would need a stream only to join several others. A stopped run waits on the host instead, but
-         * what the step leaves invalid must be known by the callback. */
+        /* Its predecessors are on several streams, so it needs a stream on which to wait for them all. A
+         * stopped run waits on the host instead. Its callback does not wait for that, so the step's outputs
+         * are marked invalid now. */
         if (weir__root_of(step)->stopped && weir__step_wait_for_device(step)) {
             weir__update_validity(step);
             return NULL;

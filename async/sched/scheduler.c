@@ -78,7 +78,7 @@ static void handle_fault(weir__scheduler *scheduler, weir__sched_context *state)
     scheduler->faulted = true;
     state->fault_handled = true;
     WEIR__FOR_EACH(run, &scheduler->runs, weir__run, link) {
-        if (run->unretired) weir__run_fail(run, &error, NULL);
+        if (run->unretired_steps) weir__run_fail(run, &error, NULL);
     }
     for (weir__sched_stream *stream = scheduler->streams; stream; stream = stream->next)
         if (stream->context_index == state->index)

@@ -1,4 +1,5 @@
-/* The scheduler's state. Only async/sched/ changes it, and only on the loop's thread.
+/* The scheduler's state. It belongs to the loop's thread. Only async/sched/ changes it, apart from the
+ * completion queue, which it shares with the runtime.
  *
  * A run goes through this part in this order: admit.c, run_queue.c (with validity.c, temp_allocator.c and
  * policy.c), issue.c, retire.c, and out through the completion queue. */

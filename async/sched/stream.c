@@ -111,7 +111,8 @@ weir__sched_stream *weir__stream_for_user(weir__scheduler *scheduler, weir_strea
     }
     for (weir__sched_stream *stream = scheduler->streams; stream; stream = stream->next)
         if (stream->user_stream == user_stream) return stream;
-    if (!scheduler->scheduling) weir__streams_free_unused(scheduler); /* or the list may be in use */
+    /* Not while weir__schedule() is walking the list. */
+    if (!scheduler->scheduling) weir__streams_free_unused(scheduler);
     return add_stream(scheduler, user_stream->context, (uint8_t)context_index, user_stream, 0, error);
 }
 

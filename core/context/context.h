@@ -34,7 +34,9 @@ struct weir_context {
     /* These belong to core/memory/. */
     struct weir__pool *pools;       /* by weir_memory */
     atomic_bool has_managed_advice; /* pages of the managed pool may have advice left on them */
-    atomic_size_t returning_bytes;  /* of temps that runtimes hold, and will free without needing more */
+
+    /* Bytes of temps that the runtimes on this context hold, and will free without needing more. */
+    atomic_size_t returning_bytes;
 
     /* These belong to core/module/. */
     pthread_mutex_t builtins_lock;

@@ -45,7 +45,7 @@ struct weir_buffer {
     const char *slot_name;
     weir_buffer *slot_default;
     const char *problem; /* why it is malformed */
-    uint64_t serial;     /* weir__buffers_created() just before it was */
+    uint64_t serial;     /* its number in order of creation; see weir__buffers_created() */
     atomic_bool sealed;
     bool managed; /* its kind is WEIR__PINNED, since the host can reach it too */
     /* For memory that is not a pool's: gives it back, as a deferred release. */

@@ -227,8 +227,8 @@ weir_status weir_stream_query(weir_stream *stream, weir_error *error) {
     if (status) return status;
     WEIR__USE_CONTEXT(stream->context);
     pthread_mutex_lock(&stream->lock);
-    status =
-        weir__timeline_query(&stream->timeline, error); /* which sees others' work on the raw stream too */
+    /* This also sees other code's work on the raw stream. */
+    status = weir__timeline_query(&stream->timeline, error);
     reap(stream);
     pthread_mutex_unlock(&stream->lock);
     return status;

@@ -31,8 +31,8 @@ typedef struct connection {
     bool is_closed;       /* the close callback has run */
     uint64_t progress_ms; /* when it last made progress */
     size_t unsent;        /* bytes in the write queue, when that was last checked */
-    size_t
-        bytes_to_answer; /* bytes of requests that had arrived when the server began to stop, or SIZE_MAX */
+    /* Bytes of requests that had arrived when the server began to stop, or SIZE_MAX. */
+    size_t bytes_to_answer;
     bytes input;
     size_t start; /* of the present request in `input` */
     http_request request;

@@ -12,8 +12,9 @@ weir__node *weir__dag_add_node(weir__dag *dag, weir__node node, size_t max_prede
 }
 
 weir__node *weir__dag_add_step_node(weir__dag *dag, weir__node node) {
-    /* A step that never runs still counts every predecessor as unretired. */
-    weir__node *added = weir__dag_add_node(dag, node, node.step->unretired);
+    size_t edge_count = 0;
+    for (const weir__edge *edge = node.step->in; edge; edge = edge->next_in) edge_count++;
+    weir__node *added = weir__dag_add_node(dag, node, edge_count);
     if (!added) return NULL;
     for (const weir__edge *edge = node.step->in; edge; edge = edge->next_in) {
         weir__node *from = &dag->nodes[edge->from->node];

@@ -89,7 +89,6 @@ static bool add_control(builder *build, weir__step *step, const weir__step *with
 }
 
 static bool add_steps(builder *build, weir__step_list *steps, const weir__step *within) {
-
     bool serial = within && has_control_flow(steps);
     build->previous = NULL;
     for (weir__step *step = steps->first; step; step = step->next) {

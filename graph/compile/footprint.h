@@ -15,8 +15,8 @@ typedef struct {
         bool writes;
     } *users; /* by ascending node */
     size_t user_count, user_capacity;
-    bool
-        in_memory_node; /* a copy, memset or captured node has it, and needs a real address of a fixed kind */
+    /* A copy, memset or captured node uses it, and so needs a real address in a fixed kind of memory. */
+    bool in_memory_node;
 } weir__operand;
 
 typedef struct {

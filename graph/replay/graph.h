@@ -7,8 +7,8 @@
 /* What an instance has, and wants, for one slot. */
 typedef struct {
     weir__block *staging; /* or NULL */
-    bool on_host,
-        built_on_host; /* whether its wanted address, and the one it was built with, is host memory */
+    bool on_host;         /* its wanted address is host memory */
+    bool built_on_host;   /* and so was the address that it was built with */
 } weir__instance_slot;
 
 /* One executable graph, with the memory that one replay needs. */
@@ -22,11 +22,11 @@ typedef struct {
         cu_graph body; /* a conditional node's */
         cu_condition condition;
     } *nodes;
-    weir__values current; /* that its nodes have */
-    weir__values wanted;  /* by the replay that has it */
+    weir__values current; /* the addresses and scalars that its nodes have now */
+    weir__values wanted;  /* those that the next launch needs */
     weir__instance_slot *slots;
     weir__block *arena; /* for its temps */
-    weir__block *flag;  /* that its last node sets */
+    weir__block *flag;  /* its last node sets this, to report completion */
     bool was_built;
     bool half_patched; /* a patch failed, so its nodes have neither set of values */
 } weir__instance;

@@ -28,7 +28,7 @@ static weir__instance *choose_idle(weir_graph *graph, const weir__replay *replay
         if (has_buffers_of(each, replay)) return each;
         last_built = each;
     }
-    return last_built; /* idle for longest, so the least likely to be wanted as it is */
+    return last_built; /* the least recently used */
 }
 
 static bool take_instance(weir__step *step) {
@@ -121,8 +121,8 @@ static bool update_instance(weir__step *step) {
         return false;
     }
     *replay->build_error = (weir_error){0};
-    bool calls_program =
-        graph_of(step)->dag.captures; /* which a replay may do only on the runtime's thread */
+    /* A capture calls the program, which a replay may do only on the runtime's thread. */
+    bool calls_program = graph_of(step)->dag.captures;
     weir__step_build(step, build, after_build, calls_program);
     return false;
 }
