@@ -36,7 +36,7 @@ static void detach(weir_runtime *runtime) {
 
 static void on_turn(weir__loop *loop) {
     weir_runtime *runtime = WEIR__CONTAINER(loop, weir_runtime, loop);
-    if (runtime->poller.in_turn) return; /* a callback is running the loop itself */
+    if (weir__runtime_is_busy(runtime)) return; /* the program's function is running the loop itself */
     uint64_t sleep_ns = weir__take_turn(runtime);
     if (sleep_ns != WEIR__IDLE) {
         weir__loop_sleep(loop, sleep_ns);

@@ -5,7 +5,7 @@
 
 int weir_runtime_dispatch(weir_runtime *runtime) {
     if (!runtime || !runtime->loop.owns_uv) return -1;
-    if (runtime->loop.dispatching || runtime->poller.in_turn) return 0;
+    if (runtime->loop.dispatching || weir__runtime_is_busy(runtime)) return 0;
     WEIR_AUTO weir_runtime *kept = weir_ref(runtime); /* a callback may release the caller's */
     return weir__loop_dispatch(&kept->loop);
 }
@@ -13,7 +13,7 @@ int weir_runtime_dispatch(weir_runtime *runtime) {
 int weir_runtime_fd(weir_runtime *runtime) {
     if (!runtime || !runtime->loop.owns_uv) return -1;
     WEIR_AUTO weir_runtime *kept = weir_ref(runtime); /* a callback may release the caller's */
-    return weir__loop_watch_fd(&kept->loop, !kept->loop.dispatching && !kept->poller.in_turn);
+    return weir__loop_watch_fd(&kept->loop, !kept->loop.dispatching && !weir__runtime_is_busy(kept));
 }
 
 static weir_status check_may_block(const weir_runtime *runtime, weir_error *error) {

@@ -204,7 +204,8 @@ static bool memory_may_be_freed(weir__temp_allocator *allocator) {
 
 /* Returns whether the step has stopped waiting. */
 static bool retry_step(weir__temp_allocator *allocator, weir__step *step) {
-    WEIR__ASSERT(step->phase == WEIR__WAITING_MEMORY && !weir__root_of(step)->stopped);
+    WEIR__ASSERT(step->phase == WEIR__WAITING_MEMORY);
+    WEIR__ASSERT(step->unskippable || !weir__root_of(step)->stopped);
     const weir__pool_growth *growth = &allocator->growth;
     if (!leaves_enough_for_earlier_runs(allocator, step)) return false;
     const weir__resource *temp = take_from_pool(allocator, step);

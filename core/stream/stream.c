@@ -75,8 +75,10 @@ static void reclaim(weir__reclaimer *reclaimer) {
 static bool free_if_drained(weir__deferred_release *release) {
     weir_stream *stream = WEIR__CONTAINER(release, weir_stream, release);
     weir_context *context = stream->context;
+    /* Read before the query, which keeps the holds if another thread notes a fault only after it. */
+    bool faulted = weir__faulted(context);
     pthread_mutex_lock(&stream->lock);
-    if (query_and_unlock(stream, NULL) && !weir__faulted(context)) return false;
+    if (query_and_unlock(stream, NULL) && !faulted) return false;
 
     WEIR__ASSERT(!stream->holds.count);
     weir__reclaimer_remove(context, &stream->reclaimer);

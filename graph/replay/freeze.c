@@ -40,6 +40,9 @@ static weir_status compile(weir_graph *graph, const weir_runtime *runtime, uint6
     if (!graph->plan) return error->status;
     graph->context = weir_ref(weir__plan_default_context(graph->plan));
     if (weir__compile(graph->plan, passes, &graph->dag, &graph->footprint, error)) return error->status;
+    /* The graph may outlive the runtime, and with it the other contexts. */
+    graph->plan->context = graph->context;
+    graph->plan->contexts = NULL;
     graph->signals = passes & WEIR_PASS_SIGNAL_IN_GRAPH;
     graph->patched_in_round = weir__calloc(graph->dag.count, sizeof *graph->patched_in_round);
     graph->scalars_to_check = weir__calloc(graph->plan->resource_count, sizeof *graph->scalars_to_check);

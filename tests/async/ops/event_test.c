@@ -167,6 +167,25 @@ START_TEST(later_work_waits_for_the_event_of_a_cancelled_take_over) {
 }
 END_TEST
 
+/* The wait cannot be skipped, so it still gets its temp, for which the pool must grow. */
+START_TEST(a_cancelled_take_over_waits_for_its_temp) {
+    WEIR_AUTO weir_buffer *x = new_u32(N, 1), *large = weir_temp(WEIR_U32, 16 * MIB);
+    WEIR_AUTO weir_stream *stream = weir_stream_new(ctx, &err);
+    gate held = gate_new();
+    WEIR_AUTO weir_event *filled = fill_behind(held, stream, x, 7);
+    outcome seen = {0};
+    weir_device_op *take_over = WEIR_THEN(weir_op_wait_event(filled), add(x, 1));
+    WEIR_AUTO weir_future *future = submit(weir_op_uses(take_over, WEIR_USES(weir_scratch(large))), &seen);
+    ck_assert(weir_future_cancel(future));
+    RUN_UNTIL(seen.calls);
+    gate_free(held);
+    drain();
+    ASSERT_ENDED(seen, WEIR_ERR_CANCELLED, "cancelled");
+    ASSERT_OK(weir_buffer_mark_valid(x, &err));
+    ASSERT_ALL(x, 7);
+}
+END_TEST
+
 START_TEST(a_refused_submission_leaves_a_buffer_with_its_stream) {
     bool covered_comes_first = _i;
     WEIR_AUTO weir_buffer *covered = new_u32(N, 0), *busy = new_u32(N, 0);
@@ -230,6 +249,7 @@ void add_event_tests(Suite *suite) {
     tcase_add_test(tests, an_op_records_neither_a_streams_event_nor_another_contexts);
     tcase_add_test(tests, records_and_waits_of_one_event_keep_their_order);
     tcase_add_test(tests, later_work_waits_for_the_event_of_a_cancelled_take_over);
+    tcase_add_test(tests, a_cancelled_take_over_waits_for_its_temp);
     tcase_add_loop_test(tests, a_refused_submission_leaves_a_buffer_with_its_stream, 0, 2);
     tcase_add_test(tests, host_memory_is_not_read_before_the_event_that_guards_it);
     tcase_add_test(tests, a_submission_pinned_to_a_stream_does_not_wait_for_its_later_work);

@@ -97,6 +97,25 @@ START_TEST(it_may_enqueue_nothing) {
 }
 END_TEST
 
+static weir_status turn_the_loop(void *data, struct CUstream_st *stream, void *const *addresses,
+                                 weir_error *error) {
+    (void)data, (void)stream, (void)addresses, (void)error;
+    uv_run(loop, UV_RUN_NOWAIT);
+    return WEIR_OK;
+}
+
+/* It must not do that, but if it does, no callback may come in the middle of the submit. */
+START_TEST(a_function_that_turns_the_loop_gets_no_callbacks) {
+    outcome earlier = {0}, own = {0};
+    start(weir_op_empty(), &earlier);
+    start(weir_op_on_stream(turn_the_loop, NULL), &own);
+    ck_assert_int_eq(earlier.calls + own.calls, 0);
+    drain();
+    ASSERT_SUCCEEDED(earlier);
+    ASSERT_SUCCEEDED(own);
+}
+END_TEST
+
 START_TEST(it_is_captured_again_only_when_one_of_its_slots_moves) {
     library self = {0};
     WEIR_AUTO weir_buffer *in = weir_slot("in", WEIR_U32, N), *other = weir_slot("other", WEIR_U32, N);
@@ -284,6 +303,7 @@ void add_on_stream_tests(Suite *suite) {
     tcase_add_loop_test(tests, its_work_is_ordered_by_the_declared_buffers, 0, MODES);
     tcase_add_loop_test(tests, it_is_called_for_each_eager_run_and_once_for_a_graph, EAGER, FROZEN_TWICE);
     tcase_add_loop_test(tests, it_runs_in_a_loop, 0, MODES);
+    tcase_add_test(tests, a_function_that_turns_the_loop_gets_no_callbacks);
     tcase_add_loop_test(tests, it_may_enqueue_nothing, 0, MODES);
     tcase_add_test(tests, it_is_captured_again_only_when_one_of_its_slots_moves);
     tcase_add_loop_test(tests, its_graph_has_one_instance_unless_more_are_asked_for, 0, 2);
