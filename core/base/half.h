@@ -10,6 +10,6 @@
 static inline float weir__round_to_odd(double value) {
     const uint64_t dropped = (UINT64_C(1) << 40) - 1;
     uint64_t bits = WEIR__REINTERPRET(uint64_t, double, value);
-    uint64_t sticky = (bits & dropped) + dropped; /* carries into the last bit that is kept */
-    return (float)WEIR__REINTERPRET(double, uint64_t, (bits | sticky) & ~dropped);
+    uint64_t last_kept = bits & dropped ? dropped + 1 : 0;
+    return (float)WEIR__REINTERPRET(double, uint64_t, (bits & ~dropped) | last_kept);
 }

@@ -2,6 +2,7 @@
 
 #include "core/base/half.h"
 
+#include <fenv.h>
 #include <string.h>
 #include <strings.h>
 
@@ -95,8 +96,8 @@ SPECIALISED void convert_floats_from(weir_type from_type, const char *from, weir
             STORE(uint16_t, to + 2 * i, weir_bf16_from_float(load_float(from_type, from, i, WEIR_BF16)).bits);
         break;
     case WEIR_F32:
-#ifndef __clang__ /* gcc does not vectorise this, and so short a loop is slow if it straddles a cache line \
-                   */
+        /* gcc does not vectorise this, and so short a loop is slow if it straddles a cache line. */
+#ifndef __clang__
 #pragma GCC unroll 4
 #endif
         for (size_t i = 0; i < count; i++) STORE(float, to + 4 * i, load_float(from_type, from, i, WEIR_F32));
@@ -118,7 +119,12 @@ static void convert_floats(weir_type from_type, const char *from, weir_type to_t
 
 size_t weir__convert(weir_type from_type, const void *from, weir_type to_type, void *to, size_t count) {
     if (is_integer(from_type)) return convert_integers(from_type, from, to_type, to, count);
+    /* The caller may have another rounding mode, or flush subnormals to zero, as -ffast-math does. */
+    fenv_t callers;
+    fegetenv(&callers);
+    fesetenv(FE_DFL_ENV);
     convert_floats(from_type, from, to_type, to, count);
+    fesetenv(&callers);
     return count;
 }
 

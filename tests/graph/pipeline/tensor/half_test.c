@@ -1,6 +1,7 @@
 /* Every f16 and bf16, against values worked out from the formats' definitions. */
 #include "files.h"
 
+#include <fenv.h>
 #include <math.h>
 #include <stdio.h>
 
@@ -95,9 +96,27 @@ START_TEST(every_nan_narrows_as_on_a_gpu) {
 }
 END_TEST
 
+START_TEST(the_callers_rounding_mode_is_ignored_and_kept) {
+    static const double values[] = {1e-9, 1 + 0x1p-30};
+    const weir_tensor *tensor = open_vector("F64", values, 2, sizeof *values);
+    uint16_t halves[2];
+    float floats[2];
+    fesetround(FE_UPWARD);
+    weir_tensor_read(file, tensor, 0, 2, WEIR_F16, halves, &err);
+    weir_tensor_read(file, tensor, 0, 2, WEIR_F32, floats, &err);
+    int mode = fegetround();
+    fesetround(FE_TONEAREST);
+    ASSERT_ERROR(err, WEIR_OK, "");
+    ck_assert_int_eq(mode, FE_UPWARD);
+    ck_assert_uint_eq(halves[0], 0);
+    ck_assert_float_eq(floats[1], 1);
+}
+END_TEST
+
 void add_half_tests(Suite *suite) {
     TCase *tests = add_file_case(suite, "half");
     tcase_add_loop_test(tests, every_pattern_widens_exactly, 0, 2);
     tcase_add_loop_test(tests, every_tie_and_its_neighbours_round_once, 0, 4);
     tcase_add_loop_test(tests, every_nan_narrows_as_on_a_gpu, 0, 2);
+    tcase_add_test(tests, the_callers_rounding_mode_is_ignored_and_kept);
 }
