@@ -117,7 +117,10 @@ static const char *value_of(const char *word) {
 static void apply_option(options *o, module *m, int option, const char *word) {
     switch (option) {
     case OPERAND: add_source(m, word); break;
-    case 'h': print_and_exit(help);
+    case 'h':
+        /* To getopt_long(), a word such as -header starts with -h. */
+        if (word[1] == 'h' && word[2]) usage_error(format("there is no option %s", word));
+        print_and_exit(help);
     case OPTION_VERSION: print_and_exit(format("weir-kernelgen %s\n", weir_version()));
     case OPTION_CLANG: o->clang = value_of(word); break;
     case OPTION_NAME: m->name = value_of(word); break;

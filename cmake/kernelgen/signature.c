@@ -1,3 +1,4 @@
+/* core/module/signature.c reads the same grammar when a module is loaded. Change the two together. */
 #include "signature.h"
 
 #include "ptx_text.h"

@@ -1,3 +1,4 @@
+/* cmake/kernelgen/signature.c reads the same grammar, to generate launchers. Change the two together. */
 #include "core/module/signature.h"
 
 #include "core/base/scalar.h"

@@ -157,8 +157,9 @@ void attend(uint32_t heads, uint32_t kv_heads, uint32_t size, uint32_t max_steps
                 values[i] = rows[(at * 2 + 1) * width + part];
             }
         }
-        UNROLLED for (uint32_t i = 0; i < POSITIONS_AT_ONCE; i++) scores[i] =
-            scale * dot(query, from_bf16(keys[i]));
+        UNROLLED for (uint32_t i = 0; i < POSITIONS_AT_ONCE; i++) {
+            scores[i] = scale * dot(query, from_bf16(keys[i]));
+        }
         for (uint32_t bit = 1; bit < width; bit *= 2) {
             UNROLLED for (uint32_t i = 0; i < POSITIONS_AT_ONCE; i++) {
                 scores[i] += weir_shuffle_xor(WEIR_ALL_LANES, scores[i], bit);

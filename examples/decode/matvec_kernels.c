@@ -63,8 +63,9 @@ INLINE float multiply(product p) {
                 squares += dot(x, x);
                 x = vec_multiply(x, from_bf16(gains[d]));
             }
-            UNROLLED for (uint32_t r = 0; r < p.rows; r++) sums[r] +=
-                dot(from_bf16(weights[d * p.rows + r]), x);
+            UNROLLED for (uint32_t r = 0; r < p.rows; r++) {
+                sums[r] += dot(from_bf16(weights[d * p.rows + r]), x);
+            }
         }
     }
 

@@ -11,7 +11,8 @@
 #include <stdlib.h>
 
 /* In a dry run an op's label is one of these and an index, from which a failure's JSON path is found. */
-enum { STEP_LABEL = 's', VARIABLE_LABEL = 'o' };
+/* Of the copies for variables, only an output's can fail a dry run, by reading what no step wrote. */
+enum { STEP_LABEL = 's', VARIABLE_LABEL = 'v' };
 
 typedef struct {
     weir_buffer *slot;    /* NULL for a temp */

@@ -189,9 +189,11 @@ static void record_uses(const weir__pipeline_step *step) {
         if (!variable) continue;
         bool writes = step->arguments[i].param.mode != WEIR_MODE_IN;
         bool is_output = variable->section == WEIR__OUTPUTS;
+        /* Only these copies can use host memory directly: into an output, and out of anything else. */
+        bool suits_host_memory = step->kind == WEIR__COPY_STEP && (is_output ? writes : !writes);
         variable->is_used = true;
         if (writes) variable->is_written = true;
-        if (step->kind != WEIR__COPY_STEP || writes != is_output) variable->needs_device_memory = true;
+        if (!suits_host_memory) variable->needs_device_memory = true;
     }
 }
 

@@ -146,8 +146,12 @@ typedef struct {
 SPECIALISED thread_layout thread_layout_of(tiling tile) {
     uint32_t down = tile.rows / tile.thread_rows, across = tile.columns / tile.thread_columns;
     uint32_t rank = weir_thread_index().x, team_size = down * across;
-    return (thread_layout){down,          across,          NN_THREADS / team_size, rank % team_size / across,
-                           rank % across, rank / team_size};
+    return (thread_layout){.down = down,
+                           .across = across,
+                           .teams = NN_THREADS / team_size,
+                           .row = rank % team_size / across,
+                           .column = rank % across,
+                           .team = rank / team_size};
 }
 
 SPECIALISED void multiply_stage(tiling tile, uint32_t stage, float sums[MAX_SUMS][MAX_SUMS]) {

@@ -24,7 +24,7 @@ typedef struct {
     bool tiled;
 } linear_shape;
 
-/* The largest first, since it loads the least for each sum. */
+/* The largest tile comes first, since it reads the least memory per output element. */
 static const linear_shape linear_shapes[] = {
     {"linear_64x64", 64, 64, true}, {"linear_32x64", 32, 64, true}, {"linear_16x32", 16, 32, true},
     {"linear_16x16", 16, 16, true}, {"linear_8x8", 8, 8, false},    {"linear_4x8", 4, 8, false},

@@ -30,6 +30,7 @@ if(NOT EXISTS "${WORK}/late/image.c")
     message(SEND_ERROR "The options after the source were not read")
 endif()
 fails_with("there is no option -;" ${generate} --output "${WORK}/out" -)
+fails_with("there is no option -header;" ${generate} --output "${WORK}/out" "${ready}" -header)
 fails_with("-I needs a value" ${generate} --output "${WORK}/out" "${ready}" -I)
 
 function(refused_beside_ready contents expected)
