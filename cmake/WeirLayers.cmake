@@ -4,6 +4,8 @@
 # What code needs in order to include internal headers. They are named by their path from the root.
 add_library(weir_internal INTERFACE)
 target_include_directories(weir_internal INTERFACE ${PROJECT_SOURCE_DIR})
+# A parent project's folders come first among the -I options, and may have headers of the same paths.
+target_compile_options(weir_internal INTERFACE -iquote${PROJECT_SOURCE_DIR})
 target_compile_definitions(weir_internal INTERFACE $<$<BOOL:${WEIR_ASSERTIONS}>:WEIR_ASSERTIONS>)
 
 # Starts the layer of the present folder, which stands ON another and whose parts LINK these libraries.
@@ -70,16 +72,23 @@ function(weir_check_calls)
     endforeach()
 endfunction()
 
-# Fails the build if a part includes a header that it may not.
+# Fails the build if a part includes a header that it may not. That comes before any part is compiled, because the
+# compiler's own message would not say why.
 function(weir_check_includes)
     get_property(folders GLOBAL PROPERTY WEIR_PART_FOLDERS)
+    get_property(parts GLOBAL PROPERTY WEIR_PART_TARGETS)
+    list(TRANSFORM folders REPLACE "/.*" "/*.[ch]" OUTPUT_VARIABLE patterns)
+    list(REMOVE_DUPLICATES patterns)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
     set(script ${PROJECT_SOURCE_DIR}/cmake/check_includes.cmake)
-    # A new #include changes an object, and so a library.
     add_custom_command(OUTPUT includes.checked
         COMMAND ${CMAKE_COMMAND} "-DROOT=${PROJECT_SOURCE_DIR}" "-DPARTS=${folders}" -P ${script}
         COMMAND ${CMAKE_COMMAND} -E touch includes.checked
-        DEPENDS weir weir-pipeline ${script}
+        DEPENDS ${sources} ${script}
         COMMENT "Checking the parts' includes"
         VERBATIM)
-    add_custom_target(weir_includes_no_later_part ALL DEPENDS includes.checked)
+    add_custom_target(weir_includes_no_later_part DEPENDS includes.checked)
+    foreach(part IN LISTS parts)
+        add_dependencies(${part} weir_includes_no_later_part)
+    endforeach()
 endfunction()

@@ -20,9 +20,13 @@ plan parent >shared.plan
 if grep -E -- '-debug\.(so|a)' shared.plan; then fail "the parent's postfix renames a library or a module"; fi
 grep -qE -- '-o as_c .*libweir\.so' shared.plan || fail "BUILD_SHARED_LIBS does not make weir::weir shared"
 
-# A parent's -Werror and -ffast-math do not hold for weir's code.
+# A parent's -Werror and -ffast-math do not hold for weir's code, and its headers do not hide weir's.
+mkdir -p parent/own/core/base
+echo '#error not the header of weir' >parent/own/core/base/util.h
+echo "include_directories(\"$PWD/parent/own\")" >parent/own.cmake
 printf '#warning any\n#ifdef __FAST_MATH__\n#error fast maths\n#endif\n' >parent/probe.h
-configure parent "-DCMAKE_C_FLAGS=-Werror -ffast-math -include probe.h" -DCMAKE_COMPILE_WARNING_AS_ERROR=ON
+configure parent "-DCMAKE_C_FLAGS=-Werror -ffast-math -include probe.h" -DCMAKE_COMPILE_WARNING_AS_ERROR=ON \
+    "-DCMAKE_PROJECT_INCLUDE=$PWD/parent/own.cmake"
 ninja -C parent weir/cmake/CMakeFiles/weir-kernelgen.dir/kernelgen/main.c.o || fail "the parent's flags stop weir"
 
 # Without Check, the programs are still built.
