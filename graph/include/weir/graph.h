@@ -19,9 +19,9 @@ typedef enum {
 typedef struct {
     size_t size;
     /* An instance runs one replay at a time, and has its own temps and staging. The freeze makes `instances`,
-     * 1 by default. More are made off the loop as replays queue up, to `max_instances`, 8 by default. Each of
-     * those gets pinned staging at the freeze for up to 4 MiB of slots that only copies reach. A larger slot
-     * gets it when first bound to host memory, from the pinned pool: reserve that ahead. */
+     * 1 by default. More are made off the loop as replays queue up, to `max_instances`, 8 by default. Slots
+     * that only copies use get staging from the pinned pool: up to 4 MiB for each instance at the freeze, and
+     * the rest when first bound to host memory. Reserve that pool ahead. */
     uint32_t instances, max_instances;
     uint64_t skip_passes; /* weir_pass values, or-ed */
 } weir_graph_options;

@@ -10,8 +10,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* In a dry run an op's label is one of these and an index, from which a failure's JSON path is found. */
-/* Of the copies for variables, only an output's can fail a dry run, by reading what no step wrote. */
+/* In a dry run an op's label is one of these and an index, from which a failure's JSON path is found. Of the
+ * copies for variables, only an output's can fail a dry run, by reading what no step wrote. */
 enum { STEP_LABEL = 's', VARIABLE_LABEL = 'v' };
 
 typedef struct {
