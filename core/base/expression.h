@@ -67,7 +67,8 @@ static inline weir__evaluation weir__expression_evaluate(const weir__term *terms
     int64_t stack[WEIR__MAX_TERMS]; /* its top is kept apart, in a register */
     int64_t top = 0;
     size_t depth = 0;
-    for (const weir__term *term = terms; term < terms + count; term++) {
+    for (size_t i = 0; i < count; i++) { /* with no terms, `terms` may be NULL */
+        const weir__term *term = &terms[i];
         weir__evaluation outcome = WEIR__EVALUATED;
         if (term->kind == WEIR__TERM_NUMBER || term->kind == WEIR__TERM_VARIABLE) {
             stack[depth++] = top;
