@@ -7,9 +7,9 @@
 #include <stdlib.h>
 
 /* These return NULL only on failure, also for a size of 0. */
-void *weir__malloc(size_t bytes);
-void *weir__calloc(size_t count, size_t size);
-char *weir__strdup(const char *text);
+WEIR__FOR_PIPELINE void *weir__malloc(size_t bytes);
+WEIR__FOR_PIPELINE void *weir__calloc(size_t count, size_t size);
+WEIR__FOR_PIPELINE char *weir__strdup(const char *text);
 
 /* Makes room for `needed` items in the array whose pointer is at `items`. A failure changes nothing. */
 bool weir__grow(void *items, size_t *capacity, size_t needed, size_t item_size);
@@ -20,4 +20,4 @@ bool weir__grow(void *items, size_t *capacity, size_t needed, size_t item_size);
 bool weir__fail_allocation(uint64_t nth);
 
 /* Counts one allocation, for an allocator that may not reach weir__malloc(). */
-bool weir__allocation_must_fail(void);
+WEIR__FOR_PIPELINE bool weir__allocation_must_fail(void);
