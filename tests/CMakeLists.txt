@@ -1,6 +1,6 @@
 pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
 
-add_library(test_support STATIC support/expect.c support/support.c)
+add_library(test_support STATIC support/expect.c support/other_code.c support/support.c)
 weir_own_target(test_support)
 weir_add_kernels(test_support NAME test_kernels SOURCES support/kernels.c)
 target_include_directories(test_support PUBLIC support)
@@ -16,4 +16,14 @@ endfunction()
 
 foreach(folder bindings core async graph examples fuzz bench package)
     add_subdirectory(${folder})
+endforeach()
+
+# Runs a suite again with these variables set, as the test SUITE_SUFFIX.
+function(weir_suite_variant suite suffix)
+    add_test(NAME ${suite}_${suffix} COMMAND test_${suite})
+    set_tests_properties(${suite}_${suffix} PROPERTIES ENVIRONMENT "${ARGN}")
+endfunction()
+
+foreach(suite memory modules async_ops graph)
+    weir_suite_variant(${suite} beside_capture WEIR_TEST_BESIDE_CAPTURE=1)
 endforeach()

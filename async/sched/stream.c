@@ -126,7 +126,7 @@ void weir__streams_query(weir__scheduler *scheduler) {
     for (weir__sched_stream *stream = scheduler->streams; stream; stream = stream->next) {
         if (!is_busy(stream)) continue;
         WEIR__USE_CONTEXT(stream->timeline.context);
-        weir__timeline_query(&stream->timeline, NULL);
+        weir__timeline_check(&stream->timeline);
     }
 }
 

@@ -16,7 +16,8 @@ typedef cu_result get_version_fn(int *version);
 typedef cu_result get_address_fn(const char *name, void **address, int version, uint64_t flags,
                                  unsigned *status);
 
-#define DESCRIBE_FUNCTION(name, version, parameters) {"cu" #name, version, offsetof(weir__driver, name)},
+#define DESCRIBE_FUNCTION(name, version, parameters, arguments) \
+    {"cu" #name, version, offsetof(weir__driver, name)},
 
 static const struct {
     const char *name;
@@ -64,7 +65,7 @@ static bool check_version(void *library) {
     return true;
 }
 
-#define FUNCTION_OFFSET(name, version, parameters) offsetof(weir__driver, name),
+#define FUNCTION_OFFSET(name, version, parameters, arguments) offsetof(weir__driver, name),
 
 static bool is_optional(size_t offset) {
     static const size_t optional[] = {WEIR__OPTIONAL_FUNCTIONS(FUNCTION_OFFSET)};

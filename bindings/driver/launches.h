@@ -52,17 +52,25 @@ typedef struct { /* CUtensorMap */
 /* clang-format off */
 #define WEIR__LAUNCHES_FUNCTIONS(X) \
     X(LaunchKernelEx, 11060, (const cu_launch_config *config, cu_function function, void **params, \
-                              void **extra)) \
-    X(GraphKernelNodeSetAttribute, 11000, (cu_node node, unsigned id, const cu_attribute_value *value)) \
+                              void **extra), \
+      (config, function, params, extra)) \
+    X(GraphKernelNodeSetAttribute, 11000, (cu_node node, unsigned id, const cu_attribute_value *value), \
+      (node, id, value)) \
     X(OccupancyMaxActiveBlocksPerMultiprocessor, 6050, (int *blocks, cu_function function, int block, \
-                                                        size_t shared_bytes)) \
+                                                        size_t shared_bytes), \
+      (blocks, function, block, shared_bytes)) \
     X(OccupancyMaxPotentialBlockSize, 6050, (int *grid, int *block, cu_function function, \
-                                             size_t (*shared_bytes_for)(int), size_t shared_bytes, int limit)) \
+                                             size_t (*shared_bytes_for)(int), size_t shared_bytes, \
+                                             int limit), \
+      (grid, block, function, shared_bytes_for, shared_bytes, limit)) \
     X(OccupancyMaxPotentialClusterSize, 11070, (int *size, cu_function function, \
-                                                const cu_launch_config *config)) \
-    X(OccupancyMaxActiveClusters, 11070, (int *count, cu_function function, const cu_launch_config *config)) \
+                                                const cu_launch_config *config), \
+      (size, function, config)) \
+    X(OccupancyMaxActiveClusters, 11070, (int *count, cu_function function, const cu_launch_config *config), \
+      (count, function, config)) \
     X(TensorMapEncodeTiled, 12000, (cu_tensor_map *map, unsigned type, uint32_t rank, void *address, \
                                     const uint64_t *shape, const uint64_t *strides, const uint32_t *box, \
                                     const uint32_t *steps, unsigned interleave, unsigned swizzle, \
-                                    unsigned promotion, unsigned fill))
+                                    unsigned promotion, unsigned fill), \
+      (map, type, rank, address, shape, strides, box, steps, interleave, swizzle, promotion, fill))
 /* clang-format on */

@@ -50,27 +50,35 @@ typedef struct { /* CUmemAccessDesc_v1 */
 
 /* clang-format off */
 #define WEIR__MEMORY_FUNCTIONS(X) \
-    X(DeviceTotalMem, 3020, (size_t *bytes, cu_device device)) \
-    X(CtxCreate, 3020, (cu_context *context, unsigned flags, cu_device device)) \
-    X(CtxPopCurrent, 4000, (cu_context *context)) \
-    X(CtxDestroy, 4000, (cu_context context)) \
-    X(CtxGetDevice, 2000, (cu_device *device)) \
-    X(StreamGetCtx, 9020, (cu_stream stream, cu_context *context)) \
-    X(PointerGetAttributes, 7000, (unsigned count, unsigned *attributes, void **values, cu_address address)) \
-    X(MemAllocManaged, 6000, (cu_address *address, size_t bytes, unsigned flags)) \
-    X(MemAdvise, 8000, (cu_address start, size_t bytes, unsigned advice, cu_device device)) \
-    X(MemPrefetchAsync, 8000, (cu_address start, size_t bytes, cu_device device, cu_stream stream)) \
-    X(MemHostRegister, 6050, (void *memory, size_t bytes, unsigned flags)) \
-    X(MemHostUnregister, 4000, (void *memory)) \
-    X(MemGetAllocationGranularity, 10020, (size_t *bytes, const cu_allocation *kind, unsigned option)) \
+    X(DeviceTotalMem, 3020, (size_t *bytes, cu_device device), (bytes, device)) \
+    X(CtxCreate, 3020, (cu_context *context, unsigned flags, cu_device device), (context, flags, device)) \
+    X(CtxPopCurrent, 4000, (cu_context *context), (context)) \
+    X(CtxDestroy, 4000, (cu_context context), (context)) \
+    X(CtxGetDevice, 2000, (cu_device *device), (device)) \
+    X(StreamGetCtx, 9020, (cu_stream stream, cu_context *context), (stream, context)) \
+    X(PointerGetAttributes, 7000, (unsigned count, unsigned *attributes, void **values, cu_address address), \
+      (count, attributes, values, address)) \
+    X(MemAllocManaged, 6000, (cu_address *address, size_t bytes, unsigned flags), (address, bytes, flags)) \
+    X(MemAdvise, 8000, (cu_address start, size_t bytes, unsigned advice, cu_device device), \
+      (start, bytes, advice, device)) \
+    X(MemPrefetchAsync, 8000, (cu_address start, size_t bytes, cu_device device, cu_stream stream), \
+      (start, bytes, device, stream)) \
+    X(MemHostRegister, 6050, (void *memory, size_t bytes, unsigned flags), (memory, bytes, flags)) \
+    X(MemHostUnregister, 4000, (void *memory), (memory)) \
+    X(MemGetAllocationGranularity, 10020, (size_t *bytes, const cu_allocation *kind, unsigned option), \
+      (bytes, kind, option)) \
     X(MemAddressReserve, 10020, (cu_address *address, size_t bytes, size_t alignment, cu_address hint, \
-                                 unsigned long long flags)) \
-    X(MemAddressFree, 10020, (cu_address address, size_t bytes)) \
+                                 unsigned long long flags), \
+      (address, bytes, alignment, hint, flags)) \
+    X(MemAddressFree, 10020, (cu_address address, size_t bytes), (address, bytes)) \
     X(MemCreate, 10020, (unsigned long long *handle, size_t bytes, const cu_allocation *kind, \
-                         unsigned long long flags)) \
-    X(MemRelease, 10020, (unsigned long long handle)) \
+                         unsigned long long flags), \
+      (handle, bytes, kind, flags)) \
+    X(MemRelease, 10020, (unsigned long long handle), (handle)) \
     X(MemMap, 10020, (cu_address address, size_t bytes, size_t offset, unsigned long long handle, \
-                      unsigned long long flags)) \
-    X(MemSetAccess, 10020, (cu_address address, size_t bytes, const cu_access *access, size_t count)) \
-    X(MemUnmap, 10020, (cu_address address, size_t bytes))
+                      unsigned long long flags), \
+      (address, bytes, offset, handle, flags)) \
+    X(MemSetAccess, 10020, (cu_address address, size_t bytes, const cu_access *access, size_t count), \
+      (address, bytes, access, count)) \
+    X(MemUnmap, 10020, (cu_address address, size_t bytes), (address, bytes))
 /* clang-format on */

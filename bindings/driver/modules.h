@@ -17,16 +17,20 @@ enum { WEIR__MODULES_CONSTANTS(WEIR__DECLARE_CONSTANT) };
 /* clang-format off */
 /* A driver that lacks one of these still loads, and the entry is NULL. */
 #define WEIR__OPTIONAL_FUNCTIONS(X) \
-    X(LinkCreate, 6050, (unsigned option_count, unsigned *options, void **values, cu_link *link)) \
+    X(LinkCreate, 6050, (unsigned option_count, unsigned *options, void **values, cu_link *link), \
+      (option_count, options, values, link)) \
     X(LinkAddData, 6050, (cu_link link, unsigned type, void *data, size_t bytes, const char *name, \
-                          unsigned option_count, unsigned *options, void **values)) \
-    X(LinkComplete, 5050, (cu_link link, void **cubin, size_t *bytes)) \
-    X(LinkDestroy, 5050, (cu_link link))
+                          unsigned option_count, unsigned *options, void **values), \
+      (link, type, data, bytes, name, option_count, options, values)) \
+    X(LinkComplete, 5050, (cu_link link, void **cubin, size_t *bytes), (link, cubin, bytes)) \
+    X(LinkDestroy, 5050, (cu_link link), (link))
 
 #define WEIR__MODULES_FUNCTIONS(X) \
-    X(ModuleGetFunctionCount, 12040, (unsigned *count, cu_module module)) \
-    X(ModuleEnumerateFunctions, 12040, (cu_function *functions, unsigned count, cu_module module)) \
-    X(ModuleGetGlobal, 3020, (cu_address *address, size_t *bytes, cu_module module, const char *name)) \
-    X(FuncGetName, 12030, (const char **name, cu_function function)) \
+    X(ModuleGetFunctionCount, 12040, (unsigned *count, cu_module module), (count, module)) \
+    X(ModuleEnumerateFunctions, 12040, (cu_function *functions, unsigned count, cu_module module), \
+      (functions, count, module)) \
+    X(ModuleGetGlobal, 3020, (cu_address *address, size_t *bytes, cu_module module, const char *name), \
+      (address, bytes, module, name)) \
+    X(FuncGetName, 12030, (const char **name, cu_function function), (name, function)) \
     WEIR__OPTIONAL_FUNCTIONS(X)
 /* clang-format on */

@@ -20,36 +20,38 @@ typedef struct CUgraphExec_st *cu_exec;
 
 enum { CU__SUCCESS = 0 };
 
-#define WEIR__DRIVER_ERRORS(X)         \
-    X(INVALID_VALUE, 1)                \
-    X(OUT_OF_MEMORY, 2)                \
-    X(NOT_INITIALIZED, 3)              \
-    X(DEINITIALIZED, 4)                \
-    X(NO_DEVICE, 100)                  \
-    X(INVALID_DEVICE, 101)             \
-    X(INVALID_IMAGE, 200)              \
-    X(INVALID_CONTEXT, 201)            \
-    X(NO_BINARY_FOR_GPU, 209)          \
-    X(ECC_UNCORRECTABLE, 214)          \
-    X(INVALID_PTX, 218)                \
-    X(UNSUPPORTED_PTX_VERSION, 222)    \
-    X(INVALID_HANDLE, 400)             \
-    X(ILLEGAL_STATE, 401)              \
-    X(NOT_FOUND, 500)                  \
-    X(NOT_READY, 600)                  \
-    X(ILLEGAL_ADDRESS, 700)            \
-    X(LAUNCH_OUT_OF_RESOURCES, 701)    \
-    X(LAUNCH_TIMEOUT, 702)             \
-    X(ASSERT, 710)                     \
-    X(HARDWARE_STACK_ERROR, 714)       \
-    X(ILLEGAL_INSTRUCTION, 715)        \
-    X(MISALIGNED_ADDRESS, 716)         \
-    X(INVALID_ADDRESS_SPACE, 717)      \
-    X(INVALID_PC, 718)                 \
-    X(LAUNCH_FAILED, 719)              \
-    X(NOT_SUPPORTED, 801)              \
-    X(STREAM_CAPTURE_UNSUPPORTED, 900) \
-    X(STREAM_CAPTURE_INVALIDATED, 901) \
+#define WEIR__DRIVER_ERRORS(X)          \
+    X(INVALID_VALUE, 1)                 \
+    X(OUT_OF_MEMORY, 2)                 \
+    X(NOT_INITIALIZED, 3)               \
+    X(DEINITIALIZED, 4)                 \
+    X(NO_DEVICE, 100)                   \
+    X(INVALID_DEVICE, 101)              \
+    X(INVALID_IMAGE, 200)               \
+    X(INVALID_CONTEXT, 201)             \
+    X(NO_BINARY_FOR_GPU, 209)           \
+    X(ECC_UNCORRECTABLE, 214)           \
+    X(INVALID_PTX, 218)                 \
+    X(UNSUPPORTED_PTX_VERSION, 222)     \
+    X(INVALID_HANDLE, 400)              \
+    X(ILLEGAL_STATE, 401)               \
+    X(NOT_FOUND, 500)                   \
+    X(NOT_READY, 600)                   \
+    X(ILLEGAL_ADDRESS, 700)             \
+    X(LAUNCH_OUT_OF_RESOURCES, 701)     \
+    X(LAUNCH_TIMEOUT, 702)              \
+    X(ASSERT, 710)                      \
+    X(HARDWARE_STACK_ERROR, 714)        \
+    X(ILLEGAL_INSTRUCTION, 715)         \
+    X(MISALIGNED_ADDRESS, 716)          \
+    X(INVALID_ADDRESS_SPACE, 717)       \
+    X(INVALID_PC, 718)                  \
+    X(LAUNCH_FAILED, 719)               \
+    X(NOT_SUPPORTED, 801)               \
+    X(STREAM_CAPTURE_UNSUPPORTED, 900)  \
+    X(STREAM_CAPTURE_INVALIDATED, 901)  \
+    X(STREAM_CAPTURE_IMPLICIT, 906)     \
+    X(STREAM_CAPTURE_WRONG_THREAD, 908) \
     X(UNKNOWN, 999)
 
 #define WEIR__DRIVER_CONSTANTS(X)                             \
@@ -71,7 +73,9 @@ enum { CU__SUCCESS = 0 };
     X(JIT_ERROR_LOG_BUFFER, 5)                                \
     X(JIT_ERROR_LOG_BUFFER_SIZE_BYTES, 6)                     \
     X(STREAM_NON_BLOCKING, 1)                                 \
+    X(STREAM_CAPTURE_MODE_GLOBAL, 0)                          \
     X(STREAM_CAPTURE_MODE_THREAD_LOCAL, 1)                    \
+    X(STREAM_CAPTURE_MODE_RELAXED, 2)                         \
     X(EVENT_BLOCKING_SYNC, 1)                                 \
     X(EVENT_DISABLE_TIMING, 2)                                \
     X(MEMHOSTALLOC_PORTABLE, 1)                               \

@@ -1,6 +1,7 @@
 #include "core/context/device.h"
 
 #include "core/context/driver_status.h"
+#include "core/context/relaxed_capture.h"
 
 #include <stdio.h>
 
@@ -75,5 +76,6 @@ void weir__device_close(weir_context *context) {
     if (context->raw && context->origin == WEIR__PRIMARY)
         context->driver->DevicePrimaryCtxRelease(context->device);
     if (context->raw && context->origin == WEIR__OWN) context->driver->CtxDestroy(context->raw);
+    WEIR__RELAX_CAPTURE_MODE(context->driver); /* the owner's function may destroy the context */
     if (context->release) context->release(context->release_data);
 }

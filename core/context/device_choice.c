@@ -3,6 +3,7 @@
 #include "bindings/cpu/api/table.h"
 #include "bindings/cuda/loader.h"
 #include "core/base/error.h"
+#include "core/context/relaxed_capture.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -40,8 +41,8 @@ static weir_status open_cuda(const weir__driver **driver, int ordinal, weir_erro
                       why);
 }
 
-weir_status weir__choose_device(const weir_context_options *options, const weir__driver **driver,
-                                int *ordinal, weir_error *error) {
+static weir_status choose_provider(const weir_context_options *options, const weir__driver **driver,
+                                   int *ordinal, weir_error *error) {
     const char *choice = options->device, *source = "the device option";
     if (!choice || !*choice) {
         choice = getenv("WEIR_DEVICE");
@@ -62,4 +63,11 @@ weir_status weir__choose_device(const weir_context_options *options, const weir_
         return check_ordinal(*driver, *ordinal, error);
     }
     return WEIR__INVALID(error, "%s is \"%s\", expected cuda, cuda:N, cpu, cpu:N or auto", source, choice);
+}
+
+weir_status weir__choose_device(const weir_context_options *options, const weir__driver **driver,
+                                int *ordinal, weir_error *error) {
+    weir_status status = choose_provider(options, driver, ordinal, error);
+    if (!status) *driver = weir__relaxed_driver(*driver);
+    return status;
 }

@@ -1,6 +1,7 @@
 #include "core/memory/buffer.h"
 
 #include "core/context/reclaim.h"
+#include "core/context/relaxed_capture.h"
 #include "core/memory/buffer_check.h"
 
 #include <string.h>
@@ -29,7 +30,10 @@ static void free_buffer(weir_buffer *buffer) {
 
 static bool release_borrowed(weir__deferred_release *release) {
     weir_buffer *buffer = WEIR__CONTAINER(release, weir_buffer, deferred_release);
-    buffer->release(buffer->release_data);
+    {
+        WEIR__RELAX_CAPTURE_MODE(buffer->context->driver); /* the owner's function may free the memory */
+        buffer->release(buffer->release_data);
+    }
     free_buffer(buffer);
     return true;
 }

@@ -1,5 +1,6 @@
 /* Blocking copies between a buffer and plain memory, for set-up and for tests. */
 #include "core/context/driver_status.h"
+#include "core/context/relaxed_capture.h"
 #include "core/memory/buffer_check.h"
 #include "core/memory/claim.h"
 #include "core/memory/validity.h"
@@ -9,7 +10,8 @@
 static cu_result copy_and_wait(weir_context *context, cu_address to, cu_address from, size_t bytes) {
     const weir__driver *driver = context->driver;
     WEIR__USE_CONTEXT(context);
-    cu_stream stream; /* its own, so that it waits for nobody else's work */
+    WEIR__RELAX_CAPTURE_MODE(driver); /* a copy of pageable memory waits */
+    cu_stream stream;                 /* its own, so that it waits for nobody else's work */
     cu_result result = driver->StreamCreateWithPriority(&stream, CU__STREAM_NON_BLOCKING, 0);
     if (result) return result;
     result = driver->MemcpyAsync(to, from, bytes, stream);

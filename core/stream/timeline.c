@@ -168,6 +168,17 @@ weir_status weir__timeline_query(weir__timeline *timeline, weir_error *error) {
     return status;
 }
 
+void weir__timeline_check(weir__timeline *timeline) {
+    const point *mark = oldest_mark(timeline);
+    if (timeline->owns_raw || !mark || !mark->events[BLOCKING]) {
+        weir__timeline_query(timeline, NULL);
+        return;
+    }
+    /* The owner may have begun to capture the stream, and a query of it would invalidate that capture. */
+    cu_result result = timeline->context->driver->EventQuery(mark->events[BLOCKING]);
+    if (!weir__wait_status(timeline->context, result, NULL)) weir__timeline_advance(timeline, mark->sequence);
+}
+
 cu_event weir__timeline_lend_event(weir__timeline *timeline) {
     WEIR__ASSERT(!timeline->lent_event);
     point *mark = oldest_mark(timeline);

@@ -61,6 +61,10 @@ uint64_t weir__timeline_poll(weir__timeline *timeline);
 /* Asks the driver instead, which also finds unmarked work that has ended, and faults. */
 weir_status weir__timeline_query(weir__timeline *timeline, weir_error *error);
 
+/* Has the driver report a fault, if there is one. It does not touch a borrowed stream whose work is marked.
+ */
+void weir__timeline_check(weir__timeline *timeline);
+
 /* Notes that the work up to `sequence` is known to have ended. */
 void weir__timeline_advance(weir__timeline *timeline, uint64_t sequence);
 

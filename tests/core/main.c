@@ -1,6 +1,7 @@
 #include "support.h"
 
 void add_context_tests(Suite *suite);
+void add_capture_tests(Suite *suite);
 void add_pool_tests(Suite *suite);
 void add_buffer_tests(Suite *suite);
 void add_stream_tests(Suite *suite);
@@ -10,6 +11,7 @@ void add_module_tests(Suite *suite);
 int main(void) {
     Suite *suite = suite_create("core");
     add_context_tests(suite);
+    add_capture_tests(suite);
     add_pool_tests(suite);
     add_buffer_tests(suite);
     add_stream_tests(suite);

@@ -1,5 +1,7 @@
 #include "support.h"
 
+#include "other_code.h"
+
 #include <limits.h>
 #include <sched.h>
 #include <signal.h>
@@ -23,6 +25,7 @@ static int callbacks;
 static size_t handles_before;
 static bool steady, shares_process;
 static const char *running_test;
+static other_capture *capture;
 
 bool on_gpu(void) {
     const char *device = getenv("WEIR_DEVICE");
@@ -46,9 +49,16 @@ static void give_up(int signal) {
     _exit(EXIT_FAILURE);
 }
 
+static void end_capture(void) {
+    other_capture *open = capture;
+    capture = NULL;
+    if (open) other_capture_end(open);
+}
+
 static void set_up(void) {
     running_test = tcase_name();
     if (shares_process && signal(SIGALRM, give_up) != SIG_ERR) alarm(SECONDS_FOR_A_TEST);
+    end_capture(); /* a test that failed in this process has left its own */
     weir_testing_reset();
     err = (weir_error){0};
     callbacks = 0;
@@ -56,6 +66,7 @@ static void set_up(void) {
     handles_before = weir_testing_live_handles();
     loop = malloc(sizeof *loop);
     ck_assert_int_eq(uv_loop_init(loop), 0);
+    if (getenv("WEIR_TEST_BESIDE_CAPTURE")) capture = other_capture_begin();
     ctx = open_context((weir_context_options){0});
     mod = test_kernels_load(ctx, &err);
     rt = weir_runtime_new(loop, ctx, NULL, &err);
@@ -73,6 +84,7 @@ static void tear_down(void) {
     free(loop);
     /* A released explicit stream may still be draining. */
     for (int ms = 0; ms < 5000 && weir_testing_live_handles() != handles_before; ms++) uv_sleep(1);
+    end_capture();
     ck_assert_uint_eq(weir_testing_live_handles(), handles_before);
     if (!on_gpu() && !handles_before) ck_assert_uint_eq(weir_testing_live_driver_objects(), 0);
     alarm(0);

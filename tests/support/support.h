@@ -10,7 +10,8 @@
 #include <uv.h>
 
 /* Made before each test. Afterwards the loop must close cleanly, and no handle may be left. A test that
- * releases one of these itself sets it to NULL. */
+ * releases one of these itself sets it to NULL. With WEIR_TEST_BESIDE_CAPTURE set, another thread holds a
+ * global-mode capture open throughout each test, and it must stay valid. */
 extern uv_loop_t *loop;
 extern weir_context *ctx;
 extern weir_module *mod;

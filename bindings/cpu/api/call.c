@@ -1,5 +1,6 @@
 #include "bindings/cpu/api/call.h"
 
+#include "bindings/cpu/api/capture_mode.h"
 #include "bindings/cpu/engine/thread_pool.h"
 
 #include <stdatomic.h>
@@ -36,7 +37,7 @@ static bool take_call_failure(void) {
 static cu_result check_call(unsigned flags) {
     if ((flags & CPU_CALL_NEEDS_CONTEXT) && !weir__cpu_current_context()) return CU__ERROR_INVALID_CONTEXT;
     if ((flags & CPU_CALL_FALLIBLE) && take_call_failure()) return CU__ERROR_OUT_OF_MEMORY;
-    return CU__SUCCESS;
+    return flags & CPU_CALL_UNSAFE ? weir__cpu_check_unsafe_call() : CU__SUCCESS;
 }
 
 cu_result weir__cpu_enter(unsigned flags) {

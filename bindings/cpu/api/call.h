@@ -6,13 +6,16 @@
 #include "bindings/cpu/engine/device_limits.h"
 #include "bindings/driver/driver.h"
 
-#define WEIR__CPU_DECLARE_CALL(name, version, parameters) cu_result weir__cpu_##name parameters;
+#define WEIR__CPU_DECLARE_CALL(name, version, parameters, arguments) cu_result weir__cpu_##name parameters;
 WEIR__DRIVER_FUNCTIONS(WEIR__CPU_DECLARE_CALL)
 
 enum {
     CPU_CALL_PLAIN = 0,
     CPU_CALL_NEEDS_CONTEXT = 1 << 0, /* Refused if the thread has no current context. */
     CPU_CALL_FALLIBLE = 1 << 1,      /* A test can make it fail: see weir__cpu_fail_call(). */
+    /* A capture can forbid it: see capture_mode.h. CUDA does not list these calls, so this device counts
+     * every one that queries, waits, or allocates or frees on the device. */
+    CPU_CALL_UNSAFE = 1 << 2,
 };
 
 /* Begins a call. If the call is refused, as all are after a fork, this returns the error from it. Otherwise

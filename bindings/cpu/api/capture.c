@@ -1,9 +1,9 @@
 #include "bindings/cpu/api/capture.h"
 
 #include "bindings/cpu/api/call.h"
+#include "bindings/cpu/api/capture_mode.h"
 #include "bindings/cpu/engine/counters.h"
 #include "bindings/cpu/engine/graph.h"
-#include "bindings/cpu/engine/stream.h"
 
 /* Appends a node that depends on the last one. */
 static cu_result append_action(cu_graph graph, weir__cpu_action *action) {
@@ -23,32 +23,40 @@ cu_result weir__cpu_capture_add(cu_stream stream, weir__cpu_action *action) {
     return error;
 }
 
-void weir__cpu_capture_invalidate(cu_stream stream) {
-    if (stream->captured) weir__cpu_graph_free(stream->captured);
-    stream->captured = NULL;
+static bool is_mode(unsigned mode) {
+    return mode <= CU__STREAM_CAPTURE_MODE_RELAXED;
 }
 
 cu_result weir__cpu_StreamBeginCapture(cu_stream stream, unsigned mode) {
     WEIR__CPU_ENTER(CPU_CALL_FALLIBLE);
-    (void)mode; /* The mode says which calls are unsafe during a capture. This device allows them all. */
-    if (!stream) return CU__ERROR_STREAM_CAPTURE_UNSUPPORTED;
+    if (!is_mode(mode)) return CU__ERROR_INVALID_VALUE;
+    if ((uintptr_t)stream <= CU__STREAM_LEGACY) return CU__ERROR_STREAM_CAPTURE_UNSUPPORTED;
     cu_result error = weir__cpu_context_error(stream->context);
     if (error) return error;
     if (stream->capturing) return CU__ERROR_ILLEGAL_STATE;
 
     stream->captured = weir__cpu_graph_new();
     if (!stream->captured) return CU__ERROR_OUT_OF_MEMORY;
-    stream->capturing = true;
+    weir__cpu_capture_begin(stream, mode);
     return CU__SUCCESS;
 }
 
 cu_result weir__cpu_StreamEndCapture(cu_stream stream, cu_graph *graph) {
     WEIR__CPU_ENTER(CPU_CALL_PLAIN);
-    if (!stream || !stream->capturing) return CU__ERROR_ILLEGAL_STATE;
+    if ((uintptr_t)stream <= CU__STREAM_LEGACY || !stream->capturing) return CU__ERROR_ILLEGAL_STATE;
+    if (!weir__cpu_may_end_capture(stream)) return CU__ERROR_STREAM_CAPTURE_WRONG_THREAD;
     *graph = stream->captured;
     stream->captured = NULL;
-    stream->capturing = false;
+    weir__cpu_capture_end(stream);
     if (!*graph) return CU__ERROR_STREAM_CAPTURE_INVALIDATED;
     weir__cpu_count_created();
+    return CU__SUCCESS;
+}
+
+/* It surrounds many other calls and touches only this thread's state, so it skips the lock. */
+cu_result weir__cpu_ThreadExchangeStreamCaptureMode(unsigned *mode) {
+    if (weir__cpu_forked()) return CU__ERROR_NOT_INITIALIZED;
+    if (!mode || !is_mode(*mode)) return CU__ERROR_INVALID_VALUE;
+    *mode = weir__cpu_exchange_capture_mode(*mode);
     return CU__SUCCESS;
 }

@@ -6,6 +6,3 @@
 
 /* Adds a node to a capturing stream's graph. Consumes the action. A failure invalidates the capture. */
 cu_result weir__cpu_capture_add(cu_stream stream, weir__cpu_action *action);
-
-/* Frees what the stream has captured, if anything. It stays in capture mode until StreamEndCapture. */
-void weir__cpu_capture_invalidate(cu_stream stream);

@@ -31,7 +31,7 @@ cu_result weir__cpu_DevicePrimaryCtxRelease(cu_device device) {
 }
 
 cu_result weir__cpu_CtxCreate(cu_context *context, unsigned flags, cu_device device) {
-    WEIR__CPU_ENTER(CPU_CALL_FALLIBLE);
+    WEIR__CPU_ENTER(CPU_CALL_FALLIBLE | CPU_CALL_UNSAFE);
     if (!weir__cpu_device_exists(device)) return CU__ERROR_INVALID_DEVICE;
     if (flags) return CU__ERROR_INVALID_VALUE;
     cu_result error = weir__cpu_context_error(&contexts[device]);
@@ -60,7 +60,7 @@ cu_result weir__cpu_CtxPopCurrent(cu_context *context) {
 }
 
 cu_result weir__cpu_CtxDestroy(cu_context context) {
-    WEIR__CPU_ENTER(CPU_CALL_PLAIN);
+    WEIR__CPU_ENTER(CPU_CALL_UNSAFE);
     if (!context || context->index < CPU_DEVICE_COUNT || !context->retain_count)
         return CU__ERROR_INVALID_CONTEXT;
     weir__cpu_context_synchronize(context);

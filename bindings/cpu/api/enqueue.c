@@ -1,6 +1,7 @@
 /* The calls that put an action on a stream. */
 #include "bindings/cpu/api/call.h"
 #include "bindings/cpu/api/capture.h"
+#include "bindings/cpu/api/capture_mode.h"
 #include "bindings/cpu/api/stream.h"
 #include "bindings/cpu/engine/label.h"
 #include "bindings/cpu/engine/transfer.h"
@@ -26,7 +27,8 @@ static cu_result enqueue(cu_stream stream, weir__cpu_action *action, const char 
     if (stream->capturing) return weir__cpu_capture_add(stream, action);
 
     weir__cpu_item *item;
-    cu_result error = add_item(&item, stream, label);
+    cu_result error = copies_pageable_memory(action) ? weir__cpu_check_unsafe_call() : CU__SUCCESS;
+    if (!error) error = add_item(&item, stream, label);
     if (error) {
         weir__cpu_action_unref(action);
         return error;

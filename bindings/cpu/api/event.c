@@ -76,13 +76,13 @@ cu_result weir__cpu_StreamWaitEvent(cu_stream stream, cu_event event, unsigned f
 }
 
 cu_result weir__cpu_EventQuery(cu_event event) {
-    WEIR__CPU_ENTER(CPU_CALL_PLAIN);
+    WEIR__CPU_ENTER(CPU_CALL_UNSAFE);
     if (!event) return CU__ERROR_INVALID_HANDLE;
     return weir__cpu_item_query(event->context, event->record);
 }
 
 cu_result weir__cpu_EventSynchronize(cu_event event) {
-    WEIR__CPU_ENTER(CPU_CALL_PLAIN);
+    WEIR__CPU_ENTER(CPU_CALL_UNSAFE);
     if (!event) return CU__ERROR_INVALID_HANDLE;
     return weir__cpu_item_synchronize(event->context, event->record);
 }
@@ -92,7 +92,7 @@ static bool has_timed_record(cu_event event) {
 }
 
 cu_result weir__cpu_EventElapsedTime(float *milliseconds, cu_event start, cu_event end) {
-    WEIR__CPU_ENTER(CPU_CALL_PLAIN);
+    WEIR__CPU_ENTER(CPU_CALL_UNSAFE);
     if (!has_timed_record(start) || !has_timed_record(end) || start->context != end->context)
         return CU__ERROR_INVALID_HANDLE;
     cu_result error = weir__cpu_item_query(start->context, start->record);

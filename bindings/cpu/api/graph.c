@@ -119,6 +119,19 @@ cu_result weir__cpu_GraphCreate(cu_graph *graph, unsigned flags) {
     return CU__SUCCESS;
 }
 
+cu_result weir__cpu_GraphGetNodes(cu_graph graph, cu_node *nodes, size_t *count) {
+    WEIR__CPU_ENTER(CPU_CALL_PLAIN);
+    if (!graph || !count) return CU__ERROR_INVALID_VALUE;
+    size_t total = graph->last ? graph->last->index + 1 : 0;
+    if (nodes) {
+        for (size_t i = total; i < *count; i++) nodes[i] = NULL;
+        for (cu_node node = graph->last; node; node = node->previous)
+            if (node->index < *count) nodes[node->index] = node;
+    }
+    if (!nodes || *count > total) *count = total;
+    return CU__SUCCESS;
+}
+
 cu_result weir__cpu_GraphDestroy(cu_graph graph) {
     WEIR__CPU_ENTER(CPU_CALL_PLAIN);
     if (!graph || graph->root != graph) return CU__ERROR_INVALID_VALUE;

@@ -79,24 +79,24 @@ static cu_result release(cu_address address, weir__cpu_memory_kind kind) {
 }
 
 cu_result weir__cpu_MemGetInfo(size_t *free_bytes, size_t *total_bytes) {
-    WEIR__CPU_ENTER(CPU_CALL_NEEDS_CONTEXT);
+    WEIR__CPU_ENTER(CPU_CALL_NEEDS_CONTEXT | CPU_CALL_UNSAFE);
     *free_bytes = weir__cpu_free_bytes(weir__cpu_current_context());
     *total_bytes = weir__cpu_total_bytes();
     return weir__cpu_context_error(weir__cpu_current_context());
 }
 
 cu_result weir__cpu_MemAlloc(cu_address *address, size_t bytes) {
-    WEIR__CPU_ENTER(CPU_CALL_NEEDS_CONTEXT | CPU_CALL_FALLIBLE);
+    WEIR__CPU_ENTER(CPU_CALL_NEEDS_CONTEXT | CPU_CALL_FALLIBLE | CPU_CALL_UNSAFE);
     return allocate(address, bytes, CPU_MEMORY_DEVICE, CPU_ORIGIN_ALLOCATED);
 }
 
 cu_result weir__cpu_MemFree(cu_address address) {
-    WEIR__CPU_ENTER(CPU_CALL_NEEDS_CONTEXT);
+    WEIR__CPU_ENTER(CPU_CALL_NEEDS_CONTEXT | CPU_CALL_UNSAFE);
     return release(address, CPU_MEMORY_DEVICE);
 }
 
 cu_result weir__cpu_MemHostAlloc(void **memory, size_t bytes, unsigned flags) {
-    WEIR__CPU_ENTER(CPU_CALL_NEEDS_CONTEXT | CPU_CALL_FALLIBLE);
+    WEIR__CPU_ENTER(CPU_CALL_NEEDS_CONTEXT | CPU_CALL_FALLIBLE | CPU_CALL_UNSAFE);
     (void)flags; /* All host memory is portable and mapped here. */
     weir__cpu_count_stall();
     cu_address address;
@@ -106,12 +106,12 @@ cu_result weir__cpu_MemHostAlloc(void **memory, size_t bytes, unsigned flags) {
 }
 
 cu_result weir__cpu_MemFreeHost(void *memory) {
-    WEIR__CPU_ENTER(CPU_CALL_NEEDS_CONTEXT);
+    WEIR__CPU_ENTER(CPU_CALL_NEEDS_CONTEXT | CPU_CALL_UNSAFE);
     return release((uintptr_t)memory, CPU_MEMORY_PINNED);
 }
 
 cu_result weir__cpu_MemAllocManaged(cu_address *address, size_t bytes, unsigned flags) {
-    WEIR__CPU_ENTER(CPU_CALL_NEEDS_CONTEXT | CPU_CALL_FALLIBLE);
+    WEIR__CPU_ENTER(CPU_CALL_NEEDS_CONTEXT | CPU_CALL_FALLIBLE | CPU_CALL_UNSAFE);
     if (flags != CU__MEM_ATTACH_GLOBAL) return CU__ERROR_INVALID_VALUE;
     return allocate(address, bytes, CPU_MEMORY_DEVICE, CPU_ORIGIN_MANAGED);
 }
@@ -125,7 +125,7 @@ static cu_result check_managed(cu_address start, size_t bytes) {
 /* Host and device share their memory, so there is nothing to migrate, and hints are only checked. */
 
 cu_result weir__cpu_MemAdvise(cu_address start, size_t bytes, unsigned advice, cu_device device) {
-    WEIR__CPU_ENTER(CPU_CALL_NEEDS_CONTEXT | CPU_CALL_FALLIBLE);
+    WEIR__CPU_ENTER(CPU_CALL_NEEDS_CONTEXT | CPU_CALL_FALLIBLE | CPU_CALL_UNSAFE);
     if (device != CU__DEVICE_CPU && !weir__cpu_device_exists(device)) return CU__ERROR_INVALID_DEVICE;
     if (!advice) return CU__ERROR_INVALID_VALUE;
     return check_managed(start, bytes);
@@ -140,7 +140,7 @@ cu_result weir__cpu_MemPrefetchAsync(cu_address start, size_t bytes, cu_device d
 }
 
 cu_result weir__cpu_MemHostRegister(void *memory, size_t bytes, unsigned flags) {
-    WEIR__CPU_ENTER(CPU_CALL_NEEDS_CONTEXT | CPU_CALL_FALLIBLE);
+    WEIR__CPU_ENTER(CPU_CALL_NEEDS_CONTEXT | CPU_CALL_FALLIBLE | CPU_CALL_UNSAFE);
     (void)flags;
     if (!memory || !bytes) return CU__ERROR_INVALID_VALUE;
     weir__cpu_count_stall();
@@ -155,7 +155,7 @@ cu_result weir__cpu_MemHostRegister(void *memory, size_t bytes, unsigned flags) 
 }
 
 cu_result weir__cpu_MemHostUnregister(void *memory) {
-    WEIR__CPU_ENTER(CPU_CALL_NEEDS_CONTEXT);
+    WEIR__CPU_ENTER(CPU_CALL_NEEDS_CONTEXT | CPU_CALL_UNSAFE);
     weir__cpu_allocation *block = weir__cpu_allocation_find((uintptr_t)memory);
     if (!block || block->start != (uintptr_t)memory || block->origin != CPU_ORIGIN_REGISTERED)
         return CU__ERROR_INVALID_VALUE;

@@ -22,7 +22,7 @@ static cu_result check_image(const weir_cpu_module *image) {
 /* NOLINTNEXTLINE(readability-non-const-parameter): the signature is the driver's. */
 cu_result weir__cpu_ModuleLoadDataEx(cu_module *module, const void *image, unsigned option_count,
                                      unsigned *options, void **values) {
-    WEIR__CPU_ENTER(CPU_CALL_NEEDS_CONTEXT | CPU_CALL_FALLIBLE);
+    WEIR__CPU_ENTER(CPU_CALL_NEEDS_CONTEXT | CPU_CALL_FALLIBLE | CPU_CALL_UNSAFE);
     (void)option_count; /* The options are for the PTX compiler. */
     (void)options;
     (void)values;
@@ -53,7 +53,7 @@ cu_result weir__cpu_ModuleLoadDataEx(cu_module *module, const void *image, unsig
 }
 
 cu_result weir__cpu_ModuleUnload(cu_module module) {
-    WEIR__CPU_ENTER(CPU_CALL_NEEDS_CONTEXT);
+    WEIR__CPU_ENTER(CPU_CALL_NEEDS_CONTEXT | CPU_CALL_UNSAFE);
     if (!module) return CU__ERROR_INVALID_HANDLE;
     cu_result error = weir__cpu_context_synchronize(module->context);
     free(module);
@@ -138,7 +138,7 @@ cu_result weir__cpu_LinkDestroy(cu_link link) {
 }
 
 cu_result weir__cpu_FuncLoad(cu_function function) {
-    WEIR__CPU_ENTER(CPU_CALL_FALLIBLE);
+    WEIR__CPU_ENTER(CPU_CALL_FALLIBLE | CPU_CALL_UNSAFE);
     if (!function) return CU__ERROR_INVALID_HANDLE;
     return weir__cpu_context_error(function->context);
 }

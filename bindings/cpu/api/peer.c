@@ -15,7 +15,7 @@ cu_result weir__cpu_DeviceCanAccessPeer(int *possible, cu_device device, cu_devi
 }
 
 cu_result weir__cpu_CtxEnablePeerAccess(cu_context peer, unsigned flags) {
-    WEIR__CPU_ENTER(CPU_CALL_NEEDS_CONTEXT);
+    WEIR__CPU_ENTER(CPU_CALL_NEEDS_CONTEXT | CPU_CALL_UNSAFE);
     cu_device device = weir__cpu_current_context()->device;
     if (flags) return CU__ERROR_INVALID_VALUE;
     if (!peer) return CU__ERROR_INVALID_CONTEXT;

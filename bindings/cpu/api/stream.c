@@ -1,7 +1,7 @@
 #include "bindings/cpu/api/stream.h"
 
 #include "bindings/cpu/api/call.h"
-#include "bindings/cpu/api/capture.h"
+#include "bindings/cpu/api/capture_mode.h"
 #include "bindings/cpu/engine/counters.h"
 
 /* Unlike the driver's, these do not synchronise with other streams, since all of weir's are non-blocking. */
@@ -11,6 +11,8 @@ cu_result weir__cpu_stream_resolve(cu_stream *stream) {
     if ((uintptr_t)*stream <= CU__STREAM_LEGACY) {
         cu_context context = weir__cpu_current_context();
         if (!context) return CU__ERROR_INVALID_CONTEXT;
+        cu_result error = weir__cpu_check_legacy_stream(context);
+        if (error) return error;
         *stream = &default_streams[context->index];
         (*stream)->context = context;
     }
@@ -41,6 +43,7 @@ cu_result weir__cpu_StreamCreateWithPriority(cu_stream *stream, unsigned flags, 
 
     cu_stream made = weir__cpu_stream_new(context, priority_level(priority));
     if (!made) return CU__ERROR_OUT_OF_MEMORY;
+    made->blocking = !(flags & CU__STREAM_NON_BLOCKING);
     weir__cpu_count_created();
     *stream = made;
     return CU__SUCCESS;
@@ -50,7 +53,7 @@ cu_result weir__cpu_StreamDestroy(cu_stream stream) {
     WEIR__CPU_ENTER(CPU_CALL_PLAIN);
     if (!stream) return CU__ERROR_INVALID_HANDLE;
     cu_context context = stream->context;
-    weir__cpu_capture_invalidate(stream);
+    weir__cpu_capture_end(stream);
     weir__cpu_stream_destroy(stream);
     weir__cpu_count_released();
     return weir__cpu_context_error(context);
@@ -64,14 +67,14 @@ cu_result weir__cpu_StreamGetCtx(cu_stream stream, cu_context *context) {
 }
 
 cu_result weir__cpu_StreamQuery(cu_stream stream) {
-    WEIR__CPU_ENTER(CPU_CALL_PLAIN);
+    WEIR__CPU_ENTER(CPU_CALL_UNSAFE);
     cu_result error = weir__cpu_stream_resolve_uncaptured(&stream);
     if (error) return error;
     return weir__cpu_item_query(stream->context, stream->tail);
 }
 
 cu_result weir__cpu_StreamSynchronize(cu_stream stream) {
-    WEIR__CPU_ENTER(CPU_CALL_PLAIN);
+    WEIR__CPU_ENTER(CPU_CALL_UNSAFE);
     cu_result error = weir__cpu_stream_resolve_uncaptured(&stream);
     if (error) return error;
     return weir__cpu_item_synchronize(stream->context, stream->tail);

@@ -52,7 +52,7 @@ cu_result weir__cpu_GetErrorString(cu_result result, const char **text) {
     return *text ? CU__SUCCESS : CU__ERROR_INVALID_VALUE;
 }
 
-#define TABLE_ENTRY(name, version, parameters) .name = weir__cpu_##name,
+#define TABLE_ENTRY(name, version, parameters, arguments) .name = weir__cpu_##name,
 
 const weir__driver *weir__cpu_driver(void) {
     static const weir__driver driver = {

@@ -51,7 +51,7 @@ cu_result weir__cpu_MemGetAllocationGranularity(size_t *bytes, const cu_allocati
 
 cu_result weir__cpu_MemAddressReserve(cu_address *address, size_t bytes, size_t alignment, cu_address hint,
                                       unsigned long long flags) {
-    WEIR__CPU_ENTER(CPU_CALL_FALLIBLE);
+    WEIR__CPU_ENTER(CPU_CALL_FALLIBLE | CPU_CALL_UNSAFE);
     (void)hint;
     if (!is_valid_size(bytes) || alignment || flags) return CU__ERROR_INVALID_VALUE;
     void *start = map_inaccessible(NULL, bytes);
@@ -62,7 +62,7 @@ cu_result weir__cpu_MemAddressReserve(cu_address *address, size_t bytes, size_t 
 }
 
 cu_result weir__cpu_MemAddressFree(cu_address address, size_t bytes) {
-    WEIR__CPU_ENTER(CPU_CALL_PLAIN);
+    WEIR__CPU_ENTER(CPU_CALL_UNSAFE);
     for (const mapping *each = mappings; each; each = each->next)
         if (each->memory->mapped_at - address < bytes) return CU__ERROR_INVALID_VALUE;
     if (munmap(weir__cpu_pointer(address), bytes)) return CU__ERROR_INVALID_VALUE;
@@ -72,7 +72,7 @@ cu_result weir__cpu_MemAddressFree(cu_address address, size_t bytes) {
 
 cu_result weir__cpu_MemCreate(unsigned long long *handle, size_t bytes, const cu_allocation *kind,
                               unsigned long long flags) {
-    WEIR__CPU_ENTER(CPU_CALL_NEEDS_CONTEXT | CPU_CALL_FALLIBLE);
+    WEIR__CPU_ENTER(CPU_CALL_NEEDS_CONTEXT | CPU_CALL_FALLIBLE | CPU_CALL_UNSAFE);
     cu_context context = weir__cpu_current_context();
     if (!is_valid_size(bytes) || flags || kind->location.id != context->device)
         return CU__ERROR_INVALID_VALUE;
@@ -88,7 +88,7 @@ cu_result weir__cpu_MemCreate(unsigned long long *handle, size_t bytes, const cu
 }
 
 cu_result weir__cpu_MemRelease(unsigned long long handle) {
-    WEIR__CPU_ENTER(CPU_CALL_PLAIN);
+    WEIR__CPU_ENTER(CPU_CALL_UNSAFE);
     physical_memory *memory = weir__cpu_pointer(handle);
     memory->released = true;
     free_if_unused(memory);
@@ -97,7 +97,7 @@ cu_result weir__cpu_MemRelease(unsigned long long handle) {
 
 cu_result weir__cpu_MemMap(cu_address address, size_t bytes, size_t offset, unsigned long long handle,
                            unsigned long long flags) {
-    WEIR__CPU_ENTER(CPU_CALL_FALLIBLE);
+    WEIR__CPU_ENTER(CPU_CALL_FALLIBLE | CPU_CALL_UNSAFE);
     physical_memory *memory = weir__cpu_pointer(handle);
     if (offset || flags || bytes != memory->bytes || memory->mapped_at) return CU__ERROR_INVALID_VALUE;
     mapping *made = malloc(sizeof *made);
@@ -119,7 +119,7 @@ cu_result weir__cpu_MemMap(cu_address address, size_t bytes, size_t offset, unsi
 }
 
 cu_result weir__cpu_MemSetAccess(cu_address address, size_t bytes, const cu_access *access, size_t count) {
-    WEIR__CPU_ENTER(CPU_CALL_FALLIBLE);
+    WEIR__CPU_ENTER(CPU_CALL_FALLIBLE | CPU_CALL_UNSAFE);
     if (count != 1 || access->flags != CU__MEM_ACCESS_FLAGS_PROT_READWRITE) return CU__ERROR_INVALID_VALUE;
     if (mprotect(weir__cpu_pointer(address), bytes, PROT_READ | PROT_WRITE) != 0)
         return CU__ERROR_OUT_OF_MEMORY;
@@ -127,7 +127,7 @@ cu_result weir__cpu_MemSetAccess(cu_address address, size_t bytes, const cu_acce
 }
 
 cu_result weir__cpu_MemUnmap(cu_address address, size_t bytes) {
-    WEIR__CPU_ENTER(CPU_CALL_PLAIN);
+    WEIR__CPU_ENTER(CPU_CALL_UNSAFE);
     mapping **link = &mappings;
     while (*link && (*link)->memory->mapped_at != address) link = &(*link)->next;
     mapping *found = *link;

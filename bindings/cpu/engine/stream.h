@@ -6,6 +6,8 @@
 
 #include "bindings/cpu/engine/task.h"
 
+#include <pthread.h>
+
 typedef struct weir__cpu_item weir__cpu_item;
 
 /* An entry in the list of an item's dependents. It is a member of the dependent. */
@@ -44,8 +46,12 @@ struct CUstream_st {
     bool has_waiter;         /* A driver call sleeps until there is room. */
     bool destroyed;          /* Its last item frees it. */
 
-    /* These belong to api/capture.c. */
+    /* These belong to api/capture.c and api/capture_mode.c. */
+    bool blocking; /* It was made without CU__STREAM_NON_BLOCKING. */
     bool capturing;
+    unsigned capture_mode;
+    pthread_t capture_thread;
+    cu_stream next_capturing;
     cu_graph captured; /* NULL once the capture is invalid. */
 };
 

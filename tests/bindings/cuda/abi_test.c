@@ -145,7 +145,7 @@ SAME_FIELD(reserved);
 #define cu_edge_data CUgraphEdgeData
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `parameters` is a parameter list. */
-#define SAME_SIGNATURE(name, version, parameters)                                                   \
+#define SAME_SIGNATURE(name, version, parameters, arguments)                                        \
     static_assert(__builtin_types_compatible_p(cu_result(*) parameters, PFN_cu##name##_v##version), \
                   "cu" #name);
 /* NOLINTEND(bugprone-macro-parentheses) */

@@ -43,7 +43,7 @@ static cu_result unsupported(void) {
     return CU__ERROR_NOT_SUPPORTED;
 }
 
-#define MATCH_VERSION(function, pinned, parameters) \
+#define MATCH_VERSION(function, pinned, parameters, arguments) \
     if (strcmp(name, "cu" #function) == 0) return version == (pinned);
 
 static bool is_pinned_version(const char *name, int version) {

@@ -20,7 +20,7 @@ static void *load(void *data) {
     return NULL;
 }
 
-#define REQUIRE_FUNCTION(name, version, parameters) \
+#define REQUIRE_FUNCTION(name, version, parameters, arguments) \
     if (!driver->name) return "loaded without cu" #name;
 
 static const char *describe(const weir__driver *driver) {

@@ -179,6 +179,7 @@ int main(void) {
     add_memory_tests(suite);
     add_stream_tests(suite);
     add_graph_tests(suite);
+    add_capture_tests(suite);
     if (cu->is_cpu) {
         add_kernel_tests(suite);
         add_control_tests(suite);

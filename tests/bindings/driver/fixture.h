@@ -42,6 +42,7 @@ TCase *add_case(Suite *suite, const char *name);
 void add_memory_tests(Suite *suite);
 void add_stream_tests(Suite *suite);
 void add_graph_tests(Suite *suite);
+void add_capture_tests(Suite *suite);
 
 /* For the CPU device. */
 void add_kernel_tests(Suite *suite);
