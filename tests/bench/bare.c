@@ -1,6 +1,8 @@
 #include "bare.h"
 
 #include "bench.h"
+#include "bindings/cpu/api/table.h"
+#include "bindings/cuda/loader.h"
 #include "core/context/context.h"
 
 #include <stdlib.h>
@@ -40,7 +42,10 @@ static cu_function load_function(const char *name) {
 }
 
 void bare_open(const weir_context *on_device_of) {
-    cu = on_device_of->driver;
+    char why[1];
+    /* The context's own table changes the capture mode around some calls, which a baseline must not pay for.
+     */
+    cu = on_device_of->driver->is_cpu ? weir__cpu_driver() : weir__cuda_driver(why, sizeof why);
     device = on_device_of->device;
     CU(DevicePrimaryCtxRetain(&primary, device));
     bare_enter();

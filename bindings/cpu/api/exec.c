@@ -17,7 +17,7 @@ static cu_result check_graph(cu_graph graph) {
 }
 
 cu_result weir__cpu_GraphInstantiateWithFlags(cu_exec *exec, cu_graph graph, unsigned long long flags) {
-    WEIR__CPU_ENTER(CPU_CALL_NEEDS_CONTEXT | CPU_CALL_FALLIBLE);
+    WEIR__CPU_ENTER(CPU_CALL_NEEDS_CONTEXT | CPU_CALL_FALLIBLE | CPU_CALL_UNSAFE);
     if (flags) return CU__ERROR_NOT_SUPPORTED;
     cu_result error = weir__cpu_context_error(weir__cpu_current_context());
     if (!error) error = check_graph(graph);
@@ -69,7 +69,7 @@ cu_result weir__cpu_GraphExecNodeSetParams(cu_exec exec, cu_node node, cu_node_p
 }
 
 cu_result weir__cpu_GraphExecDestroy(cu_exec exec) {
-    WEIR__CPU_ENTER(CPU_CALL_PLAIN);
+    WEIR__CPU_ENTER(CPU_CALL_UNSAFE);
     if (!exec) return CU__ERROR_INVALID_VALUE;
     cu_context context = exec->context;
     weir__cpu_exec_unref(exec);
@@ -104,6 +104,6 @@ cu_result weir__cpu_GraphLaunch(cu_exec exec, cu_stream stream) {
 
 /* There is nothing to upload. */
 cu_result weir__cpu_GraphUpload(cu_exec exec, cu_stream stream) {
-    WEIR__CPU_ENTER(CPU_CALL_NEEDS_CONTEXT | CPU_CALL_FALLIBLE);
+    WEIR__CPU_ENTER(CPU_CALL_NEEDS_CONTEXT | CPU_CALL_FALLIBLE | CPU_CALL_UNSAFE);
     return check_launch(exec, &stream);
 }
