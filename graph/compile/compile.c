@@ -11,6 +11,7 @@ static bool run_passes(weir__dag *dag, uint64_t passes) {
     /* Lining nodes up makes more edges implied. */
     if (passes & WEIR_PASS_PRUNE_EDGES && !weir__pass_prune_edges(dag)) return false;
     if (passes & WEIR_PASS_COPY_BY_KERNEL) weir__pass_copy_by_kernel(dag);
+    weir__pass_managed_by_kernel(dag);
     if (passes & WEIR_PASS_SIGNAL_IN_GRAPH && !weir__pass_signal_in_graph(dag)) return false;
     if (passes & WEIR_PASS_PROGRAMMATIC) weir__pass_programmatic(dag);
     return weir__pass_lay_out_temps(dag, passes & WEIR_PASS_SHARE_TEMPS);

@@ -51,8 +51,11 @@ void weir__node_command(const weir__dag *dag, const weir__node *node, const weir
     }
     if (node->function && command->kind == WEIR__FILL) weir__command_fill_by_kernel(command, dag->context);
     if (node->function && command->kind == WEIR__COPY) {
-        const uint64_t arguments[] = {command->copy.to, command->copy.from, command->copy.bytes};
-        weir_launch shape = weir__strided_shape(dag->context, command->copy.bytes / COPY_BYTES_PER_THREAD);
+        /* Only copy_rows takes the last three. */
+        const uint64_t arguments[] = {command->copy.to,   command->copy.from,     command->copy.bytes,
+                                      command->copy.rows, command->copy.to_pitch, command->copy.from_pitch};
+        size_t bytes = command->copy.bytes * command->copy.rows;
+        weir_launch shape = weir__strided_shape(dag->context, bytes / COPY_BYTES_PER_THREAD);
         weir__command_launch(command, node->function, shape);
         memcpy(command->launch.values, arguments, sizeof arguments);
         if (!node->signals) return;

@@ -53,9 +53,10 @@ static bool add_test_again(builder *build, weir__step *step, const weir__functio
     return node;
 }
 
+/* An on_stream function may enqueue nothing, so it does not count. */
 static bool has_work_after(const weir__dag *dag, uint32_t index) {
     while (++index < dag->count)
-        if (!dag->nodes[index].does_nothing) return true;
+        if (!dag->nodes[index].does_nothing && dag->nodes[index].role != WEIR__CAPTURE) return true;
     return false;
 }
 

@@ -20,6 +20,26 @@ WEIR_KERNEL void copy(void *to WEIR_OUT, const void *from, uint64_t bytes) {
     copy_bytes(to, from, bytes);
 }
 
+WEIR_KERNEL void copy_rows(void *to WEIR_OUT, const void *from, uint64_t bytes, uint64_t rows,
+                           uint64_t to_pitch, uint64_t from_pitch) {
+    uintptr_t alignment = (uintptr_t)to | (uintptr_t)from | bytes | to_pitch | from_pitch;
+    size_t unit = 1;
+    if (alignment % sizeof(uint32_t) == 0) unit = sizeof(uint32_t);
+    if (alignment % sizeof(weir_u32x4) == 0) unit = sizeof(weir_u32x4);
+    size_t row_units = bytes / unit;
+    for (size_t i = weir_index_1d(); i < rows * row_units; i += weir_stride_1d()) {
+        size_t row = i / row_units, offset = i % row_units * unit;
+        void *target = (uint8_t *)to + row * to_pitch + offset;
+        const void *source = (const uint8_t *)from + row * from_pitch + offset;
+        if (unit == sizeof(weir_u32x4))
+            *(weir_u32x4 *)target = *(const weir_u32x4 *)source;
+        else if (unit == sizeof(uint32_t))
+            *(uint32_t *)target = *(const uint32_t *)source;
+        else
+            *(uint8_t *)target = *(const uint8_t *)source;
+    }
+}
+
 /* The last node of a graph. The release makes all the work before it visible to a host that sees the flag. */
 WEIR_KERNEL void finish(uint32_t *flag WEIR_OUT) {
     weir_atomic_store(flag, 1, WEIR_RELEASE, WEIR_SCOPE_SYSTEM);

@@ -58,7 +58,18 @@ static void describe(const weir__instance *instance, uint32_t index, description
     }
 }
 
-/* The capture has a stream of its own, so one that fails invalidates no other work. */
+/* Older drivers mishandle a child graph with no nodes, so such a capture is dropped. */
+static cu_result drop_if_empty(const weir__driver *driver, cu_graph *captured) {
+    size_t count = 0;
+    cu_result result = driver->GraphGetNodes(*captured, NULL, &count);
+    if (result || count) return result;
+    driver->GraphDestroy(*captured);
+    *captured = NULL;
+    return CU__SUCCESS;
+}
+
+/* `*captured` stays NULL if the function enqueues nothing. The capture has a stream of its own, so one that
+ * fails invalidates no other work. */
 static weir_status capture(weir__instance *instance, weir__step *step, cu_graph *captured,
                            weir_error *error) {
     weir_context *context = instance->graph->context;
@@ -71,6 +82,7 @@ static weir_status capture(weir__instance *instance, weir__step *step, cu_graph 
         step->kind->enqueue(step, &instance->wanted, stream, error);
         result = driver->StreamEndCapture(stream, captured);
     }
+    if (!result) result = drop_if_empty(driver, captured);
     driver->StreamDestroy(stream);
     weir__driver_status(context, result, "capturing the function's work", error);
     return error->status;
@@ -112,8 +124,10 @@ static weir_status make_node(weir__instance *instance, uint32_t index, const cu_
                                     .type = loops ? CU__GRAPH_COND_TYPE_WHILE : CU__GRAPH_COND_TYPE_IF,
                                     .size = 1,
                                     .ctx = context->raw};
-    } else if (node->role == WEIR__CAPTURE && node->step &&
-               !capture(instance, node->step, &captured, error)) {
+    } else if (node->role == WEIR__CAPTURE && node->step) {
+        capture(instance, node->step, &captured, error);
+    }
+    if (captured) {
         described.params.type = CU__GRAPH_NODE_TYPE_GRAPH;
         described.params.graph.graph = captured;
     }

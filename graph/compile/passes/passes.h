@@ -10,6 +10,9 @@ void weir__pass_copy_by_kernel(weir__dag *dag);
 bool weir__pass_signal_in_graph(weir__dag *dag);
 void weir__pass_programmatic(weir__dag *dag);
 
+/* It always runs, since CUDA forbids a copy node or a memset node on managed memory in a conditional body. */
+void weir__pass_managed_by_kernel(weir__dag *dag);
+
 /* It always runs, and last, since temps need their offsets. It leaves the DAG's reachability up to date. */
 bool weir__pass_lay_out_temps(weir__dag *dag, bool share);
 
