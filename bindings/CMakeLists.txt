@@ -8,5 +8,5 @@ weir_part(cpu/engine
     allocation.c counters.c exec.c graph.c label.c lock.c ready_queue.c replay.c stream.c thread_pool.c transfer.c)
 weir_part(cpu/grid fiber.c grid.c kernel_action.c)
 weir_part(cpu/api
-    adopt.c call.c capture.c capture_mode.c context.c control.c device.c enqueue.c event.c exec.c graph.c launch.c
-    memory.c module.c peer.c stream.c table.c virtual_memory.c)
+    adopt.c call.c capture.c capture_mode.c conditional.c context.c control.c device.c enqueue.c event.c exec.c graph.c
+    launch.c memory.c module.c peer.c profile.c stream.c table.c virtual_memory.c)

@@ -32,6 +32,7 @@ enum { CU__SUCCESS = 0 };
     X(NO_BINARY_FOR_GPU, 209)           \
     X(ECC_UNCORRECTABLE, 214)           \
     X(INVALID_PTX, 218)                 \
+    X(NVLINK_UNCORRECTABLE, 220)        \
     X(UNSUPPORTED_PTX_VERSION, 222)     \
     X(INVALID_HANDLE, 400)              \
     X(ILLEGAL_STATE, 401)               \
@@ -40,6 +41,7 @@ enum { CU__SUCCESS = 0 };
     X(ILLEGAL_ADDRESS, 700)             \
     X(LAUNCH_OUT_OF_RESOURCES, 701)     \
     X(LAUNCH_TIMEOUT, 702)              \
+    X(CONTEXT_IS_DESTROYED, 709)        \
     X(ASSERT, 710)                      \
     X(HARDWARE_STACK_ERROR, 714)        \
     X(ILLEGAL_INSTRUCTION, 715)         \
@@ -48,11 +50,18 @@ enum { CU__SUCCESS = 0 };
     X(INVALID_PC, 718)                  \
     X(LAUNCH_FAILED, 719)               \
     X(NOT_SUPPORTED, 801)               \
+    X(MPS_CLIENT_TERMINATED, 810)       \
     X(STREAM_CAPTURE_UNSUPPORTED, 900)  \
     X(STREAM_CAPTURE_INVALIDATED, 901)  \
     X(STREAM_CAPTURE_IMPLICIT, 906)     \
     X(STREAM_CAPTURE_WRONG_THREAD, 908) \
+    X(EXTERNAL_DEVICE, 911)             \
     X(UNKNOWN, 999)
+
+/* These are not in the cuda.h of older toolkits. */
+#define WEIR__NEWER_DRIVER_ERRORS(X) \
+    X(CONTAINED, 226)                \
+    X(TENSOR_MEMORY_LEAK, 721)
 
 #define WEIR__DRIVER_CONSTANTS(X)                             \
     X(DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 1)              \
@@ -95,7 +104,7 @@ enum { CU__SUCCESS = 0 };
 
 #define WEIR__DECLARE_ERROR(name, value) CU__ERROR_##name = (value),
 #define WEIR__DECLARE_CONSTANT(name, value) CU__##name = (value),
-enum { WEIR__DRIVER_ERRORS(WEIR__DECLARE_ERROR) };
+enum { WEIR__DRIVER_ERRORS(WEIR__DECLARE_ERROR) WEIR__NEWER_DRIVER_ERRORS(WEIR__DECLARE_ERROR) };
 enum { WEIR__DRIVER_CONSTANTS(WEIR__DECLARE_CONSTANT) };
 
 /* Fields keep the driver's names, so that its documentation applies. */

@@ -24,9 +24,12 @@ struct weir_context {
     struct {
         int compute_capability, driver_version;
         int grid[3], block[3], shared_bytes, pitch, multiprocessors;
-        size_t memory, free_memory; /* the latter when the context was made */
+        int concurrent_managed_access; /* without it, the host may touch no managed memory while a kernel runs
+                                        */
+        size_t memory, free_memory;    /* the latter when the context was made */
     } limits;
-    _Atomic cu_result fault; /* the first, or CU__SUCCESS */
+    _Atomic cu_result fault;         /* the first, or CU__SUCCESS */
+    atomic_bool lacks_stream_writes; /* the driver has said so; events then serve as marks */
 
     pthread_mutex_t reclaimers_lock;
     weir__link reclaimers; /* see reclaim.h */

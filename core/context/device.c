@@ -24,6 +24,7 @@ static cu_result read_limits(weir_context *context) {
         {CU__DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, &context->limits.shared_bytes},
         {CU__DEVICE_ATTRIBUTE_MAX_PITCH, &context->limits.pitch},
         {CU__DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, &context->limits.multiprocessors},
+        {CU__DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, &context->limits.concurrent_managed_access},
     };
     cu_result result = context->driver->DriverGetVersion(&context->limits.driver_version);
     for (size_t i = 0; !result && i < WEIR__LENGTH(wanted); i++)

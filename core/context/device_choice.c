@@ -1,5 +1,6 @@
 #include "core/context/device_choice.h"
 
+#include "bindings/cpu/api/profile.h"
 #include "bindings/cpu/api/table.h"
 #include "bindings/cuda/loader.h"
 #include "core/base/error.h"
@@ -41,6 +42,14 @@ static weir_status open_cuda(const weir__driver **driver, int ordinal, weir_erro
                       why);
 }
 
+static weir_status open_cpu(const weir__driver **driver, int ordinal, weir_error *error) {
+    char why[200];
+    if (!weir__cpu_set_profile(getenv("WEIR_CPU_PROFILE"), why, sizeof why))
+        return WEIR__INVALID(error, "WEIR_CPU_PROFILE has %s", why);
+    *driver = weir__cpu_driver();
+    return check_ordinal(*driver, ordinal, error);
+}
+
 static weir_status choose_provider(const weir_context_options *options, const weir__driver **driver,
                                    int *ordinal, weir_error *error) {
     const char *choice = options->device, *source = "the device option";
@@ -54,14 +63,9 @@ static weir_status choose_provider(const weir_context_options *options, const we
     }
 
     if (matches(choice, "cuda", ordinal)) return open_cuda(driver, *ordinal, error);
-    if (matches(choice, "auto", ordinal) && *ordinal == 0) {
-        if (open_cuda(driver, 0, NULL)) *driver = weir__cpu_driver();
-        return WEIR_OK;
-    }
-    if (matches(choice, "cpu", ordinal)) {
-        *driver = weir__cpu_driver();
-        return check_ordinal(*driver, *ordinal, error);
-    }
+    if (matches(choice, "auto", ordinal) && *ordinal == 0)
+        return open_cuda(driver, 0, NULL) ? open_cpu(driver, 0, error) : WEIR_OK;
+    if (matches(choice, "cpu", ordinal)) return open_cpu(driver, *ordinal, error);
     return WEIR__INVALID(error, "%s is \"%s\", expected cuda, cuda:N, cpu, cpu:N or auto", source, choice);
 }
 

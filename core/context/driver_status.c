@@ -1,18 +1,25 @@
 #include "core/context/driver_status.h"
 
+/* The errors after which no call in the context can succeed. */
 static bool is_fault(cu_result result) {
     switch (result) {
     case CU__ERROR_DEINITIALIZED:
     case CU__ERROR_ECC_UNCORRECTABLE:
+    case CU__ERROR_NVLINK_UNCORRECTABLE:
+    case CU__ERROR_CONTAINED:
     case CU__ERROR_ILLEGAL_ADDRESS:
     case CU__ERROR_LAUNCH_TIMEOUT:
+    case CU__ERROR_CONTEXT_IS_DESTROYED:
     case CU__ERROR_ASSERT:
     case CU__ERROR_HARDWARE_STACK_ERROR:
     case CU__ERROR_ILLEGAL_INSTRUCTION:
     case CU__ERROR_MISALIGNED_ADDRESS:
     case CU__ERROR_INVALID_ADDRESS_SPACE:
     case CU__ERROR_INVALID_PC:
-    case CU__ERROR_LAUNCH_FAILED: return true;
+    case CU__ERROR_LAUNCH_FAILED:
+    case CU__ERROR_TENSOR_MEMORY_LEAK:
+    case CU__ERROR_MPS_CLIENT_TERMINATED:
+    case CU__ERROR_EXTERNAL_DEVICE: return true;
     default: return false;
     }
 }
@@ -50,7 +57,7 @@ weir_status weir__wait_status(weir_context *context, cu_result result, weir_erro
     if (result == CU__ERROR_NOT_READY) return WEIR_PENDING;
     /* A stream that its owner is capturing refuses queries, which is no fault. */
     bool capturing =
-        result / 100 == CU__ERROR_STREAM_CAPTURE_UNSUPPORTED / 100 && result != CU__ERROR_UNKNOWN;
+        result >= CU__ERROR_STREAM_CAPTURE_UNSUPPORTED && result <= CU__ERROR_STREAM_CAPTURE_WRONG_THREAD;
     if (result && !capturing) note_fault(context, result);
     return weir__driver_status(context, result, "waiting for the device", error);
 }

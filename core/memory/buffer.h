@@ -47,7 +47,8 @@ struct weir_buffer {
     const char *problem; /* why it is malformed */
     uint64_t serial;     /* its number in order of creation; see weir__buffers_created() */
     atomic_bool sealed;
-    bool managed; /* its kind is WEIR__PINNED, since the host can reach it too */
+    bool managed; /* its kind is WEIR__PINNED if the device has concurrent managed access, or else
+                     WEIR__DEVICE */
     /* For memory that is not a pool's: gives it back, as a deferred release. */
     void (*release)(void *data);
     void *release_data;

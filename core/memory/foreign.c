@@ -52,7 +52,9 @@ weir_buffer *weir_buffer_borrow(weir_context *context, weir_type type, void *add
         if (release) release(data);
         return NULL;
     }
-    weir__buffer_kind kind = found.managed || found.type == CU__MEMORYTYPE_HOST ? WEIR__PINNED : WEIR__DEVICE;
+    bool host_can_touch =
+        found.managed ? context->limits.concurrent_managed_access : found.type == CU__MEMORYTYPE_HOST;
+    weir__buffer_kind kind = host_can_touch ? WEIR__PINNED : WEIR__DEVICE;
     weir_buffer *buffer =
         weir__buffer_borrow(context, kind, type, (uintptr_t)address, count, release, data, error);
     if (buffer) buffer->managed = found.managed;

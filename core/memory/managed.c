@@ -4,6 +4,11 @@
 #include "core/context/driver_status.h"
 #include "core/memory/buffer_check.h"
 
+/* Other devices refuse advice and prefetches. Neither changes a result, so there they do nothing. */
+static bool takes_hints(const weir_context *context) {
+    return context->limits.concurrent_managed_access;
+}
+
 static weir_status advise(weir_buffer *buffer, weir_advice advice, weir_error *error) {
     static const unsigned codes[][3] = {
         [WEIR_ADVICE_NONE] = {CU__MEM_ADVISE_UNSET_READ_MOSTLY, CU__MEM_ADVISE_UNSET_PREFERRED_LOCATION,
@@ -16,6 +21,7 @@ static weir_status advise(weir_buffer *buffer, weir_advice advice, weir_error *e
     if ((size_t)advice >= WEIR__LENGTH(codes))
         return WEIR__INVALID(error, "%d is not a weir_advice", (int)advice);
     weir_context *context = buffer->root->context;
+    if (!takes_hints(context)) return WEIR_OK;
     WEIR__USE_CONTEXT(context);
     cu_device device = advice == WEIR_ADVICE_PREFER_HOST ? CU__DEVICE_CPU : context->device;
     cu_result result = CU__SUCCESS;
@@ -26,10 +32,12 @@ static weir_status advise(weir_buffer *buffer, weir_advice advice, weir_error *e
 }
 
 weir_buffer *weir_buffer_new_managed(weir_context *context, weir_type type, size_t count, weir_error *error) {
-    /* Without concurrent access, the host may not touch any managed memory while a kernel runs. */
-    if (weir__context_require(context, CU__DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, "managed memory",
-                              error))
+    if (weir__context_check(context, error)) return NULL;
+    if (!context->limits.concurrent_managed_access) {
+        weir_fail(error, WEIR_ERR_UNSUPPORTED,
+                  "%s has no managed memory that the host can use while kernels run", context->name);
         return NULL;
+    }
     weir_buffer *buffer = weir__buffer_allocate(context, WEIR_MEMORY_MANAGED, type, count, error);
     if (!buffer || !atomic_load(&context->has_managed_advice) || !advise(buffer, WEIR_ADVICE_NONE, error))
         return buffer;
@@ -59,8 +67,8 @@ weir_status weir__check_prefetch(const weir_buffer *root, weir_destination to, w
 
 weir_status weir__prefetch(weir_context *context, cu_address address, size_t bytes, weir_destination to,
                            cu_stream stream, weir_error *error) {
+    if (!bytes || !takes_hints(context)) return WEIR_OK;
     cu_device device = to == WEIR_TO_HOST ? CU__DEVICE_CPU : context->device;
-    cu_result result =
-        bytes ? context->driver->MemPrefetchAsync(address, bytes, device, stream) : CU__SUCCESS;
+    cu_result result = context->driver->MemPrefetchAsync(address, bytes, device, stream);
     return weir__driver_status(context, result, "prefetching", error);
 }

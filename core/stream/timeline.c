@@ -7,7 +7,8 @@ enum { PLAIN, BLOCKING };
 /* A place in the stream that has a mark, an event or both. */
 typedef struct {
     uint64_t sequence, calls;
-    const atomic_uint *counter; /* NULL unless it is a mark */
+    bool is_mark;
+    const atomic_uint *counter; /* NULL for a mark that has only its blocking event */
     uint32_t value;
     cu_event events[2];
 } point;
@@ -58,15 +59,25 @@ static weir_status record(weir__timeline *timeline, point *tail, int kind, weir_
     return WEIR_OK;
 }
 
-static bool has_passed(const point *mark) {
+static bool event_has_passed(const weir__timeline *timeline, cu_event event) {
+    WEIR__USE_CONTEXT(timeline->context);
+    return weir__wait_status(timeline->context, timeline->context->driver->EventQuery(event), NULL) ==
+           WEIR_OK;
+}
+
+static bool counter_has_passed(const point *mark) {
     return (int32_t)(atomic_load_explicit(mark->counter, memory_order_acquire) - mark->value) >= 0;
+}
+
+static bool has_passed(const weir__timeline *timeline, const point *mark) {
+    return mark->counter ? counter_has_passed(mark) : event_has_passed(timeline, mark->events[BLOCKING]);
 }
 
 weir_status weir__timeline_begin(weir__timeline *timeline, weir_error *error) {
     point *tail = tail_point(timeline);
     if (tail && tail->counter && !tail->events[BLOCKING]) {
         weir_status status = WEIR_OK;
-        if (has_passed(tail))
+        if (counter_has_passed(tail))
             weir__timeline_advance(timeline, tail->sequence);
         else
             status = record(timeline, tail, BLOCKING, error);
@@ -83,6 +94,7 @@ weir_status weir__timeline_begin(weir__timeline *timeline, weir_error *error) {
 void weir__timeline_add_mark(weir__timeline *timeline, const atomic_uint *counter, uint32_t value) {
     WEIR__ASSERT(timeline->marked < timeline->issued);
     point *tail = make_tail_point(timeline);
+    tail->is_mark = true;
     tail->counter = counter;
     tail->value = value;
     tail->calls = timeline->calls;
@@ -91,18 +103,32 @@ void weir__timeline_add_mark(weir__timeline *timeline, const atomic_uint *counte
     if (!timeline->owns_raw && !tail->events[BLOCKING]) record(timeline, tail, BLOCKING, NULL);
 }
 
-void weir__timeline_mark(weir__timeline *timeline) {
-    if (timeline->marked == timeline->issued) return;
+static bool mark_by_write(weir__timeline *timeline) {
+    weir_context *context = timeline->context;
+    if (atomic_load_explicit(&context->lacks_stream_writes, memory_order_relaxed)) return false;
     cu_address counter = timeline->counter->address;
     uint32_t value = timeline->last_value + 1;
-    cu_result result = timeline->context->driver->StreamWriteValue32(timeline->raw, counter, value, 0);
-    if (result) {
-        weir__timeline_query(timeline, NULL); /* the other way to learn that the work has ended */
-        return;
-    }
+    cu_result result = context->driver->StreamWriteValue32(timeline->raw, counter, value, 0);
+    if (result == CU__ERROR_NOT_SUPPORTED) atomic_store(&context->lacks_stream_writes, true);
+    if (result) return false;
     timeline->last_value = value;
     timeline->calls++;
     weir__timeline_add_mark(timeline, weir__pointer(counter), value);
+    return true;
+}
+
+static bool mark_by_event(weir__timeline *timeline) {
+    point *tail = make_tail_point(timeline);
+    if (record(timeline, tail, BLOCKING, NULL)) return false;
+    tail->is_mark = true;
+    timeline->marked = timeline->issued;
+    return true;
+}
+
+void weir__timeline_mark(weir__timeline *timeline) {
+    if (timeline->marked == timeline->issued) return;
+    if (mark_by_write(timeline) || mark_by_event(timeline)) return;
+    weir__timeline_query(timeline, NULL); /* the last way to learn that the work has ended */
 }
 
 weir_status weir__timeline_record_event(weir__timeline *timeline, weir_error *error) {
@@ -151,12 +177,13 @@ void weir__timeline_advance(weir__timeline *timeline, uint64_t sequence) {
 
 static point *oldest_mark(const weir__timeline *timeline) {
     for (size_t i = 0; i < timeline->points.count; i++)
-        if (point_at(timeline, i)->counter) return point_at(timeline, i);
+        if (point_at(timeline, i)->is_mark) return point_at(timeline, i);
     return NULL;
 }
 
 uint64_t weir__timeline_poll(weir__timeline *timeline) {
-    for (const point *mark = oldest_mark(timeline); mark && has_passed(mark); mark = oldest_mark(timeline))
+    for (const point *mark = oldest_mark(timeline); mark && has_passed(timeline, mark);
+         mark = oldest_mark(timeline))
         weir__timeline_advance(timeline, mark->sequence);
     return timeline->passed;
 }
@@ -175,8 +202,7 @@ void weir__timeline_check(weir__timeline *timeline) {
         return;
     }
     /* The owner may have begun to capture the stream, and a query of it would invalidate that capture. */
-    cu_result result = timeline->context->driver->EventQuery(mark->events[BLOCKING]);
-    if (!weir__wait_status(timeline->context, result, NULL)) weir__timeline_advance(timeline, mark->sequence);
+    if (event_has_passed(timeline, mark->events[BLOCKING])) weir__timeline_advance(timeline, mark->sequence);
 }
 
 cu_event weir__timeline_lend_event(weir__timeline *timeline) {

@@ -3,6 +3,7 @@
  * A mark makes the device write a counter in pinned memory, so asking whether a fence has passed costs one
  * load. Events are recorded only when needed: for another stream to wait on, or for a thread to sleep on.
  * An event covers everything before it, so a mark gets its event just before more work goes behind it.
+ * Where the device cannot write a counter, a mark is that event alone, and is tested by a query.
  *
  * One thread at a time may use a timeline, with the context current. */
 #pragma once
@@ -55,7 +56,8 @@ weir_status weir__timeline_record_event(weir__timeline *timeline, weir_error *er
 /* Makes later work wait for a fence of another timeline. */
 weir_status weir__timeline_wait(weir__timeline *timeline, weir__fence fence, weir_error *error);
 
-/* Reads the counters, and returns `passed`. It calls the driver at most to destroy a surplus event. */
+/* Reads the counters, and returns `passed`. It calls the driver only for a mark that has no counter, and to
+ * destroy a surplus event. */
 uint64_t weir__timeline_poll(weir__timeline *timeline);
 
 /* Asks the driver instead, which also finds unmarked work that has ended, and faults. */

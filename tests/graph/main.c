@@ -6,6 +6,7 @@ void add_refusal_tests(Suite *suite);
 void add_failure_case_tests(Suite *suite);
 void add_arena_tests(Suite *suite);
 void add_control_tests(Suite *suite);
+void add_driver_rules_tests(Suite *suite);
 void add_on_stream_tests(Suite *suite);
 void add_thread_tests(Suite *suite);
 
@@ -17,6 +18,7 @@ int main(void) {
     add_failure_case_tests(suite);
     add_arena_tests(suite);
     add_control_tests(suite);
+    add_driver_rules_tests(suite);
     add_on_stream_tests(suite);
     add_thread_tests(suite);
     return run_suite(suite, false);

@@ -68,6 +68,17 @@ void remake_context(weir_context_options options, const weir_runtime_options *ru
     remake_runtime(runtime_options);
 }
 
+void remake_with_profile(const char *profile, const weir_runtime_options *runtime_options) {
+    static const char variable[] = "WEIR_CPU_PROFILE";
+    const char *given = getenv(variable);
+    char *before = strdup(given ? given : "");
+    ck_assert_ptr_nonnull(before);
+    setenv(variable, profile, 1);
+    remake_context((weir_context_options){0}, runtime_options);
+    setenv(variable, before, 1);
+    free(before);
+}
+
 uint64_t counter(weir_runtime_counter_id which) {
     return weir_runtime_counter(rt, which);
 }

@@ -29,6 +29,9 @@ weir_buffer *view(weir_buffer *buffer, size_t first, size_t count);
 void remake_runtime(const weir_runtime_options *options);
 void remake_context(weir_context_options options, const weir_runtime_options *runtime_options);
 
+/* The same, with this value of WEIR_CPU_PROFILE. On the CPU device it holds until another context is made. */
+void remake_with_profile(const char *profile, const weir_runtime_options *runtime_options);
+
 uint64_t counter(weir_runtime_counter_id which);
 size_t device_in_use(void);
 

@@ -1,5 +1,6 @@
 #include "support.h"
 
+#include "core/context/context.h"
 #include "other_code.h"
 
 #include <limits.h>
@@ -32,12 +33,25 @@ bool on_gpu(void) {
     return device && strncmp(device, "cuda", 4) == 0;
 }
 
+/* A GPU cannot lose a feature, but weir can be made to do without it. */
+static void apply_profile_to_gpu(weir_context *context) {
+    const char *profile = getenv("WEIR_CPU_PROFILE");
+    if (!profile || weir_context_is_cpu(context)) return;
+    if (strstr(profile, "no-stream-writes")) atomic_store(&context->lacks_stream_writes, true);
+    if (strstr(profile, "no-concurrent-managed")) context->limits.concurrent_managed_access = 0;
+}
+
 weir_context *open_context(weir_context_options options) {
     options.size = sizeof options;
     options.default_device = "cpu";
     weir_context *context = weir_context_new(&options, &err);
     ck_assert_msg(context, "%s", err.message);
+    apply_profile_to_gpu(context);
     return context;
+}
+
+bool lacks_managed_memory(void) {
+    return !ctx->limits.concurrent_managed_access && skip("the device has no concurrent managed access");
 }
 
 /* Check has no time limit for tests that share a process, and a hang should name its test. */

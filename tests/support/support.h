@@ -30,7 +30,12 @@ TCase *add_steady_case(Suite *suite, const char *name);
 int run_suite(Suite *suite, bool isolated);
 
 bool on_gpu(void);
+
+/* On a GPU, the context does without the device's features that WEIR_CPU_PROFILE takes away. */
 weir_context *open_context(weir_context_options options);
+
+/* If `ctx` cannot make managed buffers, this says that the test is skipped. */
+bool lacks_managed_memory(void);
 
 /* A file in the share/ folder of the build, which a bundle has too. The text lasts until the next call. */
 const char *data_path(const char *name);

@@ -1,10 +1,11 @@
 /* The calls that describe the driver and its devices. */
 #include "bindings/cpu/api/call.h"
+#include "bindings/cpu/api/profile.h"
 #include "bindings/cpu/engine/allocation.h"
 
 #include <stdio.h>
 
-enum { DRIVER_VERSION = 12040, MULTIPROCESSOR_COUNT = 4 };
+enum { DRIVER_VERSION = 13000, OLD_DRIVER_VERSION = 12040, MULTIPROCESSOR_COUNT = 4 };
 
 cu_result weir__cpu_Init(unsigned flags) {
     WEIR__CPU_ENTER(CPU_CALL_PLAIN);
@@ -12,7 +13,7 @@ cu_result weir__cpu_Init(unsigned flags) {
 }
 
 cu_result weir__cpu_DriverGetVersion(int *version) {
-    *version = DRIVER_VERSION;
+    *version = weir__cpu_profile_has(CPU_PROFILE_DRIVER_12_4) ? OLD_DRIVER_VERSION : DRIVER_VERSION;
     return CU__SUCCESS;
 }
 
@@ -54,6 +55,8 @@ cu_result weir__cpu_DeviceGetAttribute(int *value, unsigned attribute, cu_device
     case CU__DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: *value = 0; break;
     case CU__DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN: *value = CPU_MAX_SHARED_BYTES; break;
     case CU__DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS:
+        *value = !weir__cpu_profile_has(CPU_PROFILE_NO_CONCURRENT_MANAGED);
+        break;
     case CU__DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED: *value = 1; break;
     default: return CU__ERROR_INVALID_VALUE;
     }

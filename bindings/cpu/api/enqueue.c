@@ -2,6 +2,7 @@
 #include "bindings/cpu/api/call.h"
 #include "bindings/cpu/api/capture.h"
 #include "bindings/cpu/api/capture_mode.h"
+#include "bindings/cpu/api/profile.h"
 #include "bindings/cpu/api/stream.h"
 #include "bindings/cpu/engine/label.h"
 #include "bindings/cpu/engine/transfer.h"
@@ -115,7 +116,7 @@ cu_result weir__cpu_MemsetD32Async(cu_address to, unsigned value, size_t count, 
 
 cu_result weir__cpu_StreamWriteValue32(cu_stream stream, cu_address address, uint32_t value, unsigned flags) {
     WEIR__CPU_ENTER(CPU_CALL_NEEDS_CONTEXT | CPU_CALL_FALLIBLE);
-    if (flags) return CU__ERROR_NOT_SUPPORTED;
+    if (flags || weir__cpu_profile_has(CPU_PROFILE_NO_STREAM_WRITES)) return CU__ERROR_NOT_SUPPORTED;
     weir__cpu_action *action;
     cu_result error = weir__cpu_stream_resolve(&stream);
     if (!error) error = weir__cpu_write_action(&action, address, value);

@@ -1,6 +1,7 @@
 /* The calls that instantiate, update and launch executable graphs. */
 #include "bindings/cpu/engine/exec.h"
 #include "bindings/cpu/api/call.h"
+#include "bindings/cpu/api/conditional.h"
 #include "bindings/cpu/api/graph.h"
 #include "bindings/cpu/api/stream.h"
 #include "bindings/cpu/engine/counters.h"
@@ -13,7 +14,7 @@ static cu_result check_graph(cu_graph graph) {
     if (graph->condition_count && graph->instantiated) return CU__ERROR_NOT_SUPPORTED;
     for (size_t i = 0; i < graph->condition_count; i++)
         if (!graph->conditions[i].used) return CU__ERROR_INVALID_VALUE;
-    return CU__SUCCESS;
+    return weir__cpu_check_bodies(graph);
 }
 
 cu_result weir__cpu_GraphInstantiateWithFlags(cu_exec *exec, cu_graph graph, unsigned long long flags) {
@@ -63,7 +64,8 @@ cu_result weir__cpu_GraphExecNodeSetParams(cu_exec exec, cu_node node, cu_node_p
     cu_result error = weir__cpu_context_error(exec->context);
     if (!error) error = weir__cpu_node_action(&action, params);
     if (error) return error;
-    error = update_action(exec, node->exec_index, action);
+    error = weir__cpu_check_action_in(node->graph, action);
+    if (!error) error = update_action(exec, node->exec_index, action);
     weir__cpu_action_unref(action);
     return error;
 }

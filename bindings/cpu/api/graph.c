@@ -1,6 +1,8 @@
 #include "bindings/cpu/api/graph.h"
 
 #include "bindings/cpu/api/call.h"
+#include "bindings/cpu/api/conditional.h"
+#include "bindings/cpu/api/profile.h"
 #include "bindings/cpu/engine/counters.h"
 #include "bindings/cpu/engine/graph.h"
 #include "bindings/cpu/engine/transfer.h"
@@ -20,6 +22,8 @@ cu_result weir__cpu_node_action(weir__cpu_action **action, const cu_node_params 
 static cu_result init_child_node(cu_node node, cu_graph child) {
     if (!child) return CU__ERROR_INVALID_VALUE;
     if (child->root->condition_count) return CU__ERROR_NOT_SUPPORTED;
+    /* Older drivers mishandle an empty child graph, so as one of them this device refuses it. */
+    if (!child->last && weir__cpu_profile_has(CPU_PROFILE_DRIVER_12_4)) return CU__ERROR_NOT_SUPPORTED;
     /* Each level of nesting can double the totals, so they could overflow. */
     if (child->last && child->last->total_nodes > UINT32_MAX) return CU__ERROR_OUT_OF_MEMORY;
     node->type = CPU_NODE_CHILD;
@@ -82,6 +86,7 @@ cu_result weir__cpu_GraphAddNode(cu_node *node, cu_graph graph, const cu_node *d
     cu_node made = weir__cpu_node_new(dependencies, count);
     if (!made) return CU__ERROR_OUT_OF_MEMORY;
     cu_result error = init_node(made, graph, params);
+    if (!error) error = weir__cpu_check_node_in(graph, made);
     if (error) {
         weir__cpu_node_unref(made);
         return error;

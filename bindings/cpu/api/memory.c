@@ -1,5 +1,6 @@
 /* The calls that allocate, register and describe memory. */
 #include "bindings/cpu/api/call.h"
+#include "bindings/cpu/api/profile.h"
 #include "bindings/cpu/api/stream.h"
 #include "bindings/cpu/engine/allocation.h"
 #include "bindings/cpu/engine/counters.h"
@@ -122,18 +123,24 @@ static cu_result check_managed(cu_address start, size_t bytes) {
     return weir__cpu_allocation_reaches(block, start + bytes) ? CU__SUCCESS : CU__ERROR_INVALID_VALUE;
 }
 
+/* A hint can name a device only if that has concurrent managed access. */
+static bool takes_hints(cu_device device) {
+    if (device == CU__DEVICE_CPU) return true;
+    return weir__cpu_device_exists(device) && !weir__cpu_profile_has(CPU_PROFILE_NO_CONCURRENT_MANAGED);
+}
+
 /* Host and device share their memory, so there is nothing to migrate, and hints are only checked. */
 
 cu_result weir__cpu_MemAdvise(cu_address start, size_t bytes, unsigned advice, cu_device device) {
     WEIR__CPU_ENTER(CPU_CALL_NEEDS_CONTEXT | CPU_CALL_FALLIBLE | CPU_CALL_UNSAFE);
-    if (device != CU__DEVICE_CPU && !weir__cpu_device_exists(device)) return CU__ERROR_INVALID_DEVICE;
+    if (!takes_hints(device)) return CU__ERROR_INVALID_DEVICE;
     if (!advice) return CU__ERROR_INVALID_VALUE;
     return check_managed(start, bytes);
 }
 
 cu_result weir__cpu_MemPrefetchAsync(cu_address start, size_t bytes, cu_device device, cu_stream stream) {
     WEIR__CPU_ENTER(CPU_CALL_FALLIBLE);
-    if (device != CU__DEVICE_CPU && !weir__cpu_device_exists(device)) return CU__ERROR_INVALID_DEVICE;
+    if (!takes_hints(device)) return CU__ERROR_INVALID_DEVICE;
     cu_result error = weir__cpu_stream_resolve_uncaptured(&stream);
     if (error) return error;
     return check_managed(start, bytes);

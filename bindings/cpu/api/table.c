@@ -10,6 +10,7 @@
 static const char *error_name(cu_result result) {
     switch (result) {
         WEIR__DRIVER_ERRORS(NAME_ERROR)
+        WEIR__NEWER_DRIVER_ERRORS(NAME_ERROR)
     case CU__SUCCESS: return "CUDA_SUCCESS";
     default: return NULL;
     }

@@ -1,5 +1,5 @@
 # The cases of the driver suite that only the CPU device can run.
-target_sources(test_driver PRIVATE control_test.c kernel_test.c kernels.c process_test.c)
+target_sources(test_driver PRIVATE control_test.c kernel_test.c kernels.c process_test.c rules_test.c)
 
 # The grid runner alone, so a fault elsewhere cannot fail these. The generator's tests use the same kernels.
 function(add_grid_test name)

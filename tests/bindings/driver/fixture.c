@@ -184,8 +184,9 @@ int main(void) {
         add_kernel_tests(suite);
         add_control_tests(suite);
         add_process_tests(suite);
+        add_rules_tests(suite);
     } else {
-        puts("Skipped: the kernel, control and process cases need the CPU device's host kernels and "
+        puts("Skipped: the kernel, control, process and rules cases need the CPU device's host kernels and "
              "controls.");
     }
 

@@ -48,3 +48,4 @@ void add_capture_tests(Suite *suite);
 void add_kernel_tests(Suite *suite);
 void add_control_tests(Suite *suite);
 void add_process_tests(Suite *suite);
+void add_rules_tests(Suite *suite);

@@ -10,6 +10,7 @@ static weir_buffer *borrow(weir_buffer *owner, size_t first, size_t count) {
 }
 
 START_TEST(borrowed_memory_keeps_its_kind_and_works_at_any_element) {
+    if (_i == 2 && lacks_managed_memory()) return;
     weir_buffer *(*const makers[])(weir_context *, weir_type, size_t, weir_error *) = {
         weir_buffer_new, weir_buffer_new_pinned, weir_buffer_new_managed};
     WEIR_AUTO weir_buffer *owner = makers[_i](ctx, WEIR_U32, N + 1, &err), *x = borrow(owner, 1, N);

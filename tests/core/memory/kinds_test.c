@@ -4,6 +4,7 @@
 enum { PAGE = 4096, GRANULE = (2 << 20) / sizeof(uint32_t) };
 
 START_TEST(managed_memory_works_under_each_advice) {
+    if (lacks_managed_memory()) return;
     for (weir_advice advice = WEIR_ADVICE_NONE; advice <= WEIR_ADVICE_KEEP_MAPPED; advice++) {
         WEIR_AUTO weir_buffer *x = weir_buffer_new_managed(ctx, WEIR_U32, N + 1, &err);
         ASSERT_OK(weir_buffer_advise(x, advice, &err));
@@ -15,6 +16,7 @@ START_TEST(managed_memory_works_under_each_advice) {
 END_TEST
 
 START_TEST(a_prefetch_keeps_the_data_on_a_stream_eagerly_and_frozen) {
+    if (lacks_managed_memory()) return;
     WEIR_AUTO weir_buffer *x = weir_buffer_new_managed(ctx, WEIR_U32, N, &err), *none = view(x, 0, 0),
                           *slot = weir_slot("x", WEIR_U32, N);
     memset(weir_buffer_data(x), 0, weir_buffer_bytes(x));
@@ -33,6 +35,7 @@ START_TEST(a_prefetch_keeps_the_data_on_a_stream_eagerly_and_frozen) {
 END_TEST
 
 START_TEST(hints_are_for_managed_memory_alone) {
+    if (lacks_managed_memory()) return;
     WEIR_AUTO weir_buffer *x = new_u32(N, 0), *temp = weir_temp(WEIR_U32, N),
                           *managed = weir_buffer_new_managed(ctx, WEIR_U32, N, &err);
     WEIR_AUTO weir_stream *stream = weir_stream_new(ctx, &err);
@@ -100,6 +103,7 @@ START_TEST(growth_past_the_reservation_or_the_device_loses_nothing) {
 END_TEST
 
 START_TEST(a_release_does_not_wait_for_a_busy_device) {
+    if (lacks_managed_memory()) return;
     static atomic_int calls;
     uint32_t *memory = aligned_alloc(PAGE, PAGE);
     weir_buffer *empty = weir_buffer_new_growable(ctx, WEIR_U32, N, &err);
@@ -123,6 +127,7 @@ END_TEST
 /* The fixture finds whatever leaks. */
 START_TEST(each_failure_gives_everything_back_once) {
     if (_i && on_gpu() && skip("only the CPU device's calls can be made to fail")) return;
+    if (lacks_managed_memory()) return;
     bool (*fail_nth)(uint64_t) = _i ? weir_testing_fail_driver_call : weir_testing_fail_allocation;
     uint32_t *memory = aligned_alloc(PAGE, PAGE);
     for (uint64_t nth = 1, done = false; !done; nth++) {

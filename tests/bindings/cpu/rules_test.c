@@ -1,0 +1,69 @@
+/* What the CPU device refuses because a driver forbids it, or because an older one would mishandle it. */
+#include "../driver/fixture.h"
+
+#include "bindings/cpu/api/profile.h"
+
+static void claim(const char *names) {
+    char why[200];
+    ck_assert_msg(weir__cpu_set_profile(names, why, sizeof why), "%s", why);
+}
+
+static cu_graph add_if(cu_graph graph) {
+    cu_node_params params = {.type = CU__GRAPH_NODE_TYPE_CONDITIONAL,
+                             .conditional = {.type = CU__GRAPH_COND_TYPE_IF, .size = 1, .ctx = context}};
+    OK(cu->GraphConditionalHandleCreate(&params.conditional.handle, graph, context, 0, 0));
+    cu_node node;
+    OK(cu->GraphAddNode(&node, graph, NULL, NULL, 0, &params));
+    return params.conditional.phGraph_out[0];
+}
+
+static cu_result try_node(cu_graph graph, cu_node_params params) {
+    cu_node node;
+    return cu->GraphAddNode(&node, graph, NULL, NULL, 0, &params);
+}
+
+START_TEST(a_body_takes_no_copy_or_fill_of_managed_memory) {
+    cu_address managed, memory = device_words(2);
+    OK(cu->MemAllocManaged(&managed, WORD, CU__MEM_ATTACH_GLOBAL));
+    cu_graph graph = new_graph(), body = add_if(graph), child = new_graph();
+    add_node(child, NULL, copy_node(memory, managed, WORD));
+    EXPECT(INVALID_VALUE, try_node(body, copy_node(managed, memory, WORD)));
+    EXPECT(INVALID_VALUE, try_node(body, copy_node(memory, managed, WORD)));
+    EXPECT(INVALID_VALUE, try_node(body, fill_node(managed, 1, 1)));
+    EXPECT(INVALID_VALUE, try_node(body, child_node(child)));
+
+    cu_node copy = add_node(body, NULL, copy_node(memory, memory + WORD, WORD));
+    cu_node_params patched = copy_node(memory, managed, WORD);
+    EXPECT(INVALID_VALUE, cu->GraphExecNodeSetParams(instantiate(graph), copy, &patched));
+    OK(cu->MemFree(managed));
+}
+END_TEST
+
+START_TEST(an_old_driver_takes_no_empty_child_graph_or_body) {
+    OK(try_node(new_graph(), child_node(new_graph())));
+    claim("driver-12.4");
+    EXPECT(NOT_SUPPORTED, try_node(new_graph(), child_node(new_graph())));
+    cu_graph graph = new_graph();
+    add_node(add_if(graph), NULL, empty_node());
+    cu_exec exec;
+    EXPECT(NOT_SUPPORTED, cu->GraphInstantiateWithFlags(&exec, graph, 0));
+}
+END_TEST
+
+START_TEST(a_lesser_device_has_no_stream_writes_and_takes_no_hints) {
+    claim("no-stream-writes,no-concurrent-managed");
+    EXPECT(NOT_SUPPORTED, cu->StreamWriteValue32(stream, address_of(pinned_words(1)), 1, 0));
+    cu_address managed;
+    OK(cu->MemAllocManaged(&managed, WORD, CU__MEM_ATTACH_GLOBAL));
+    EXPECT(INVALID_DEVICE, cu->MemPrefetchAsync(managed, WORD, 0, stream));
+    EXPECT(INVALID_DEVICE, cu->MemAdvise(managed, WORD, CU__MEM_ADVISE_SET_ACCESSED_BY, 0));
+    OK(cu->MemFree(managed));
+}
+END_TEST
+
+void add_rules_tests(Suite *suite) {
+    TCase *tests = add_case(suite, "rules");
+    tcase_add_test(tests, a_body_takes_no_copy_or_fill_of_managed_memory);
+    tcase_add_test(tests, an_old_driver_takes_no_empty_child_graph_or_body);
+    tcase_add_test(tests, a_lesser_device_has_no_stream_writes_and_takes_no_hints);
+}
