@@ -2,8 +2,8 @@ weir_layer(async ON core LINK PkgConfig::WEIR_LIBUV)
 
 weir_part(thread inbox.c loop.c thread_pool.c timeout_heap.c timer.c)
 weir_part(plan
-    add_step.c assign_context.c claims.c lower.c op.c order.c resolve.c segments.c standalone.c step.c tracker.c
-    uninitialized.c)
+    add_step.c assign_context.c claims.c count.c effects.c lower.c op.c order.c resolve.c segments.c standalone.c
+    step.c tracker.c uninitialized.c zero_temps.c)
 weir_part(sched
     admit.c child_run.c context.c host_work.c issue.c policy.c retire.c run.c run_queue.c scheduler.c staging.c step.c
     stop.c stream.c temp_allocator.c validity.c)

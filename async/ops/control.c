@@ -1,6 +1,7 @@
 /* If, while and repeat. The body is lowered once with the op, to check it and to learn what it touches. A
  * freeze makes nodes of those steps. An eager run starts a child run for each iteration, and reads the value
  * on the host. */
+#include "async/plan/effects.h"
 #include "async/plan/leaf.h"
 #include "async/sched/child_run.h"
 #include "core/memory/buffer_check.h"
@@ -71,13 +72,11 @@ static size_t count_accesses(const weir__step_list *body) {
 }
 
 /* Hands the body's accesses over to the step around it. */
-static void move_accesses(const weir__step_list *body, bool freezing, weir__access *next) {
+static void move_accesses(const weir__step_list *body, weir__access *next) {
     for (const weir__step *step = body->first; step; step = step->next) {
         for (uint32_t i = 0; i < step->access_count; i++, next++) {
             *next = step->accesses[i];
-            next->mode |= WEIR__IN_BODY;
-            /* What the body does not get to write must come out of a replay as it went in. */
-            if (freezing && !(next->mode & WEIR__SCRATCH)) next->mode |= WEIR__READ;
+            next->mode = weir__mode_in_body(step->plan, next->mode);
             next->resource->pending_accesses--;
             if (next->resource->first_step == step) next->resource->first_step = NULL;
         }
@@ -86,9 +85,8 @@ static void move_accesses(const weir__step_list *body, bool freezing, weir__acce
 
 static weir_status lower(const weir_device_op *leaf, weir__lowering *lowering) {
     const control_op *op = (const control_op *)leaf;
-    bool freezing = weir__is_freezing(lowering->plan);
     weir__access own[2];
-    size_t own_count = op->counter && freezing ? 2 : 1;
+    size_t own_count = op->counter && weir__is_freezing(lowering->plan) ? 2 : 1;
     weir_status status = weir__resolve(lowering, op->value, WEIR__READ, "the value", &own[0]);
     if (!status && own_count == 2)
         status = weir__resolve(lowering, op->counter, WEIR__WRITE | WEIR__SCRATCH, "the counter", &own[1]);
@@ -100,7 +98,7 @@ static weir_status lower(const weir_device_op *leaf, weir__lowering *lowering) {
     weir__access *accesses = weir__lower_alloc(lowering, count * sizeof *accesses);
     if (!accesses) return WEIR_ERR_NO_MEMORY;
     for (size_t i = 0; i < own_count; i++) accesses[i] = own[i];
-    move_accesses(&body, freezing, accesses + own_count);
+    move_accesses(&body, accesses + own_count);
 
     weir__step *step = weir__add_step(lowering, &control_step, leaf, accesses, count, sizeof(control_state));
     if (step)

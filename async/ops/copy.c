@@ -86,8 +86,9 @@ static void copy_rows(weir__step *step) {
 }
 
 static bool copy_on_host(weir__step *step) {
-    if (((host_copy *)step->state)->copied) return true;
-    return weir__step_copy(step, copy_rows, total_bytes(step));
+    const host_copy *copy = step->state;
+    if (copy->copied) return true;
+    return weir__step_copy(step, copy_rows, weir__copy_cost(copy->shape.bytes, copy->shape.rows));
 }
 
 static bool acquire_staging(weir__step *step) {

@@ -20,22 +20,13 @@ typedef struct {
     weir_arg args[];
 } launch_op;
 
-/* The state of a step whose op has scalar slots. */
-typedef struct {
-    weir_arg bound; /* of type 0 if it is not */
-    weir__resource *open;
-} scalar_slot;
-
 static size_t param_count(const launch_op *launch) {
     return launch->function->signature.param_count;
 }
 
+/* A step's state is its op's weir__scalar_slot for each parameter, or NULL. */
 static weir_arg argument(const weir__step *step, const weir__values *values, size_t index) {
-    const scalar_slot *slot = step->state ? (const scalar_slot *)step->state + index : NULL;
-    if (slot && slot->bound.type) return slot->bound;
-    if (slot && slot->open && values && values->scalars[slot->open->index].type)
-        return values->scalars[slot->open->index];
-    return ((const launch_op *)step->op)->args[index];
+    return weir__argument(((const launch_op *)step->op)->args, step->state, values, index);
 }
 
 /* Apart from make_command(), so that a plain launch does not pay for the stack that this needs. */
@@ -87,19 +78,16 @@ static const weir__function *function_of(const weir__step *step) {
     return ((const launch_op *)step->op)->function;
 }
 
-static weir__access counted_part(const weir__step *step, const weir__access *access) {
+static weir__count count_of(const weir__step *step, const weir__access *access) {
     const launch_op *launch = (const launch_op *)step->op;
-    weir__access part = *access;
     const weir__access *own = step->accesses;
     for (size_t i = 0; i < param_count(launch); i++) {
         const weir__param *param = &launch->function->signature.params[i];
-        size_t count;
-        if (own == access && launch->args[i].type == WEIR_BUFFER && param->term_count &&
-            weir__param_count(param, launch->args, &count))
-            part.range.end = part.range.begin + count * (param->type ? weir_type_size(param->type) : 1);
+        if (own == access && launch->args[i].type == WEIR_BUFFER && param->term_count)
+            return (weir__count){param, launch->args, step->state};
         own += weir__arg_buffer_count(launch->args[i]);
     }
-    return part;
+    return (weir__count){0};
 }
 
 static const char *param_name(const weir__step *step, const weir__resource *resource) {
@@ -113,20 +101,24 @@ static const char *param_name(const weir__step *step, const weir__resource *reso
 
 #define LAUNCH_STEP                                                                        \
     .name = "launch", .freezable = true, .command = make_command, .function = function_of, \
-    .param_name = param_name
+    .param_name = param_name, .count = count_of
 
-static const weir__step_kind launch_step = {LAUNCH_STEP, .counted_part = counted_part};
-/* Its counts may depend on the slots. */
+static const weir__step_kind launch_step = {LAUNCH_STEP};
 static const weir__step_kind launch_with_slots_step = {LAUNCH_STEP, .check = check_counts};
 
-static weir_status resolve_scalars(const launch_op *launch, weir__step *step, weir__lowering *lowering) {
-    scalar_slot *slots = step->state;
-    weir_status status = WEIR_OK;
-    for (size_t i = 0; !status && i < param_count(launch); i++)
-        if (launch->slots[i])
-            status = weir__resolve_scalar(lowering, launch->slots[i], launch->args[i].type, &slots[i].bound,
-                                          &slots[i].open);
-    return status ? status : check_counts(step, NULL, &lowering->error);
+static weir_status add_step_with_slots(weir__lowering *lowering, const launch_op *launch,
+                                       const weir__access *accesses, size_t count) {
+    weir__scalar_slot *slots = weir__lower_alloc(lowering, param_count(launch) * sizeof *slots);
+    if (!slots) return lowering->error.status;
+    for (size_t i = 0; i < param_count(launch); i++) {
+        slots[i] = (weir__scalar_slot){0};
+        if (launch->slots[i] && weir__resolve_scalar(lowering, launch->slots[i], launch->args[i].type,
+                                                     &slots[i].bound, &slots[i].open))
+            return lowering->error.status;
+    }
+    const weir__step *step =
+        weir__add_step_with_state(lowering, &launch_with_slots_step, &launch->op, accesses, count, slots);
+    return step ? check_counts(step, NULL, &lowering->error) : lowering->error.status;
 }
 
 static weir_status lower(const weir_device_op *op, weir__lowering *lowering) {
@@ -150,13 +142,9 @@ static weir_status lower(const weir_device_op *op, weir__lowering *lowering) {
             if (!launch->shape.grid[0]) accesses[count].mode |= WEIR__SCRATCH; /* it will touch nothing */
         }
     }
-    if (!launch->slots) {
-        weir__add_step(lowering, &launch_step, op, accesses, count, 0);
-        return lowering->error.status;
-    }
-    weir__step *step = weir__add_step(lowering, &launch_with_slots_step, op, accesses, count,
-                                      param_count(launch) * sizeof(scalar_slot));
-    return step ? resolve_scalars(launch, step, lowering) : lowering->error.status;
+    if (launch->slots) return add_step_with_slots(lowering, launch, accesses, count);
+    weir__add_step_with_state(lowering, &launch_step, op, accesses, count, NULL);
+    return lowering->error.status;
 }
 
 static void destroy(void *object) {

@@ -12,6 +12,7 @@ enum {
     WEIR__SCRATCH = 4,    /* it is ordered, but neither needs nor makes its bytes valid */
     WEIR__ALLOW_HOST = 8, /* the step can take plain host memory here */
     WEIR__IN_BODY = 16,   /* a step in this step's body makes it: it may not happen, and is checked there */
+    WEIR__PARTLY = 32,    /* the step may write less than this, though a temp counts as written */
 };
 
 /* A root buffer, a temp, an event, all of host memory, or a slot that was left open. */
@@ -38,9 +39,8 @@ typedef struct weir__resource {
     size_t pending_accesses; /* by steps that have not retired */
     weir__block *block;
     /* While lowering; see uninitialized.h. */
-    bool fully_written;
-    weir__range_set written_ranges; /* unless it is fully written */
-    size_t saved_at_depth;
+    bool fully_written, needs_zeros;
+    struct weir__temp_contents *contents; /* NULL until a step writes only a part of it */
 } weir__resource;
 
 typedef struct {
@@ -83,18 +83,8 @@ static inline size_t weir__row_count(const weir__access *access) {
     return (weir__access_bytes(access) - access->rows->bytes) / access->rows->pitch + 1;
 }
 
-static inline weir__range weir__row(const weir__access *access, size_t row) {
-    if (!access->rows) return access->range;
-    uint64_t begin = access->range.begin + row * access->rows->pitch;
-    return (weir__range){begin, begin + access->rows->bytes};
-}
-
-static inline size_t weir__pitch(const weir__access *access) {
-    return access->rows ? access->rows->pitch : 0;
-}
-
-/* False if host memory has run out. */
-static inline bool weir__add_rows(weir__range_set *set, const weir__access *access) {
-    return weir__range_set_change_rows(set, weir__row(access, 0), weir__pitch(access),
-                                       weir__row_count(access), true);
+static inline weir__region weir__access_region(const weir__access *access) {
+    if (!access->rows) return weir__region_of(access->range);
+    return (weir__region){access->range.begin, access->rows->bytes, access->rows->pitch,
+                          weir__row_count(access)};
 }

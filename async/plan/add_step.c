@@ -20,15 +20,6 @@ static inline weir__step *append(weir__lowering *lowering, const weir__step_kind
     return step;
 }
 
-static void add_accesses(weir__step *step, const weir__access *accesses, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        weir__resource *resource = accesses[i].resource;
-        step->accesses[step->access_count++] = accesses[i];
-        resource->pending_accesses++;
-        if (!resource->first_step) resource->first_step = step;
-    }
-}
-
 static bool reads_host_memory(const weir__step *step) {
     for (uint32_t i = 0; i < step->access_count; i++)
         if (step->accesses[i].resource->kind == WEIR__HOST && step->accesses[i].mode & WEIR__READ)
@@ -36,8 +27,9 @@ static bool reads_host_memory(const weir__step *step) {
     return false;
 }
 
-weir__step *weir__add_step(weir__lowering *lowering, const weir__step_kind *kind, const weir_device_op *op,
-                           const weir__access *accesses, size_t count, size_t state_bytes) {
+weir__step *weir__add_step_with_state(weir__lowering *lowering, const weir__step_kind *kind,
+                                      const weir_device_op *op, const weir__access *accesses, size_t count,
+                                      void *state) {
     const weir__plan *plan = lowering->plan;
     if (weir__is_freezing(plan) && !kind->freezable) {
         weir_fail(&lowering->error, WEIR_ERR_UNSUPPORTED,
@@ -51,14 +43,10 @@ weir__step *weir__add_step(weir__lowering *lowering, const weir__step_kind *kind
     const weir__declared_uses *declared = lowering->at.scope->declared;
     weir__step *step = append(lowering, kind, count + (declared ? declared->count : 0));
     if (!step) return NULL;
-    if (state_bytes) {
-        step->state = weir__lower_alloc(lowering, state_bytes);
-        if (!step->state) return NULL;
-        memset(step->state, 0, state_bytes);
-    }
+    step->state = state;
     step->op = op;
-    add_accesses(step, accesses, count);
-    if (declared) add_accesses(step, declared->accesses, declared->count);
+    weir__step_add_accesses(step, accesses, count);
+    if (declared) weir__step_add_accesses(step, declared->accesses, declared->count);
     if (plan->contexts && weir__assign_step_context(lowering, step)) return NULL;
     if (plan->has_temps && weir__check_temps(lowering, step)) return NULL;
     /* An event may guard host memory. The host reads that when the step is issued, so no stream can order it.
@@ -66,6 +54,17 @@ weir__step *weir__add_step(weir__lowering *lowering, const weir__step_kind *kind
     if (plan->has_event_waits && reads_host_memory(step)) step->after_retirement = true;
     push_tail(lowering, step);
     return step;
+}
+
+weir__step *weir__add_step(weir__lowering *lowering, const weir__step_kind *kind, const weir_device_op *op,
+                           const weir__access *accesses, size_t count, size_t state_bytes) {
+    void *state = NULL;
+    if (state_bytes) {
+        state = weir__lower_alloc(lowering, state_bytes);
+        if (!state) return NULL;
+        memset(state, 0, state_bytes);
+    }
+    return weir__add_step_with_state(lowering, kind, op, accesses, count, state);
 }
 
 weir__step *weir__join_tails(weir__lowering *lowering, const weir__step *base) {

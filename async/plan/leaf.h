@@ -37,6 +37,11 @@ weir_status weir__resolve_scalar(weir__lowering *lowering, const char *slot, wei
 weir__step *weir__add_step(weir__lowering *lowering, const weir__step_kind *kind, const weir_device_op *op,
                            const weir__access *accesses, size_t count, size_t state_bytes);
 
+/* The same with a state that is ready, and lasts as long as the plan; or NULL. */
+weir__step *weir__add_step_with_state(weir__lowering *lowering, const weir__step_kind *kind,
+                                      const weir_device_op *op, const weir__access *accesses, size_t count,
+                                      void *state);
+
 /* Lowers another op in the leaf's place, with temps of its own. It must be the leaf's last call. */
 weir_status weir__lower_inline(weir__lowering *lowering, const weir_device_op *op);
 

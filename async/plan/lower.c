@@ -4,6 +4,7 @@
 #include "async/plan/add_step.h"
 #include "async/plan/assign_context.h"
 #include "async/plan/uninitialized.h"
+#include "async/plan/zero_temps.h"
 
 #include <stdio.h>
 
@@ -272,9 +273,11 @@ weir_status weir__lower(weir__plan *plan, const weir_device_op *op, const weir__
     lowering.stack = &stack;
     lowering.ops_visited = 0;
     lowering.next_context = NULL;
+    lowering.has_temps_to_zero = false;
     lowering.error.status = WEIR_OK;
 
     status = traverse(&lowering, op);
+    if (!status && lowering.has_temps_to_zero) status = weir__zero_temps(&lowering);
     if (!status && plan->contexts) status = weir__assign_remaining_contexts(&lowering);
     if (plan->has_temps) weir__end_temp_checks(plan);
     if (stack.frames != stack.local) free(stack.frames);

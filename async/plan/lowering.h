@@ -35,7 +35,7 @@ typedef struct {
     weir__step *after; /* every new step must follow it; or NULL */
     weir__step *tails; /* a stack, through `next_tail`, of the steps that nothing has been put after yet */
     size_t body_depth;
-    struct weir__saved_temp *saved_temps; /* see uninitialized.h */
+    struct weir__body_write *body_writes; /* see uninitialized.h */
 } weir__lowering_position;
 
 struct weir__lowering {
@@ -44,6 +44,7 @@ struct weir__lowering {
     struct weir__op_stack *stack; /* the lists and wrappers that have been entered */
     size_t ops_visited;
     const weir_context *next_context; /* where the next step must run, if the plan has several */
+    bool has_temps_to_zero;
     weir_error error;
 };
 

@@ -1,7 +1,7 @@
 /* A step is one piece of work in a plan, and its kind is a table of functions that say what it does. */
 #pragma once
 
-#include "async/plan/access.h"
+#include "async/plan/count.h"
 #include "core/launch/command.h"
 #include "core/stream/timeline.h"
 
@@ -20,6 +20,9 @@ typedef struct weir__edge {
     unsigned flags;
 } weir__edge;
 
+/* Gets one piece of what a step really reads or writes. Returns false to stop the visit. */
+typedef bool weir__effect_visitor(void *data, const weir__access *effect);
+
 /* Any function may be NULL. */
 typedef struct {
     const char *name;
@@ -37,11 +40,14 @@ typedef struct {
     /* For a step with scalar slots: checks it against the values of one replay. */
     weir_status (*check)(const weir__step *step, const weir__values *values, weir_error *error);
 
-    /* For a launch: its kernel; the parameter through which it reaches a resource, or NULL; and the part of
-     * an access that a WEIR_COUNT covers, which is all of it if there is none or it may vary. */
+    /* For a launch: its kernel; the parameter through which it reaches a resource, or NULL; and the count of
+     * one of its accesses. */
     const weir__function *(*function)(const weir__step *step);
     const char *(*param_name)(const weir__step *step, const weir__resource *resource);
-    weir__access (*counted_part)(const weir__step *step, const weir__access *access);
+    weir__count (*count)(const weir__step *step, const weir__access *access);
+
+    /* For a step that stands for launches, and so may touch less than its accesses. See effects.h. */
+    bool (*visit_effects)(const weir__step *step, weir__effect_visitor *visit, void *data);
 
     /* For a wait on an event: the work on explicit streams that the event comes after. */
     const weir__vector_clock *(*event_clock)(const weir__step *step);
@@ -117,6 +123,16 @@ extern const weir__step_kind weir__join_step;
 /* A step in the plan's arena that is in no list yet, with room for this many accesses; or NULL. */
 weir__step *weir__step_new(weir__plan *plan, const weir__step_kind *kind, size_t max_accesses);
 
+/* The step has room for them. */
+static inline void weir__step_add_accesses(weir__step *step, const weir__access *accesses, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        weir__resource *resource = accesses[i].resource;
+        step->accesses[step->access_count++] = accesses[i];
+        resource->pending_accesses++;
+        if (!resource->first_step) resource->first_step = step;
+    }
+}
+
 /* Puts `step` after `previous`, or first if that is NULL. */
 void weir__step_list_insert(weir__step_list *steps, weir__step *previous, weir__step *step);
 
@@ -130,6 +146,10 @@ static inline bool weir__is_for_device(const weir__step *step) {
 /* The kernel of a launch, or NULL for any other step. */
 static inline const weir__function *weir__step_function(const weir__step *step) {
     return step->kind->function ? step->kind->function(step) : NULL;
+}
+
+static inline weir__count weir__step_count(const weir__step *step, const weir__access *access) {
+    return step->kind->count ? step->kind->count(step, access) : (weir__count){0};
 }
 
 /* NULL for NULL, and for a step that is not control flow. */

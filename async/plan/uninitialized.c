@@ -1,54 +1,48 @@
 #include "async/plan/uninitialized.h"
 
-/* What had been written of a temp before the body that is being lowered. */
-typedef struct weir__saved_temp {
-    weir__resource *temp;
-    size_t saved_at_depth, count;
-    struct weir__saved_temp *next;
-    weir__range ranges[];
-} saved_temp;
+typedef struct weir__temp_contents {
+    weir__byte_set written; /* unless the temp is fully written */
+    weir__range doubtful;   /* spans the bytes that count as written, but may lie past a launch's count */
+    weir__count count; /* if one launch made them so, and its count varies: that count, from their start */
+} contents;
 
-/* Saves the temp's state at its first write in each body. */
-static bool save_temp(weir__lowering *lowering, weir__resource *temp) {
-    weir__lowering_position *at = &lowering->at;
-    if (temp->saved_at_depth == at->body_depth) return true;
-    size_t bytes = temp->written_ranges.count * sizeof(weir__range);
-    saved_temp *saved = weir__lower_alloc(lowering, sizeof *saved + bytes);
-    if (!saved) return false;
-    *saved = (saved_temp){temp, temp->saved_at_depth, temp->written_ranges.count, at->saved_temps};
-    if (bytes) memcpy(saved->ranges, temp->written_ranges.ranges, bytes);
-    at->saved_temps = saved;
-    temp->saved_at_depth = at->body_depth;
-    return true;
-}
+/* Bytes that were first written in the body that is being lowered. */
+typedef struct weir__body_write {
+    contents *temp;
+    weir__region region;
+    struct weir__body_write *next;
+} body_write;
 
-void weir__forget_body_writes(weir__lowering *lowering) {
-    for (const saved_temp *saved = lowering->at.saved_temps; saved; saved = saved->next) {
-        weir__resource *temp = saved->temp;
-        temp->fully_written = false;
-        temp->saved_at_depth = saved->saved_at_depth;
-        temp->written_ranges.count = 0;
-        for (size_t i = 0; i < saved->count; i++)
-            if (!weir__range_set_add(&temp->written_ranges, saved->ranges[i]))
-                weir__no_memory(&lowering->error);
-    }
-}
-
-/* Whether it is a real read, or a real write, of a temp that may still have unwritten bytes. */
+/* Whether it is a real read, or a real write, of a temp. */
 static bool is_relevant(const weir__access *access, unsigned mode) {
-    if (access->resource->kind != WEIR__TEMP || access->resource->fully_written) return false;
+    if (access->resource->kind != WEIR__TEMP) return false;
     return access->mode & mode && !(access->mode & (WEIR__SCRATCH | WEIR__IN_BODY));
 }
 
-static weir__access counted_part(const weir__step *step, const weir__access *access) {
-    return step->kind->counted_part ? step->kind->counted_part(step, access) : *access;
+/* What the access counts as, which for a launch with a scalar slot is all of it. */
+static weir__region assumed_part(const weir__step *step, const weir__access *access) {
+    if (step->kind->check) return weir__access_region(access);
+    weir__access part = weir__counted_part(access, weir__step_count(step, access), NULL);
+    return weir__access_region(&part);
 }
 
-static bool is_written(weir__access access) {
-    for (size_t row = 0; row < weir__row_count(&access); row++)
-        if (!weir__range_set_contains(&access.resource->written_ranges, weir__row(&access, row)))
-            return false;
-    return true;
+static bool is_written(const weir__resource *temp, weir__region region) {
+    if (temp->fully_written || weir__region_is_empty(region)) return true;
+    return temp->contents && weir__byte_set_contains(&temp->contents->written, region);
+}
+
+static void require_zeros(weir__lowering *lowering, weir__resource *temp) {
+    temp->needs_zeros = true;
+    lowering->has_temps_to_zero = true;
+}
+
+static bool may_read_doubtful_bytes(const weir__step *step, const weir__access *access) {
+    const contents *temp = access->resource->contents;
+    if (!temp || !weir__ranges_overlap(temp->doubtful, access->range)) return false;
+    weir__count count = weir__step_count(step, access);
+    if (!weir__count_varies(count))
+        return weir__ranges_overlap(temp->doubtful, weir__counted_part(access, count, NULL).range);
+    return access->range.begin != temp->doubtful.begin || !weir__counts_match(count, temp->count);
 }
 
 static weir_status refuse(const weir__step *step, const weir__access *access, weir_error *error) {
@@ -60,25 +54,92 @@ static weir_status refuse(const weir__step *step, const weir__access *access, we
         access->mode & WEIR__WRITE ? " (mark the parameter WEIR_OUT if the kernel only writes it)" : "");
 }
 
-static bool note_write(weir__lowering *lowering, weir__access written) {
-    weir__resource *temp = written.resource;
-    if (!save_temp(lowering, temp)) return false;
-    temp->fully_written = !written.rows && weir__access_bytes(&written) == temp->bytes;
-    return temp->fully_written || weir__add_rows(&temp->written_ranges, &written);
+static weir_status check_read(weir__lowering *lowering, const weir__step *step, const weir__access *access) {
+    weir__resource *temp = access->resource;
+    if (!temp->fully_written && !is_written(temp, assumed_part(step, access)))
+        return refuse(step, access, &lowering->error);
+    if (may_read_doubtful_bytes(step, access)) require_zeros(lowering, temp);
+    return WEIR_OK;
+}
+
+static contents *contents_of(weir__lowering *lowering, weir__resource *temp) {
+    if (temp->contents) return temp->contents;
+    temp->contents = weir__lower_alloc(lowering, sizeof *temp->contents);
+    if (temp->contents) *temp->contents = (contents){0};
+    return temp->contents;
+}
+
+/* For a launch with a scalar slot. */
+static bool note_doubtful_bytes(weir__lowering *lowering, const weir__step *step,
+                                const weir__access *access) {
+    weir__count count = weir__step_count(step, access);
+    weir__range doubtful = access->range;
+    if (!weir__count_varies(count)) {
+        doubtful.begin = weir__counted_part(access, count, NULL).range.end;
+        count = (weir__count){0};
+    }
+    if (is_written(access->resource, weir__region_of(doubtful))) return true;
+    contents *temp = contents_of(lowering, access->resource);
+    if (!temp) return false;
+    if (temp->doubtful.end) {
+        doubtful.begin = WEIR__MIN(doubtful.begin, temp->doubtful.begin);
+        doubtful.end = WEIR__MAX(doubtful.end, temp->doubtful.end);
+        count = (weir__count){0};
+    }
+    temp->doubtful = doubtful;
+    temp->count = count;
+    return true;
+}
+
+typedef struct {
+    weir__lowering *lowering;
+    contents *temp;
+} body_log;
+
+static bool log_body_write(void *data, weir__region region) {
+    const body_log *log = data;
+    body_write *write = weir__lower_alloc(log->lowering, sizeof *write);
+    if (!write) return false;
+    *write = (body_write){log->temp, region, log->lowering->at.body_writes};
+    log->lowering->at.body_writes = write;
+    return true;
+}
+
+static bool note_write(weir__lowering *lowering, const weir__step *step, const weir__access *access) {
+    weir__resource *temp = access->resource;
+    if (temp->fully_written) return true;
+    weir__region region = assumed_part(step, access);
+    if (is_written(temp, region)) return true;
+    if (access->mode & WEIR__PARTLY || step->kind->runs_children) require_zeros(lowering, temp);
+    if (step->kind->check && !note_doubtful_bytes(lowering, step, access)) return false;
+
+    bool in_body = lowering->at.body_depth > 0;
+    temp->fully_written = !in_body && region.width == temp->bytes;
+    if (temp->fully_written) return true;
+    body_log log = {lowering, contents_of(lowering, temp)};
+    if (!log.temp) return false;
+    if (in_body && !weir__byte_set_visit_absent(&log.temp->written, region, log_body_write, &log))
+        return false;
+    return weir__byte_set_add(&log.temp->written, region);
 }
 
 weir_status weir__check_temps(weir__lowering *lowering, const weir__step *step) {
     const weir__access *end = step->accesses + step->access_count;
     for (const weir__access *access = step->accesses; access < end; access++)
-        if (is_relevant(access, WEIR__READ) && !is_written(counted_part(step, access)))
-            return refuse(step, access, &lowering->error);
+        if (is_relevant(access, WEIR__READ) && check_read(lowering, step, access))
+            return lowering->error.status;
     for (const weir__access *access = step->accesses; access < end; access++)
-        if (is_relevant(access, WEIR__WRITE) && !note_write(lowering, counted_part(step, access)))
+        if (is_relevant(access, WEIR__WRITE) && !note_write(lowering, step, access))
             return weir__no_memory(&lowering->error);
     return WEIR_OK;
 }
 
+void weir__forget_body_writes(weir__lowering *lowering) {
+    for (const body_write *write = lowering->at.body_writes; write; write = write->next)
+        if (!weir__byte_set_remove(&write->temp->written, write->region)) weir__no_memory(&lowering->error);
+}
+
 void weir__end_temp_checks(weir__plan *plan) {
     for (weir__resource *resource = plan->resources; resource; resource = resource->next)
-        weir__range_set_free(&resource->written_ranges);
+        if (resource->contents) weir__byte_set_free(&resource->contents->written);
 }

@@ -1,5 +1,8 @@
 /* A temp starts with whatever another run left in the pool, so no step may read a byte of it before a step
- * has written it. Lowering checks that, in program order. Failures go to lowering->error. */
+ * has written it. Lowering checks that, in program order. Failures go to lowering->error.
+ *
+ * Some steps count as writing more than they may really write: a launch with a scalar slot, a replay of
+ * launches, and an and_then. If the rest could be read, the temp gets `needs_zeros`; see zero_temps.h. */
 #pragma once
 
 #include "async/plan/lowering.h"

@@ -9,6 +9,7 @@
  * Every call belongs to the runtime's thread unless it says otherwise. */
 #pragma once
 
+#include "async/plan/effects.h"
 #include "async/plan/leaf.h"
 #include "async/plan/standalone.h"
 #include "async/runtime/check.h"

@@ -5,41 +5,73 @@
 #include "async/plan/order.h"
 #include "async/sched/admit.h"
 #include "async/sched/step.h"
+#include "core/memory/buffer_check.h"
+
+#include <inttypes.h>
+#include <stdio.h>
 
 enum { MAX_DEPTH = 256 };
 
-static weir__range address_range(const weir__access *access) {
-    return (weir__range){access->resource->address + access->range.begin,
-                         access->resource->address + access->range.end};
+static weir__region address_span(const weir__access *access) {
+    cu_address start = access->resource->address;
+    return weir__region_of((weir__range){start + access->range.begin, start + access->range.end});
 }
 
-static weir_status check_step(const weir__step *step, const weir__range_set *touched,
-                              const weir__range_set *written, weir_error *error) {
-    for (uint32_t i = 0; i < step->access_count; i++) {
-        const weir__access *access = &step->accesses[i];
-        bool writes = access->mode & WEIR__WRITE;
-        if (!access->resource->inherited) continue;
-        if (weir__range_set_contains(writes ? written : touched, address_range(access))) continue;
-        return WEIR__INVALID(error, "%s: %s %s a buffer that was not declared for that",
-                             weir__run_of(step)->parent->kind->name, weir__step_name(step),
-                             writes ? "writes" : "reads");
+/* Names the buffer as its step knows it, and by its kind, type, count and address. */
+static weir_status refuse_undeclared(const weir__step *step, const weir__access *access, weir_error *error) {
+    const weir__resource *resource = access->resource;
+    const char *param = weir__step_param(step, resource);
+    char role[160] = "", elements[64] = "", address[32] = "";
+    if (param) snprintf(role, sizeof role, "'%s', ", param);
+    if (resource->kind != WEIR__TEMP)
+        snprintf(address, sizeof address, " at %#" PRIx64, (uint64_t)resource->address);
+    size_t size = weir_type_size(resource->buffer->type);
+    if (weir__access_bytes(access) != resource->bytes)
+        snprintf(elements, sizeof elements, "elements %" PRIu64 " to %" PRIu64 " of ",
+                 access->range.begin / size, (access->range.end - 1) / size);
+    return WEIR__INVALID(error, "%s: %s%s%s %s %s%s%s of %s[%zu]%s, which was not declared for that",
+                         weir__run_of(step)->parent->kind->name, step->label ? step->label : "",
+                         step->label ? ": " : "", weir__step_name(step),
+                         access->mode & WEIR__WRITE ? "writes" : "reads", role, elements,
+                         weir__kind_name(resource->kind), weir_type_name(resource->buffer->type),
+                         resource->buffer->count, address);
+}
+
+typedef struct {
+    weir__byte_set touched, written;
+} declared_bytes;
+
+/* It recurses as control flow nests, at most 16 deep. */
+static weir_status check_steps(const weir__step_list *steps, const declared_bytes *declared,
+                               weir_error *error) {
+    for (const weir__step *step = steps->first; step; step = step->next) {
+        for (const weir__access *access = step->accesses; access < step->accesses + step->access_count;
+             access++) {
+            if (!access->resource->inherited || access->mode & WEIR__IN_BODY) continue;
+            const weir__byte_set *allowed =
+                access->mode & WEIR__WRITE ? &declared->written : &declared->touched;
+            if (!weir__byte_set_contains(allowed, address_span(access)))
+                return refuse_undeclared(step, access, error);
+        }
+        const weir__control *control = weir__step_control(step);
+        if (control && check_steps(&control->body, declared, error)) return error->status;
     }
     return WEIR_OK;
 }
 
 static weir_status check_declared(const weir__run *child, weir_error *error) {
-    weir__range_set touched = {0}, written = {0};
+    if (weir__step_control(child->parent)) return WEIR_OK; /* that step has every access of its body */
+    declared_bytes declared = {0};
     weir_status status = WEIR_OK;
     for (uint32_t i = 0; !status && i < child->parent->access_count; i++) {
         const weir__access *access = &child->parent->accesses[i];
-        if (!weir__range_set_add(&touched, address_range(access)) ||
-            (access->mode & WEIR__WRITE && !weir__range_set_add(&written, address_range(access))))
+        if (!weir__byte_set_add(&declared.touched, address_span(access)) ||
+            (access->mode & WEIR__WRITE && !weir__byte_set_add(&declared.written, address_span(access))))
             status = weir__no_memory(error);
     }
-    for (const weir__step *step = child->plan.steps.first; !status && step; step = step->next)
-        status = check_step(step, &touched, &written, error);
-    weir__range_set_free(&touched);
-    weir__range_set_free(&written);
+    if (!status) status = check_steps(&child->plan.steps, &declared, error);
+    weir__byte_set_free(&declared.touched);
+    weir__byte_set_free(&declared.written);
     return status;
 }
 

@@ -42,8 +42,13 @@ typedef struct {
     weir__job job;
 } weir__host_work;
 
-/* Has `run` copy `bytes` of host memory. A small copy is made at once, and this returns true. A large one
- * goes to another thread, and the step waits for it. The run's callback waits for it too. */
+/* What copying rows on the host costs, in bytes. A short row costs as much as a cache line. */
+static inline size_t weir__copy_cost(size_t row_bytes, size_t rows) {
+    return WEIR__MAX(row_bytes, 64) * rows;
+}
+
+/* Has `run` copy host memory at a cost of `bytes`. A small copy is made at once, and this returns true. A
+ * large one goes to another thread, and the step waits for it. The run's callback waits for it too. */
 bool weir__step_copy(weir__step *step, void (*run)(weir__step *step), size_t bytes);
 
 /* Has `run` called from the completion queue, where it may call the program. It must resume the step, or

@@ -1,24 +1,11 @@
 #include "async/sched/validity.h"
 
+#include "async/plan/effects.h"
 #include "async/sched/stop.h"
 #include "core/memory/validity.h"
 
 static bool is_tracked(const weir__access *access) {
     return weir__has_memory(access->resource->kind) && !(access->mode & WEIR__SCRATCH);
-}
-
-static const weir__resource *invalid_input(const weir__step *step) {
-    for (uint32_t i = 0; i < step->access_count; i++) {
-        const weir__access *access = &step->accesses[i];
-        if (!(access->mode & WEIR__READ)) continue;
-        if (access->resource->kind == WEIR__HOST && step->host_input_missing) return access->resource;
-        if (access->mode & WEIR__IN_BODY || !is_tracked(access) ||
-            !weir__any_invalid(access->resource->buffer))
-            continue;
-        for (size_t row = 0; row < weir__row_count(access); row++)
-            if (!weir__is_valid(access->resource->buffer, weir__row(access, row))) return access->resource;
-    }
-    return NULL;
 }
 
 /* Nearly always there is nothing, and this is all that a step pays for. */
@@ -30,11 +17,30 @@ static inline bool touches_anything_invalid(const weir__step *step) {
     return false;
 }
 
+typedef struct {
+    const weir__step *step;
+    const weir__resource *invalid;
+} input_check;
+
+static bool check_input(void *data, const weir__access *effect) {
+    input_check *check = data;
+    if (!(effect->mode & WEIR__READ)) return true;
+    const weir__resource *resource = effect->resource;
+    if (resource->kind == WEIR__HOST && check->step->host_input_missing) check->invalid = resource;
+    if (is_tracked(effect) && !(effect->mode & WEIR__IN_BODY) &&
+        !weir__region_is_valid(resource->buffer, weir__access_region(effect)))
+        check->invalid = resource;
+    return !check->invalid;
+}
+
 __attribute__((noinline)) static bool check_inputs(weir__step *step) {
-    const weir__resource *invalid = invalid_input(step);
-    if (!invalid) return true;
+    input_check check = {.step = step};
+    if (weir__visit_effects(step, NULL, check_input, &check)) return true;
     weir_error error = {0};
-    weir__refuse_access(step, invalid, WEIR_ERR_DEPENDENCY, &error);
+    if (check.invalid)
+        weir__refuse_access(step, check.invalid, WEIR_ERR_DEPENDENCY, &error);
+    else
+        weir__no_memory(&error);
     weir__run_fail(weir__root_of(step), &error, NULL); /* the message has the label already */
     return false;
 }
@@ -44,17 +50,19 @@ bool weir__check_inputs_are_valid(weir__step *step) {
     return check_inputs(step);
 }
 
+static bool update_output(void *data, const weir__access *effect) {
+    const weir__step *step = data;
+    if (effect->mode & WEIR__WRITE && is_tracked(effect))
+        weir__set_validity(effect->resource->buffer, weir__access_region(effect), !step->skipped);
+    return true;
+}
+
 __attribute__((noinline)) static void update_outputs(weir__step *step) {
     if (step->skipped && weir__root_of(step)->refused) return; /* a refusal changes nothing */
     if (!step->skipped && step->kind->runs_children) return;
-    for (uint32_t i = 0; i < step->access_count; i++) {
-        const weir__access *access = &step->accesses[i];
-        if (!(access->mode & WEIR__WRITE) || !is_tracked(access)) continue;
-        weir_buffer *root = access->resource->buffer;
-        if (step->skipped || weir__any_invalid(root))
-            weir__set_validity(root, weir__row(access, 0), weir__pitch(access), weir__row_count(access),
-                               !step->skipped);
-    }
+    if (weir__visit_effects(step, NULL, update_output, step) || !step->skipped) return;
+    /* With no memory to find its effects, all that it might have written is invalid. */
+    for (uint32_t i = 0; i < step->access_count; i++) update_output(step, &step->accesses[i]);
 }
 
 void weir__update_validity(weir__step *step) {

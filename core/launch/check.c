@@ -53,7 +53,7 @@ weir_status weir__check_shape(const weir__function *function, weir_launch *launc
 weir_status weir__check_count(const weir__function *function, const weir__param *param, const weir_arg *args,
                               size_t bytes, weir_error *error) {
     if (!param->term_count) return WEIR_OK;
-    size_t needed, size = param->type ? weir_type_size(param->type) : 1, needed_bytes;
+    size_t needed, size = weir__element_size(param), needed_bytes;
     if (!weir__param_count(param, args, &needed))
         return WEIR__REFUSE_PARAM("has a count that %s", "is negative, overflows or divides by zero");
     if (!__builtin_mul_overflow(needed, size, &needed_bytes) && needed_bytes <= bytes) return WEIR_OK;

@@ -20,7 +20,7 @@ static void free_buffer(weir_buffer *buffer) {
         weir_memory memory = buffer->managed ? WEIR_MEMORY_MANAGED : (weir_memory)buffer->kind;
         WEIR__ASSERT(!buffer->usage.claims || weir__forked());
         weir__pool_give(&buffer->context->pools[memory], buffer->block);
-        weir__range_set_free(&buffer->usage.invalid);
+        weir__byte_set_free(&buffer->usage.invalid);
         pthread_mutex_destroy(&buffer->usage.lock);
         weir_unref(buffer->context);
     }

@@ -2,7 +2,7 @@
  * only `sealed` and `usage` ever change. */
 #pragma once
 
-#include "core/base/range_set.h"
+#include "core/base/byte_set.h"
 #include "core/memory/pool.h"
 
 #include <weir/buffer.h>
@@ -27,7 +27,7 @@ typedef struct {
     size_t claims, write_claims;
     atomic_bool any_invalid;
     bool all_invalid; /* there was no memory to note a range */
-    weir__range_set invalid;
+    weir__byte_set invalid;
 } weir__usage;
 
 struct weir_buffer {

@@ -4,24 +4,26 @@
 #include "core/memory/buffer_check.h"
 #include "core/memory/claim.h"
 
-bool weir__is_valid(weir_buffer *root, weir__range range) {
-    if (!weir__any_invalid(root) || range.begin == range.end) return true;
+bool weir__region_is_valid(weir_buffer *root, weir__region region) {
+    if (!weir__any_invalid(root) || weir__region_is_empty(region)) return true;
     pthread_mutex_lock(&root->usage.lock);
-    bool valid = !root->usage.all_invalid && !weir__range_set_overlaps(&root->usage.invalid, range);
+    bool valid = !root->usage.all_invalid && !weir__byte_set_overlaps(&root->usage.invalid, region);
     pthread_mutex_unlock(&root->usage.lock);
     return valid;
 }
 
-bool weir__set_validity(weir_buffer *root, weir__range first, uint64_t pitch, size_t count, bool valid) {
-    if (first.begin == first.end || (valid && !weir__any_invalid(root))) return true;
+bool weir__set_validity(weir_buffer *root, weir__region region, bool valid) {
+    if (weir__region_is_empty(region) || (valid && !weir__any_invalid(root))) return true;
     weir__usage *usage = &root->usage;
     pthread_mutex_lock(&usage->lock);
     if (usage->all_invalid)
-        usage->all_invalid = !weir__range_set_add(&usage->invalid, weir__buffer_range(root));
-    bool done =
-        !usage->all_invalid && weir__range_set_change_rows(&usage->invalid, first, pitch, count, !valid);
+        usage->all_invalid = !weir__byte_set_add(&usage->invalid, weir__region_of(weir__buffer_range(root)));
+    bool done = false;
+    if (!usage->all_invalid)
+        done = valid ? weir__byte_set_remove(&usage->invalid, region)
+                     : weir__byte_set_add(&usage->invalid, region);
     if (!done && !valid) usage->all_invalid = true;
-    atomic_store(&usage->any_invalid, usage->all_invalid || usage->invalid.count);
+    atomic_store(&usage->any_invalid, usage->all_invalid || usage->invalid.band_count);
     pthread_mutex_unlock(&usage->lock);
     return done;
 }

@@ -40,6 +40,11 @@ static inline bool weir__is_opaque(const weir__param *param) {
     return !param->mode && (!param->type || param->type > WEIR_BUFFER);
 }
 
+/* The bytes in each unit of a buffer parameter's count. */
+static inline size_t weir__element_size(const weir__param *param) {
+    return param->type ? weir_type_size(param->type) : 1;
+}
+
 /* Works out the rest from the parameters' types and sizes. */
 void weir__signature_lay_out(weir__signature *signature);
 

@@ -20,7 +20,7 @@ weir_status weir_stream_prefetch(weir_stream *stream, weir_buffer *buffer, weir_
         status = weir__check_memory(buffer, stream->context, WEIR__READ, "prefetch: the buffer", error);
     if (!status) status = weir__check_prefetch(buffer->root, to, error);
     if (status) return status;
-    const weir__use use = {buffer, WEIR__READ, "buffer"};
+    const weir__use use = {buffer, WEIR__READ, "buffer", 0};
     return weir__stream_submit(stream,
                                &(weir__stream_work){.name = "prefetch",
                                                     .uses = &use,

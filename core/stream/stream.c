@@ -149,12 +149,17 @@ weir_status weir__stream_check(weir_stream *stream, weir_error *error) {
     return stream ? weir__context_check(stream->context, error) : WEIR__INVALID(error, "the stream is NULL");
 }
 
+static weir__range counted_range(const weir__use *use) {
+    weir__range range = weir__buffer_range(use->buffer);
+    range.end -= use->past_count;
+    return range;
+}
+
 static weir_status hold_buffer(weir_stream *stream, const weir__use *use) {
     weir_buffer *root = use->buffer->root;
     bool writes = use->mode & WEIR__WRITE;
     hold held = {stream->timeline.issued + 1, root, writes || !weir__is_sealed(root), writes};
-    if (use->mode & WEIR__READ && !weir__is_valid(root, weir__buffer_range(use->buffer)))
-        return WEIR_ERR_DEPENDENCY;
+    if (use->mode & WEIR__READ && !weir__is_valid(root, counted_range(use))) return WEIR_ERR_DEPENDENCY;
     weir__timestamp use_time = {stream->id, held.sequence};
     weir_status status = held.claimed ? weir__try_claim(root, use_time, writes, &stream->clock) : WEIR_OK;
     if (status) return status;
@@ -190,7 +195,7 @@ static weir_status try_submit(weir_stream *stream, const weir__stream_work *work
     }
     for (size_t i = 0; !status && i < work->use_count; i++)
         if (work->uses[i].mode == WEIR__WRITE)
-            weir__validate(work->uses[i].buffer->root, weir__buffer_range(work->uses[i].buffer));
+            weir__validate(work->uses[i].buffer->root, counted_range(&work->uses[i]));
     if (stream->tail && !stream->context->driver->EventRecord(stream->tail, stream->timeline.raw))
         stream->tail_sequence = stream->timeline.issued;
     if (stream->timeline.issued - stream->timeline.marked >= WORK_BETWEEN_MARKS)
@@ -217,7 +222,7 @@ weir_status weir_stream_hold(weir_stream *stream, weir_buffer *buffer, weir_erro
     if (!status)
         status = weir__check_memory(buffer, stream->context, WEIR__READ, "the buffer to hold", error);
     if (status) return status;
-    const weir__use use = {buffer, weir__is_sealed(buffer) ? WEIR__READ : WEIR__READ_WRITE, "buffer"};
+    const weir__use use = {buffer, weir__is_sealed(buffer) ? WEIR__READ : WEIR__READ_WRITE, "buffer", 0};
     return weir__stream_submit(
         stream,
         &(weir__stream_work){.name = "hold", .uses = &use, .use_count = 1, .enqueue = enqueue_nothing},

@@ -30,6 +30,7 @@ typedef struct {
     weir_buffer *buffer;
     unsigned mode;
     const char *param; /* its name in messages */
+    size_t past_count; /* bytes at its end that a kernel's count leaves out */
 } weir__use;
 
 /* Work for an explicit stream, with what must be kept until it has ended. */

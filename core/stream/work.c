@@ -26,6 +26,12 @@ static weir_status submit(weir_stream *stream, const char *name, weir__command *
                                error);
 }
 
+static size_t bytes_past_count(const weir__param *param, const weir_arg *args, weir_arg arg) {
+    size_t count;
+    if (arg.type != WEIR_BUFFER || !param->term_count || !weir__param_count(param, args, &count)) return 0;
+    return arg.as.buffer->bytes - count * weir__element_size(param);
+}
+
 static weir_status launch_function(weir_stream *stream, weir_module *module, const weir__function *function,
                                    weir_launch launch, const weir_arg *args, size_t arg_count,
                                    weir_error *error) {
@@ -48,7 +54,8 @@ static weir_status launch_function(weir_stream *stream, weir_module *module, con
         for (size_t nth = 0; nth < weir__arg_buffer_count(args[i]); nth++) {
             weir_buffer *buffer = weir__arg_buffer(args[i], nth);
             addresses[use_count] = buffer->root->address ? weir__buffer_address(buffer) : 0;
-            uses[use_count++] = (weir__use){buffer, weir__arg_mode(param, args[i], nth), param->name};
+            uses[use_count++] = (weir__use){buffer, weir__arg_mode(param, args[i], nth), param->name,
+                                            bytes_past_count(param, args, args[i])};
         }
         weir__command_set(&command, i, args[i], own);
     }
@@ -75,7 +82,7 @@ weir_status weir_stream_copy(weir_stream *stream, weir_buffer *to, weir_buffer *
     if (status) return status;
     weir__command command;
     weir__command_copy(&command, weir__buffer_address(to), weir__buffer_address(from), to->bytes);
-    const weir__use uses[] = {{to, WEIR__WRITE, "to"}, {from, WEIR__READ, "from"}};
+    const weir__use uses[] = {{to, WEIR__WRITE, "to", 0}, {from, WEIR__READ, "from", 0}};
     return submit(stream, "copy", &command, uses, 2, NULL, error);
 }
 
@@ -85,5 +92,5 @@ weir_status weir_stream_fill(weir_stream *stream, weir_buffer *to, weir_arg valu
     if (status) return status;
     weir__command command;
     weir__command_fill(&command, weir__buffer_address(to), to->bytes, value);
-    return submit(stream, "fill", &command, &(weir__use){to, WEIR__WRITE, "to"}, 1, NULL, error);
+    return submit(stream, "fill", &command, &(weir__use){to, WEIR__WRITE, "to", 0}, 1, NULL, error);
 }

@@ -2,78 +2,98 @@
 
 enum { MAX_SEPARATE_ROWS = 16 };
 
-/* Adds to the reads whatever of the range the graph has not written yet. */
-static bool add_unwritten(weir__operand *operand, weir__range range) {
-    const weir__range_set *written = &operand->writes;
-    for (size_t i = weir__range_set_find(written, range.begin);
-         i < written->count && written->ranges[i].begin < range.end; i++) {
-        if (!weir__range_set_add(&operand->reads, (weir__range){range.begin, written->ranges[i].begin}))
-            return false;
-        range.begin = written->ranges[i].end;
-    }
-    return weir__range_set_add(&operand->reads, range);
+bool weir__touched_add(weir__touched *touched, const weir__access *access, unsigned mode) {
+    weir__region region = weir__access_region(access);
+    /* A read that is marked as scratch, as by a launch of no threads, touches nothing. */
+    if (access->mode & WEIR__SCRATCH)
+        return mode == WEIR__READ || weir__byte_set_add(&touched->scratch, region);
+    if (mode == WEIR__WRITE) return weir__byte_set_add(&touched->writes, region);
+    return weir__byte_set_visit_absent(&touched->writes, region, weir__add_to_byte_set, &touched->reads);
 }
 
-static bool add_rows(weir__operand *operand, const weir__access *access, unsigned mode) {
-    if (access->mode & WEIR__SCRATCH) return weir__add_rows(&operand->scratch, access);
-    if (mode == WEIR__WRITE) return weir__add_rows(&operand->writes, access);
-    if (!weir__range_set_overlaps(&operand->writes, access->range))
-        return weir__add_rows(&operand->reads, access);
-    for (size_t row = 0; row < weir__row_count(access); row++)
-        if (!add_unwritten(operand, weir__row(access, row))) return false;
-    return true;
+void weir__touched_free(weir__touched *touched) {
+    weir__byte_set_free(&touched->reads);
+    weir__byte_set_free(&touched->writes);
+    weir__byte_set_free(&touched->scratch);
 }
 
-/* How many ranges from `first` on are evenly spaced and of one length, as the rows of a 2D copy are. */
-static size_t count_rows(const weir__range_set *set, size_t first) {
-    const weir__range *ranges = set->ranges;
-    if (first + 1 == set->count) return 1;
-    uint64_t pitch = ranges[first + 1].begin - ranges[first].begin;
-    size_t last = first;
-    while (last + 1 < set->count && ranges[last + 1].begin == ranges[last].begin + pitch &&
-           ranges[last + 1].end == ranges[last].end + pitch)
-        last++;
-    return last - first + 1;
-}
+/* Turns a set into an operand's accesses of one mode. */
+typedef struct {
+    weir__operand *operand;
+    weir__arena *arena;
+    unsigned mode;
+    weir__region pending; /* rows that the next part may continue */
+} access_list;
 
-static bool add_access(weir__operand *operand, weir__arena *arena, const weir__range *ranges,
-                       size_t row_count, unsigned mode) {
-    size_t row_bytes = ranges[0].end - ranges[0].begin;
-    weir__access access = {.range = {ranges[0].begin, ranges[row_count - 1].end}, .mode = mode};
-    if (row_count > 1) {
-        weir__rows *rows = WEIR__TAKE(arena, weir__rows, 1);
+static bool add_access(const access_list *list, weir__region region) {
+    weir__operand *operand = list->operand;
+    weir__access access = {.range = weir__region_span(region), .mode = list->mode};
+    if (region.rows > 1) {
+        weir__rows *rows = WEIR__TAKE(list->arena, weir__rows, 1);
         if (!rows) return false;
-        *rows = (weir__rows){row_bytes, ranges[1].begin - ranges[0].begin};
+        *rows = (weir__rows){region.width, region.pitch};
         access.rows = rows;
     }
     if (!WEIR__RESERVE(operand->accesses, operand->access_capacity, operand->access_count + 1)) return false;
     operand->accesses[operand->access_count++] = access;
-    if (mode == WEIR__READ) operand->bytes_read += row_bytes * row_count;
-    if (mode == WEIR__WRITE) operand->bytes_written += row_bytes * row_count;
-    return true;
-}
-
-/* Many rows become one access, which is ordered by its whole span. A few are better ordered one by one. */
-static bool add_accesses(weir__operand *operand, weir__arena *arena, const weir__range_set *set,
-                         unsigned mode) {
-    for (size_t first = 0; first < set->count;) {
-        size_t row_count = count_rows(set, first);
-        if (row_count <= MAX_SEPARATE_ROWS) row_count = 1;
-        if (!add_access(operand, arena, &set->ranges[first], row_count, mode)) return false;
-        first += row_count;
+    if (list->mode & WEIR__SCRATCH) return true;
+    size_t bytes = region.width * region.rows, cost = weir__copy_cost(region.width, region.rows);
+    if (list->mode & WEIR__READ) {
+        operand->bytes_read += bytes;
+        operand->cost_in += cost;
+    } else {
+        operand->bytes_written += bytes;
+        operand->cost_out += cost;
     }
     return true;
 }
 
+/* Many rows become one access, which is ordered by its whole span. A few are better ordered one by one. */
+static bool add_pending(const access_list *list) {
+    if (list->pending.rows > MAX_SEPARATE_ROWS) return add_access(list, list->pending);
+    for (uint64_t row = 0; row < list->pending.rows; row++)
+        if (!add_access(list, weir__region_of(weir__region_row(list->pending, row)))) return false;
+    return true;
+}
+
+/* Ranges of one length that are evenly spaced count as rows too. */
+static bool add_part(void *data, weir__region part) {
+    access_list *list = data;
+    weir__region *pending = &list->pending;
+    if (pending->rows && part.rows == 1 && part.width == pending->width && part.begin > pending->begin) {
+        if (pending->rows == 1) pending->pitch = part.begin - pending->begin;
+        if (part.begin == weir__region_row(*pending, pending->rows).begin) {
+            pending->rows++;
+            return true;
+        }
+    }
+    if (!add_pending(list)) return false;
+    *pending = part;
+    return true;
+}
+
+static bool add_accesses(weir__operand *operand, weir__arena *arena, weir__byte_set *set, unsigned mode) {
+    access_list list = {.operand = operand, .arena = arena, .mode = mode};
+    weir__byte_set_compact(set);
+    return weir__byte_set_visit_present(set, WEIR__ALL_BYTES, add_part, &list) && add_pending(&list);
+}
+
 static bool list_accesses(weir__operand *operand, weir__arena *arena) {
-    if (!add_accesses(operand, arena, &operand->reads, WEIR__READ) ||
-        !add_accesses(operand, arena, &operand->writes, WEIR__WRITE) ||
-        !add_accesses(operand, arena, &operand->scratch, WEIR__WRITE | WEIR__SCRATCH))
+    weir__touched *touched = &operand->touched;
+    unsigned write_mode = WEIR__WRITE | (operand->writes_less ? WEIR__PARTLY : 0);
+    if (!add_accesses(operand, arena, &touched->reads, WEIR__READ) ||
+        !add_accesses(operand, arena, &touched->writes, write_mode) ||
+        !add_accesses(operand, arena, &touched->scratch, WEIR__WRITE | WEIR__SCRATCH))
         return false;
     if (operand->access_count || weir__is_scalar(operand)) return true;
     /* A temp gets its memory from being accessed, and the graph needs an address even if it touches no byte.
      */
-    return add_access(operand, arena, &(weir__range){0}, 1, WEIR__READ);
+    return add_access(&(access_list){operand, arena, WEIR__READ, {0}}, weir__region_of((weir__range){0}));
+}
+
+static bool may_touch_less(const weir__step *step, const weir__access *access) {
+    weir__count count = weir__step_count(step, access);
+    return weir__count_varies(count) || weir__counted_part(access, count, NULL).range.end < access->range.end;
 }
 
 static bool add_user(weir__operand *operand, const weir__node *nodes, uint32_t node, bool writes) {
@@ -96,9 +116,9 @@ static bool add_node(weir__footprint *footprint, const weir__dag *dag, uint32_t 
              access++) {
             weir__operand *operand = operand_of[access->resource->index];
             if (!operand || !(access->mode & mode)) continue;
-            /* A read that is marked as scratch, as by a launch of no threads, touches nothing. */
-            bool touches = access->mode & WEIR__WRITE || !(access->mode & WEIR__SCRATCH);
-            if (touches && outermost && !add_rows(operand, access, mode)) return false;
+            if (outermost && !weir__touched_add(&operand->touched, access, mode)) return false;
+            bool *touches_less = mode == WEIR__READ ? &operand->reads_less : &operand->writes_less;
+            if (may_touch_less(step, access)) *touches_less = true;
             if (!add_user(operand, dag->nodes, node, mode == WEIR__WRITE)) return false;
         }
     }
@@ -145,9 +165,7 @@ bool weir__footprint_find(weir__footprint *footprint, const weir__dag *dag) {
 
 void weir__footprint_free(weir__footprint *footprint) {
     for (size_t i = 0; i < footprint->operand_count; i++) {
-        weir__range_set_free(&footprint->operands[i].reads);
-        weir__range_set_free(&footprint->operands[i].writes);
-        weir__range_set_free(&footprint->operands[i].scratch);
+        weir__touched_free(&footprint->operands[i].touched);
         free(footprint->operands[i].accesses);
         free(footprint->operands[i].users);
     }

@@ -3,13 +3,25 @@
 
 #include "graph/compile/dag.h"
 
+/* What a sequence of steps reads and writes in one resource. Starts as {0}. */
+typedef struct {
+    weir__byte_set reads; /* before they have written them */
+    weir__byte_set writes, scratch;
+} weir__touched;
+
+/* Adds the reading or the writing of an access, as `mode` says. Add all of a step's reads before its writes.
+ * False if host memory has run out. */
+bool weir__touched_add(weir__touched *touched, const weir__access *access, unsigned mode);
+void weir__touched_free(weir__touched *touched);
+
 /* Something outside the graph that a replay touches: a slot, or an unsealed buffer that the graph holds. */
 typedef struct {
     const weir__resource *resource;
-    weir__range_set reads; /* before the graph has written them */
-    weir__range_set writes, scratch;
+    weir__touched touched;
     weir__access *accesses; /* the same, with no resource: a replay moves them to where the operand lies */
     size_t access_count, access_capacity, bytes_read, bytes_written;
+    size_t cost_in, cost_out;     /* of copying what it reads, and what it writes; see weir__copy_cost() */
+    bool reads_less, writes_less; /* than its accesses say, for some values of its launches' counts */
     struct weir__operand_use {
         uint32_t node;
         bool writes;

@@ -54,6 +54,13 @@ struct weir_graph {
     _Atomic uint64_t counters[WEIR_GRAPH_REBUILDS + 1];
 };
 
+/* One replay's scalars, which are given by operand, as values that last until the next call. */
+static inline weir__values weir__graph_scalars(weir_graph *graph, const weir_arg *scalars) {
+    for (size_t i = 0; i < graph->footprint.slot_count; i++)
+        graph->scalars_to_check[graph->footprint.operands[i].resource->index] = scalars[i];
+    return (weir__values){.scalars = graph->scalars_to_check};
+}
+
 static inline void weir__graph_count(weir_graph *graph, weir_graph_counter_id counter, uint64_t more) {
     atomic_fetch_add_explicit(&graph->counters[counter], more, memory_order_relaxed);
 }

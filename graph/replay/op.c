@@ -17,12 +17,10 @@ static weir_status locate_operand(weir__lowering *lowering, const weir__operand 
 
 static weir_status check_scalars(weir_graph *graph, const weir_arg *scalars, weir_error *error) {
     if (!graph->footprint.scalar_node_count) return WEIR_OK;
-    for (size_t i = 0; i < graph->footprint.slot_count; i++)
-        graph->scalars_to_check[graph->footprint.operands[i].resource->index] = scalars[i];
+    const weir__values values = weir__graph_scalars(graph, scalars);
     for (size_t i = 0; i < graph->footprint.scalar_node_count; i++) {
         const weir__step *step = graph->dag.nodes[graph->footprint.scalar_nodes[i]].step;
-        weir_status status =
-            step->kind->check(step, &(weir__values){.scalars = graph->scalars_to_check}, error);
+        weir_status status = step->kind->check(step, &values, error);
         if (status) return status;
     }
     return WEIR_OK;
@@ -39,8 +37,8 @@ static void list_accesses(const weir_graph *graph, weir__replay *replay, weir__a
             access->range.end += location->range.begin;
         }
         if (!location->resource || location->resource->kind != WEIR__HOST) continue;
-        replay->bytes_in += operand->bytes_read;
-        replay->bytes_out += operand->bytes_written;
+        replay->cost_in += operand->cost_in;
+        replay->cost_out += operand->cost_out;
     }
 }
 
@@ -64,7 +62,7 @@ static weir_status lower(const weir_device_op *op, weir__lowering *lowering) {
 
     weir__replay replay = {.locations = locations, .scalars = scalars};
     list_accesses(graph, &replay, accesses);
-    const weir__step_kind *kind = replay.bytes_out ? &weir__replay_to_host_step : &weir__replay_step;
+    const weir__step_kind *kind = replay.cost_out ? &weir__replay_to_host_step : &weir__replay_step;
     weir__step *step =
         weir__add_step(lowering, kind, op, accesses, graph->footprint.access_count, sizeof replay);
     if (step) *(weir__replay *)step->state = replay;

@@ -13,24 +13,24 @@ static uint64_t start_of(bound_operand bound) {
     return bound.location->resource->tracker_base + bound.location->range.begin;
 }
 
-static bool sets_overlap(const weir__range_set *a, uint64_t a_start, const weir__range_set *b,
-                         uint64_t b_start) {
-    for (size_t i = 0; i < a->count; i++) {
-        uint64_t begin = a_start + a->ranges[i].begin, end = a_start + a->ranges[i].end;
-        if (end > b_start &&
-            weir__range_set_overlaps(b, (weir__range){WEIR__MAX(begin, b_start) - b_start, end - b_start}))
-            return true;
-    }
-    return false;
+static bool touches_any(const weir__touched *touched, weir__region region) {
+    return weir__byte_set_overlaps(&touched->reads, region) ||
+           weir__byte_set_overlaps(&touched->writes, region) ||
+           weir__byte_set_overlaps(&touched->scratch, region);
 }
 
 static bool writes_over(bound_operand writer, bound_operand other) {
-    const weir__range_set *written[] = {&writer.operand->writes, &writer.operand->scratch};
-    const weir__range_set *touched[] = {&other.operand->reads, &other.operand->writes,
-                                        &other.operand->scratch};
-    for (size_t i = 0; i < WEIR__LENGTH(written); i++)
-        for (size_t j = 0; j < WEIR__LENGTH(touched); j++)
-            if (sets_overlap(written[i], start_of(writer), touched[j], start_of(other))) return true;
+    for (size_t a = 0; a < writer.operand->access_count; a++) {
+        const weir__access *access = &writer.operand->accesses[a];
+        if (!(access->mode & WEIR__WRITE)) continue;
+        weir__region written = weir__access_region(access), parts[WEIR__MAX_CLIPPED];
+        written.begin += start_of(writer);
+        size_t count = weir__region_clip(written, (weir__range){start_of(other), UINT64_MAX}, parts);
+        for (size_t i = 0; i < count; i++) {
+            parts[i].begin -= start_of(other);
+            if (touches_any(&other.operand->touched, parts[i])) return true;
+        }
+    }
     return false;
 }
 

@@ -1,13 +1,10 @@
 #include "graph/replay/step.h"
 
 #include "core/context/driver_status.h"
+#include "graph/replay/effects.h"
 #include "graph/replay/instance.h"
 
 #include <string.h>
-
-static weir_graph *graph_of(const weir__step *step) {
-    return ((const weir__replay_op *)step->op)->graph;
-}
 
 static bool has_buffers_of(const weir__instance *instance, const weir__replay *replay) {
     for (size_t i = 0; i < instance->graph->footprint.slot_count; i++) {
@@ -32,7 +29,7 @@ static weir__instance *choose_idle(weir_graph *graph, const weir__replay *replay
 }
 
 static bool take_instance(weir__step *step) {
-    weir_graph *graph = graph_of(step);
+    weir_graph *graph = weir__graph_of(step);
     weir__replay *replay = step->state;
     if (replay->instance) return true;
     /* Replays that would only wait on the device leave some instances for those that can run. */
@@ -49,7 +46,7 @@ static bool take_instance(weir__step *step) {
 }
 
 static void release_instance(weir__step *step) {
-    weir_graph *graph = graph_of(step);
+    weir_graph *graph = weir__graph_of(step);
     weir__instance *instance = ((weir__replay *)step->state)->instance;
     if (!instance) return;
     WEIR__ASSERT(graph->in_use > 0 && graph->in_use <= graph->usable);
@@ -88,13 +85,13 @@ static void set_wanted_values(const weir__replay *replay) {
 
 static void build(weir__step *step) {
     const weir__replay *replay = step->state;
-    WEIR__USE_CONTEXT(graph_of(step)->context);
+    WEIR__USE_CONTEXT(weir__graph_of(step)->context);
     weir__instance_build(replay->instance, replay->build_error);
 }
 
 static void after_build(weir__step *step) {
     weir__replay *replay = step->state;
-    weir_graph *graph = graph_of(step);
+    weir_graph *graph = weir__graph_of(step);
     weir_status status = replay->build_error->status;
     bool is_extra = !replay->instance->was_built && atomic_load(&graph->counters[WEIR_GRAPH_INSTANCES]);
     if (!status) {
@@ -122,7 +119,7 @@ static bool update_instance(weir__step *step) {
     }
     *replay->build_error = (weir_error){0};
     /* A capture calls the program, which a replay may do only on the runtime's thread. */
-    bool calls_program = graph_of(step)->dag.captures;
+    bool calls_program = weir__graph_of(step)->dag.captures;
     weir__step_build(step, build, after_build, calls_program);
     return false;
 }
@@ -133,34 +130,43 @@ static bool abandon(weir__step *step) {
     return false;
 }
 
-static void copy_slots(const weir__replay *replay, bool inward) {
+static void copy_rows(cu_address to, cu_address from, weir__region region) {
+    for (uint64_t row = 0; row < region.rows; row++) {
+        uint64_t offset = weir__region_row(region, row).begin;
+        memcpy(weir__pointer(to + offset), weir__pointer(from + offset), region.width);
+    }
+}
+
+/* Copies what the graph reads into staging, or what it writes out of it. */
+static void copy_slots(const weir__replay *replay, unsigned mode) {
     const weir__instance *instance = replay->instance;
     for (size_t i = 0; i < instance->graph->footprint.slot_count; i++) {
         const weir__access *location = &replay->locations[i];
+        const weir__operand *operand = &instance->graph->footprint.operands[i];
         if (!location->resource || location->resource->kind != WEIR__HOST) continue;
-        const weir__range_set *set = inward ? &instance->graph->footprint.operands[i].reads
-                                            : &instance->graph->footprint.operands[i].writes;
-        for (size_t r = 0; r < set->count; r++) {
-            void *staged = weir__pointer(instance->slots[i].staging->address + set->ranges[r].begin);
-            void *plain = weir__pointer(weir__address(location, NULL) + set->ranges[r].begin);
-            size_t bytes = set->ranges[r].end - set->ranges[r].begin;
-            if (inward)
-                memcpy(staged, plain, bytes);
+        cu_address staged = device_address(location, &instance->slots[i]),
+                   plain = weir__address(location, NULL);
+        for (size_t a = 0; a < operand->access_count; a++) {
+            const weir__access *access = &operand->accesses[a];
+            if (!(access->mode & mode) || access->mode & WEIR__SCRATCH || !weir__access_bytes(access))
+                continue;
+            if (mode == WEIR__READ)
+                copy_rows(staged, plain, weir__access_region(access));
             else
-                memcpy(plain, staged, bytes);
+                copy_rows(plain, staged, weir__access_region(access));
         }
     }
 }
 
 static void copy_in(weir__step *step) {
     weir__replay *replay = step->state;
-    copy_slots(replay, true);
+    copy_slots(replay, WEIR__READ);
     replay->copied_in = true;
 }
 
 static void copy_out(weir__step *step) {
     weir__replay *replay = step->state;
-    copy_slots(replay, false);
+    copy_slots(replay, WEIR__WRITE);
     replay->copied_out = true;
 }
 
@@ -168,7 +174,7 @@ static bool prepare(weir__step *step) {
     const weir__replay *replay = step->state;
     if (!take_instance(step) || !update_instance(step)) return false;
     if (replay->copied_in) return true;
-    return weir__step_copy(step, copy_in, replay->bytes_in);
+    return weir__step_copy(step, copy_in, replay->cost_in);
 }
 
 static atomic_uint *flag_of(const weir__step *step) {
@@ -177,7 +183,7 @@ static atomic_uint *flag_of(const weir__step *step) {
 
 static weir_status launch(weir__step *step, const weir__values *values, cu_stream stream, weir_error *error) {
     (void)values;
-    weir_graph *graph = graph_of(step);
+    weir_graph *graph = weir__graph_of(step);
     atomic_store_explicit(flag_of(step), 0, memory_order_relaxed);
     cu_result result =
         graph->context->driver->GraphLaunch(((weir__replay *)step->state)->instance->exec, stream);
@@ -185,7 +191,7 @@ static weir_status launch(weir__step *step, const weir__values *values, cu_strea
 }
 
 static void after_launch(weir__step *step, weir__timeline *timeline) {
-    weir_graph *graph = graph_of(step);
+    weir_graph *graph = weir__graph_of(step);
     if (graph->signals) weir__timeline_add_mark(timeline, flag_of(step), 1);
     weir__graph_count(graph, WEIR_GRAPH_REPLAYS, 1);
 }
@@ -193,12 +199,12 @@ static void after_launch(weir__step *step, weir__timeline *timeline) {
 static bool finish(weir__step *step) {
     const weir__replay *replay = step->state;
     if (replay->copied_out) return true;
-    return weir__step_copy(step, copy_out, replay->bytes_out);
+    return weir__step_copy(step, copy_out, replay->cost_out);
 }
 
 #define REPLAY_STEP                                                                                    \
     .name = "replay", .prepare = prepare, .enqueue = launch, .issued = after_launch, .finish = finish, \
-    .abandon = abandon, .release = release_instance
+    .abandon = abandon, .release = release_instance, .visit_effects = weir__visit_replay_effects
 
 const weir__step_kind weir__replay_step = {REPLAY_STEP};
 const weir__step_kind weir__replay_to_host_step = {REPLAY_STEP, .writes_host_late = true};

@@ -7,6 +7,8 @@ void add_failure_case_tests(Suite *suite);
 void add_arena_tests(Suite *suite);
 void add_control_tests(Suite *suite);
 void add_driver_rules_tests(Suite *suite);
+void add_count_tests(Suite *suite);
+void add_rows_tests(Suite *suite);
 void add_on_stream_tests(Suite *suite);
 void add_thread_tests(Suite *suite);
 
@@ -19,6 +21,8 @@ int main(void) {
     add_arena_tests(suite);
     add_control_tests(suite);
     add_driver_rules_tests(suite);
+    add_count_tests(suite);
+    add_rows_tests(suite);
     add_on_stream_tests(suite);
     add_thread_tests(suite);
     return run_suite(suite, false);

@@ -1,0 +1,23 @@
+/* A replay's op, and the state of its step. */
+#pragma once
+
+#include "graph/replay/graph.h"
+
+typedef struct {
+    weir_device_op op;
+    weir_graph *graph;
+} weir__replay_op;
+
+typedef struct {
+    weir__host_work work;
+    const weir__access *locations; /* where each of the graph's operands lies in this replay */
+    const weir_arg *scalars;       /* by operand */
+    size_t cost_in, cost_out;      /* of copying host memory */
+    weir__instance *instance;
+    weir_error *build_error;
+    bool has_values, copied_in, copied_out;
+} weir__replay;
+
+static inline weir_graph *weir__graph_of(const weir__step *step) {
+    return ((const weir__replay_op *)step->op)->graph;
+}

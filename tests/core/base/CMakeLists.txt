@@ -1,0 +1,1 @@
+weir_suite(byte_set byte_set_test.c)
