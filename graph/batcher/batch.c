@@ -101,12 +101,19 @@ static void on_done(weir_future *future, const weir_error *error, void *data) {
     }
 }
 
-static void on_retired(void *data) {
-    weir__batch *batch = data;
+static void finish(weir__batch *batch) {
     weir_batcher *batcher = batch->batcher;
     batcher->running--;
     weir__list_append(&batcher->finished_batches, &batch->link);
     weir__batcher_wake(batcher);
+}
+
+static void on_retired(void *data) {
+    weir__batch *batch = data;
+    weir_batcher *batcher = batch->batcher;
+    weir__batcher_count(batcher, WEIR_BATCHER_ENDED_BATCHES, 1);
+    if (batch->binds != batcher->binds) weir__batcher_count(batcher, WEIR_BATCHER_STALE_BATCHES, -1);
+    finish(batch);
 }
 
 void weir__batch_launch(weir__batch *batch) {
@@ -114,13 +121,14 @@ void weir__batch_launch(weir__batch *batch) {
     size_t replay = (size_t)(batch - batcher->batches) * batcher->bucket_count + bucket_of(batch);
     WEIR__LOCAL_ERROR(error);
     batcher->running++;
+    batch->binds = batcher->binds;
     if (weir__list_empty(&batch->gathered) ||
         weir__submit_internal(batcher->runtime, weir_ref(batcher->replays[replay]),
                               WEIR_SUBMIT_OPTIONS(.on_done = on_done, .on_retired = on_retired, .data = batch,
                                                   .priority = batch->priority),
                               &error)) {
         on_done(NULL, &error, batch);
-        on_retired(batch);
+        finish(batch);
         return;
     }
     weir__batcher_count(batcher, WEIR_BATCHER_BATCHES, 1);

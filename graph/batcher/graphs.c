@@ -178,5 +178,8 @@ weir_status weir_batcher_bind(weir_batcher *batcher, const weir_binding *binding
     }
     free_ops(batcher->replays, total);
     batcher->replays = replays;
+    batcher->binds++;
+    atomic_store_explicit(&batcher->counters[WEIR_BATCHER_STALE_BATCHES], batcher->running,
+                          memory_order_relaxed);
     return WEIR_OK;
 }

@@ -25,6 +25,7 @@ typedef struct {
     size_t slot, byte;   /* how far the copy has got */
     size_t rows;         /* gathered */
     weir_priority priority;
+    uint64_t binds; /* the batcher's, when it was launched */
 } weir__batch;
 
 /* The state of a request's future. */
@@ -51,6 +52,7 @@ struct weir_batcher {
     size_t batch_count;
     weir_graph **graphs;      /* by batch, then by bucket */
     weir_device_op **replays; /* of those, with the current bindings */
+    uint64_t binds;           /* how often those have been replaced */
 
     weir__link queues[WEIR__BATCHER_QUEUES]; /* by priority */
     size_t queued_rows;
@@ -60,7 +62,7 @@ struct weir_batcher {
     weir__timer timer;
     bool holds_itself; /* a reference, for as long as it has requests */
 
-    _Atomic uint64_t counters[WEIR_BATCHER_PADDING_ROWS + 1];
+    _Atomic uint64_t counters[WEIR_BATCHER_STALE_BATCHES + 1];
 };
 
 static inline uint64_t weir__batcher_counted(const weir_batcher *batcher, weir_batcher_counter_id counter) {

@@ -58,7 +58,9 @@ typedef enum {
     WEIR_BATCHER_QUEUED, /* requests that wait now */
     WEIR_BATCHER_BATCHES,
     WEIR_BATCHER_ROWS,
-    WEIR_BATCHER_PADDING_ROWS
+    WEIR_BATCHER_PADDING_ROWS,
+    WEIR_BATCHER_ENDED_BATCHES, /* that have left the device, with success or not */
+    WEIR_BATCHER_STALE_BATCHES  /* on the device now, with bindings that have since been replaced */
 } weir_batcher_counter_id;
 
 /* 0 for NULL or an unknown counter. Any thread. */

@@ -168,8 +168,12 @@ START_TEST(weights_change_between_batches_and_old_ones_are_released) {
     RUN_UNTIL(batched(WEIR_BATCHER_BATCHES) == 2);
     bind_weights(2048, 200);
     ask(&asked[2], 2);
+    ck_assert_uint_eq(batched(WEIR_BATCHER_STALE_BATCHES), 2);
+    ck_assert_uint_eq(batched(WEIR_BATCHER_ENDED_BATCHES), 0);
     let_batches_go(hold);
     drain();
+    ck_assert_uint_eq(batched(WEIR_BATCHER_STALE_BATCHES), 0);
+    ck_assert_uint_eq(batched(WEIR_BATCHER_ENDED_BATCHES), 3);
     ck_assert_uint_eq(device_in_use(), in_use + 2048 * sizeof(uint32_t));
     ASSERT_OK(weir_batcher_bind(batcher, NULL, 0, &err));
     ck_assert_uint_eq(device_in_use(), in_use);
