@@ -2,7 +2,8 @@
 weir_layer(pipeline ON graph LINK PkgConfig::WEIR_JANSSON)
 
 weir_part(tensor
-    convert.c decode.c file.c fortran.c header.c npy.c npy_writer.c path_error.c read.c safetensors.c stored.c upload.c)
+    convert.c decode.c file.c fortran.c header.c json_heap.c npy.c npy_writer.c path_error.c read.c safetensors.c
+    stored.c upload.c)
 weir_part(nn ops.c)
 weir_part(model expression.c weights.c)
 weir_part(json

@@ -1,7 +1,9 @@
 #include "graph/pipeline/json/declarations.h"
 
+#include "core/base/heap.h"
 #include "graph/pipeline/json/number.h"
 #include "graph/pipeline/model/expression.h"
+#include "graph/pipeline/tensor/json_heap.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -89,7 +91,7 @@ static bool declare(weir_pipeline *pipeline, const weir__json_cursor *entry, wei
             entry, WEIR_ERR_INVALID, "expected a new name, found one of the %s",
             weir__section_keys[pipeline->variables[json_integer_value(earlier)].section]);
     pipeline->variables[index] = (weir__variable){.tensor.name = entry->key, .section = section};
-    if (json_object_set_new(pipeline->variable_indices, entry->key, json_integer((json_int_t)index)))
+    if (!weir__json_set_index(pipeline->variable_indices, entry->key, index))
         return weir__cursor_no_memory(entry);
     return true;
 }
@@ -112,7 +114,7 @@ static bool count_variables(weir_pipeline *pipeline, const weir__json_cursor *ro
 
 bool weir__pipeline_read_declarations(weir_pipeline *pipeline, const weir__json_cursor *root) {
     if (!read_head(pipeline, root) || !count_variables(pipeline, root)) return false;
-    pipeline->variables = calloc(weir__pipeline_variable_count(pipeline), sizeof *pipeline->variables);
+    pipeline->variables = weir__calloc(weir__pipeline_variable_count(pipeline), sizeof *pipeline->variables);
     if (!pipeline->variables) return weir__cursor_no_memory(root);
     pipeline->has_rows = pipeline->max_batch > 0; /* until an input or an output shows otherwise */
     for (weir__section section = 0; section < WEIR__SECTION_COUNT; section++) {

@@ -1,6 +1,9 @@
 /* From a pipeline file's bytes to JSON. jansson reports a position, from which this works out the path. */
 #include "graph/pipeline/json/document.h"
 
+#include "core/base/heap.h"
+#include "graph/pipeline/tensor/json_heap.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -33,7 +36,7 @@ static bool cannot_read(const weir__json_cursor *root) {
 
 static bool read_all(const weir__json_cursor *root, FILE *file, file_contents *text) {
     for (size_t capacity = FIRST_READ_BYTES;; capacity *= 2) {
-        char *grown = realloc(text->bytes, capacity + 1);
+        char *grown = weir__allocation_must_fail() ? NULL : realloc(text->bytes, capacity + 1);
         if (!grown) return weir__cursor_no_memory(root);
         text->bytes = grown;
         text->length += fread(grown + text->length, 1, capacity + 1 - text->length, file);
@@ -92,9 +95,7 @@ static const weir__json_cursor *cursor_at_end(const container_stack *stack, cons
 }
 
 static void report_syntax_error(const weir__json_cursor *at, const json_error_t *problem) {
-    if (json_error_code(problem) == json_error_out_of_memory)
-        weir__cursor_no_memory(at);
-    else if (json_error_code(problem) == json_error_duplicate_key)
+    if (json_error_code(problem) == json_error_duplicate_key)
         weir__cursor_fail(at, WEIR_ERR_INVALID, "expected each key once, found this one again on line %d",
                           problem->line);
     else
@@ -119,8 +120,11 @@ static json_t *parse(const weir__json_cursor *root, const char *text, size_t len
         return NULL;
     }
     json_error_t problem;
-    json_t *document = json_loadb(text, length, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &problem);
-    if (document) return document;
+    json_t *document;
+    weir_status status =
+        weir__json_parse(text, length, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &document, &problem);
+    if (status == WEIR_ERR_NO_MEMORY) weir__cursor_no_memory(root);
+    if (status != WEIR_ERR_INVALID) return document;
     bool has_position = problem.position > 0 && (size_t)problem.position <= length;
     scan_containers(&stack, text, has_position ? (size_t)problem.position : 0);
     report_syntax_error(cursor_at_end(&stack, root, cursors), &problem);

@@ -1,10 +1,12 @@
 /* Loading a pipeline, stage by stage, and freeing it. */
+#include "core/base/heap.h"
 #include "graph/pipeline/json/declarations.h"
 #include "graph/pipeline/json/document.h"
 #include "graph/pipeline/json/modules.h"
 #include "graph/pipeline/json/op.h"
 #include "graph/pipeline/json/steps.h"
 #include "graph/pipeline/json/weights.h"
+#include "graph/pipeline/tensor/json_heap.h"
 
 #include <weir/context.h>
 
@@ -19,6 +21,7 @@ static char *absolute_folder_of(const char *path) {
     const char *slash = strrchr(path, '/');
     int length = slash ? (int)(slash - path) + 1 : 0;
     char current[PATH_MAX];
+    if (weir__allocation_must_fail()) return NULL;
     if (*path == '/' || !getcwd(current, sizeof current)) return strndup(path, (size_t)length);
     char *folder;
     if (asprintf(&folder, "%s/%.*s", current, length, path) < 0) return NULL;
@@ -27,13 +30,13 @@ static char *absolute_folder_of(const char *path) {
 
 /* NULL if memory has run out. */
 static weir_pipeline *new_pipeline(weir_context *context, const char *path) {
-    weir_pipeline *pipeline = calloc(1, sizeof *pipeline);
+    weir_pipeline *pipeline = weir__calloc(1, sizeof *pipeline);
     if (!pipeline) return NULL;
     pipeline->context = weir_ref(context);
-    pipeline->file = strdup(path);
+    pipeline->file = weir__strdup(path);
     pipeline->folder = absolute_folder_of(path);
-    pipeline->module_indices = json_object();
-    pipeline->variable_indices = json_object();
+    pipeline->module_indices = weir__json_object_new();
+    pipeline->variable_indices = weir__json_object_new();
     if (!pipeline->file || !pipeline->folder || !pipeline->module_indices || !pipeline->variable_indices) {
         weir_pipeline_free(pipeline);
         return NULL;

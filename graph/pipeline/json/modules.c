@@ -1,5 +1,8 @@
 #include "graph/pipeline/json/modules.h"
 
+#include "core/base/heap.h"
+#include "graph/pipeline/tensor/json_heap.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,7 +22,7 @@ static bool read_signatures(const weir__json_cursor *at, weir_signature *signatu
 static weir_module *load_module(const weir_pipeline *pipeline, const weir__json_cursor *entry) {
     weir__json_cursor listed = weir__cursor_member(entry, "signatures");
     size_t count = json_object_size(listed.value);
-    weir_signature *signatures = calloc(count + 1, sizeof *signatures);
+    weir_signature *signatures = weir__calloc(count + 1, sizeof *signatures);
     char *path = weir__pipeline_path(pipeline, entry);
     weir_module *module = NULL;
     if (!signatures) {
@@ -44,7 +47,7 @@ bool weir__pipeline_read_modules(weir_pipeline *pipeline, const weir__json_curso
     if (count > MAX_MODULES)
         return weir__cursor_fail(&at, WEIR_ERR_LIMIT, "%zu modules are past the limit of %d", count,
                                  MAX_MODULES);
-    pipeline->modules = (weir_module **)calloc(count + 1, sizeof(weir_module *));
+    pipeline->modules = (weir_module **)weir__calloc(count + 1, sizeof(weir_module *));
     if (!pipeline->modules) return weir__cursor_no_memory(&at);
     WEIR__FOR_EACH_MEMBER(entry, &at) {
         if (!*entry.key || strchr(entry.key, '.') || strcmp(entry.key, "nn") == 0)
@@ -54,7 +57,7 @@ bool weir__pipeline_read_modules(weir_pipeline *pipeline, const weir__json_curso
         weir_module *module = load_module(pipeline, &entry);
         if (!module) return false;
         pipeline->modules[pipeline->module_count++] = module;
-        if (json_object_set_new(pipeline->module_indices, entry.key, json_integer((json_int_t)entry.index)))
+        if (!weir__json_set_index(pipeline->module_indices, entry.key, entry.index))
             return weir__cursor_no_memory(&entry);
     }
     return true;

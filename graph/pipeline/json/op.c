@@ -2,6 +2,7 @@
  * input or an output that other steps touch has a temp that stands in for it. */
 #include "graph/pipeline/json/op.h"
 
+#include "core/base/heap.h"
 #include "graph/pipeline/json/number.h"
 #include "graph/pipeline/json/size_check.h"
 
@@ -30,6 +31,13 @@ typedef struct {
     size_t op_count;
 } builder;
 
+static weir_buffer *weight_slot(const weir_pipeline *pipeline, size_t index) {
+    const weir_tensor *tensor = &pipeline->variables[index].tensor;
+    if (!pipeline->weights) return weir_slot(tensor->name, tensor->type, tensor->count);
+    const weir_binding *loaded = &pipeline->weights->bindings[index - pipeline->section_start[WEIR__WEIGHTS]];
+    return weir_slot_with_default(loaded->name, loaded->arg.as.buffer);
+}
+
 static bool make_buffers(const builder *b, size_t index) {
     const weir_pipeline *pipeline = b->pipeline;
     const weir__variable *variable = &pipeline->variables[index];
@@ -40,9 +48,7 @@ static bool make_buffers(const builder *b, size_t index) {
         return false;
 
     if (variable->section == WEIR__WEIGHTS) {
-        const weir_binding *loaded =
-            &pipeline->weights->bindings[index - pipeline->section_start[WEIR__WEIGHTS]];
-        buffers->slot = weir_slot_with_default(loaded->name, loaded->arg.as.buffer);
+        buffers->slot = weight_slot(pipeline, index);
         buffers->operand = weir_ref(buffers->slot);
     } else if (variable->section == WEIR__TEMPS) {
         buffers->operand = weir_temp(tensor.type, tensor.count);
@@ -192,9 +198,10 @@ static weir_device_op *build(const weir_pipeline *pipeline, size_t batch, bool i
                  .root = weir__pipeline_root(pipeline, batch, error),
                  .batch = pipeline->max_batch ? batch : 0,
                  .is_dry_run = is_dry_run,
-                 .buffers = calloc(count, sizeof(variable_buffers)),
-                 .ops = (weir_device_op **)calloc(count + pipeline->step_count, sizeof(weir_device_op *))};
-    b.checker = (weir__size_checker){pipeline, b.batch, calloc(count, sizeof(uint64_t))};
+                 .buffers = weir__calloc(count, sizeof(variable_buffers)),
+                 .ops =
+                     (weir_device_op **)weir__calloc(count + pipeline->step_count, sizeof(weir_device_op *))};
+    b.checker = (weir__size_checker){pipeline, b.batch, weir__calloc(count, sizeof(uint64_t))};
     weir_device_op *op = NULL;
     if (!b.buffers || !b.ops || !b.checker.row_elements)
         weir__cursor_no_memory(&b.root);

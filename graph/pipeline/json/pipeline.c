@@ -1,6 +1,7 @@
 /* What a pipeline says about itself. */
 #include "graph/pipeline/json/pipeline.h"
 
+#include "core/base/heap.h"
 #include "core/base/util.h"
 #include "graph/pipeline/json/number.h"
 
@@ -22,7 +23,8 @@ char *weir__pipeline_path(const weir_pipeline *pipeline, const weir__json_cursor
     const char *given = weir__cursor_read_text(&at, "a file's path");
     if (!given) return NULL;
     char *path;
-    if (asprintf(&path, "%s%s", *given == '/' ? "" : pipeline->folder, given) < 0) {
+    if (weir__allocation_must_fail() ||
+        asprintf(&path, "%s%s", *given == '/' ? "" : pipeline->folder, given) < 0) {
         weir__cursor_no_memory(&at);
         return NULL;
     }

@@ -1,6 +1,6 @@
 /* A loaded pipeline. It keeps its JSON, from which names are borrowed and sizes are worked out for each
- * batch. The stages of load.c fill it in, and after that it never changes. A function here that returns false
- * or NULL has set the error, which is the cursor's if it takes one. */
+ * batch. The stages of load.c fill it in, and after that only `weights` can change. A function here that
+ * returns false or NULL has set the error, which is the cursor's if it takes one. */
 #pragma once
 
 #include "graph/pipeline/json/cursor.h"
@@ -60,7 +60,7 @@ struct weir_pipeline {
     size_t section_start[WEIR__SECTION_COUNT + 1]; /* indices into the variables, and then their number */
     weir__pipeline_step *steps;
     size_t step_count;
-    weir_weights *weights;
+    weir_weights *weights; /* NULL once the program has taken them */
 };
 
 static inline size_t weir__pipeline_variable_count(const weir_pipeline *pipeline) {

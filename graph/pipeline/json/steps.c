@@ -1,5 +1,6 @@
 #include "graph/pipeline/json/steps.h"
 
+#include "core/base/heap.h"
 #include "graph/pipeline/json/number.h"
 
 #include <stdlib.h>
@@ -43,8 +44,9 @@ static bool find_kernel(weir_pipeline *pipeline, const weir__json_cursor *at, we
     const char *text = json_string_value(at->value), *dot = text ? strchr(text, '.') : NULL;
     if (!dot) return weir__cursor_expected(at, "MODULE.KERNEL, such as \"nn.linear\"");
     if (strncmp(text, "nn.", 3) == 0) return find_built_in(pipeline, at, dot + 1, step);
-    char *prefix = strndup(text, (size_t)(dot - text));
+    char *prefix = weir__strdup(text);
     if (!prefix) return weir__cursor_no_memory(at);
+    prefix[dot - text] = '\0';
     json_t *index = json_object_get(pipeline->module_indices, prefix);
     free(prefix);
     if (index) return find_in_module(pipeline->modules[json_integer_value(index)], at, dot + 1, step);
@@ -56,7 +58,7 @@ static bool find_kernel(weir_pipeline *pipeline, const weir__json_cursor *at, we
 
 static bool set_params(const weir__json_cursor *at, weir__pipeline_step *step, const weir__step_param *params,
                        size_t count) {
-    step->arguments = calloc(count + 1, sizeof *step->arguments);
+    step->arguments = weir__calloc(count + 1, sizeof *step->arguments);
     if (!step->arguments) return weir__cursor_no_memory(at);
     step->argument_count = count;
     for (size_t i = 0; i < count; i++) step->arguments[i].param = params[i];
@@ -219,7 +221,7 @@ bool weir__pipeline_read_steps(weir_pipeline *pipeline, const weir__json_cursor 
     if (count > MAX_STEPS)
         return weir__cursor_fail(&steps, WEIR_ERR_LIMIT, "%zu steps are past the limit of %d", count,
                                  MAX_STEPS);
-    pipeline->steps = calloc(count, sizeof *pipeline->steps);
+    pipeline->steps = weir__calloc(count, sizeof *pipeline->steps);
     if (!pipeline->steps) return weir__cursor_no_memory(&steps);
     pipeline->step_count = count;
     for (size_t i = 0; i < count; i++) {

@@ -1,6 +1,7 @@
 /* Reads a pipeline's weights, at the load and again on request. */
 #include "graph/pipeline/json/weights.h"
 
+#include "core/base/heap.h"
 #include "core/base/shape_text.h"
 #include "graph/pipeline/model/weights.h"
 
@@ -67,7 +68,7 @@ static int compare_paths(const void *left, const void *right) {
 /* Each file is opened once, so its weights all come from one version of it even if it is being replaced. */
 static bool read_by_file(const weight_reader *reader) {
     size_t count = reader->result->count;
-    weir__variable **sorted = (weir__variable **)calloc(count + 1, sizeof(weir__variable *));
+    weir__variable **sorted = (weir__variable **)weir__calloc(count + 1, sizeof(weir__variable *));
     if (!sorted) return weir__cursor_no_memory(&reader->section);
     for (size_t i = 0; i < count; i++) sorted[i] = &reader->variables[i];
     qsort((void *)sorted, count, sizeof(weir__variable *), compare_paths);
@@ -117,4 +118,16 @@ weir_weights *weir_pipeline_read_weights(const weir_pipeline *pipeline, weir_err
     }
     weir__json_cursor root = weir__pipeline_root(pipeline, 0, error);
     return read_all(pipeline, &root, false);
+}
+
+weir_weights *weir_pipeline_take_weights(weir_pipeline *pipeline, weir_error *error) {
+    if (!pipeline) {
+        weir_fail(error, WEIR_ERR_INVALID, "the pipeline is NULL");
+        return NULL;
+    }
+    weir_weights *weights = pipeline->weights;
+    if (!weights)
+        weir_fail(error, WEIR_ERR_INVALID, "%s: its weights have been taken already", pipeline->file);
+    pipeline->weights = NULL;
+    return weights;
 }

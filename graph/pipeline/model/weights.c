@@ -1,6 +1,7 @@
 #include "graph/pipeline/model/weights.h"
 
 #include "core/base/error.h"
+#include "core/base/heap.h"
 #include "core/base/util.h"
 
 #include <weir/buffer.h>
@@ -14,7 +15,7 @@ typedef struct {
 } weight_set;
 
 weir_weights *weir__weights_new(size_t count) {
-    weight_set *set = calloc(1, sizeof *set + count * sizeof *set->bindings);
+    weight_set *set = weir__calloc(1, sizeof *set + count * sizeof *set->bindings);
     if (!set) return NULL;
     set->weights = (weir_weights){set->bindings, count};
     return &set->weights;
@@ -24,10 +25,9 @@ weir_status weir__weights_upload(weir_weights *weights, size_t index, const weir
                                  weir_context *context, const weir_tensor_file *file,
                                  const weir_tensor *stored, weir_error *error) {
     weight_set *set = WEIR__CONTAINER(weights, weight_set, weights);
-    char *name = strdup(wanted->name);
+    char *name = weir__strdup(wanted->name);
     if (!name) return weir__no_memory(error);
     weir_buffer *buffer = weir_buffer_new(context, wanted->type, stored->count, error);
-    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the binding keeps the name, until weir_weights_free(). */
     set->bindings[index] = weir_bind_buffer(name, buffer);
     if (!buffer) return error->status;
     weir_status status = weir_tensor_upload(file, stored, buffer, error);

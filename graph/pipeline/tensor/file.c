@@ -1,5 +1,6 @@
 #include "graph/pipeline/tensor/file.h"
 
+#include "core/base/heap.h"
 #include "core/base/util.h"
 #include "graph/pipeline/tensor/convert.h"
 #include "graph/pipeline/tensor/header.h"
@@ -50,8 +51,8 @@ static weir_status read_header(weir_tensor_file *file, weir_error *error) {
     if (weir__tensor_header_measure(prefix, file_bytes, &header_bytes, &cause))
         return weir__path_fail(file->path, error, cause.status, "%s", cause.message);
 
-    uint8_t *bytes = malloc(header_bytes + sizeof prefix);
-    if (!bytes) return weir__path_errno(file->path, error, "read it");
+    uint8_t *bytes = weir__malloc(header_bytes + sizeof prefix);
+    if (!bytes) return weir__path_no_memory(file->path, error);
     memcpy(bytes, prefix, sizeof prefix); /* not read again, since it could have changed */
     if (header_bytes > sizeof prefix)
         status = weir__tensor_file_read(file, sizeof prefix, header_bytes - sizeof prefix,
@@ -68,8 +69,8 @@ static weir_status open_file(weir_tensor_file *file, const char *path, weir_erro
     file->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
     if (file->descriptor < 0 || fstat(file->descriptor, &file->stat_at_open))
         return weir__path_errno(path, error, "open it");
-    file->path = strdup(path);
-    if (!file->path) return weir__path_errno(path, error, "open it");
+    file->path = weir__strdup(path);
+    if (!file->path) return weir__path_no_memory(path, error);
     if (S_ISREG(file->stat_at_open.st_mode)) return read_header(file, error);
     return weir__path_fail(path, error, WEIR_ERR_INVALID, "it is %s, not a regular file",
                            S_ISDIR(file->stat_at_open.st_mode) ? "a directory" : "a pipe or a device");
@@ -80,9 +81,9 @@ weir_tensor_file *weir_tensor_file_open(const char *path, weir_error *error) {
         weir_fail(error, WEIR_ERR_INVALID, "the path of a tensor file is NULL or empty");
         return NULL;
     }
-    weir_tensor_file *file = calloc(1, sizeof *file);
+    weir_tensor_file *file = weir__calloc(1, sizeof *file);
     if (!file) {
-        weir__path_errno(path, error, "open it");
+        weir__path_no_memory(path, error);
         return NULL;
     }
     if (open_file(file, path, error) != WEIR_OK) {

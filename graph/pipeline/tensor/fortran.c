@@ -5,6 +5,7 @@
  * at a time. */
 #include "graph/pipeline/tensor/fortran.h"
 
+#include "core/base/heap.h"
 #include "core/base/util.h"
 #include "graph/pipeline/tensor/decode.h"
 #include "graph/pipeline/tensor/path_error.h"
@@ -175,8 +176,8 @@ weir_status weir__tensor_read_fortran(const weir_tensor_file *file, const weir__
     r.size = weir_type_size(type);
     set_axes(&r, &stored->tensor);
     size_t tile = WEIR__MIN(count, TILE_ELEMENTS);
-    size_t *scratch = malloc(tile * (sizeof *r.column_offsets + r.stored_size + r.size) + WINDOW_BYTES);
-    if (!scratch) return weir__path_errno(file->path, error, "read it");
+    size_t *scratch = weir__malloc(tile * (sizeof *r.column_offsets + r.stored_size + r.size) + WINDOW_BYTES);
+    if (!scratch) return weir__path_no_memory(file->path, error);
     r.column_offsets = scratch;
     r.window = (char *)(scratch + tile);
     r.raw = r.window + WINDOW_BYTES;

@@ -1,6 +1,7 @@
 #include "graph/pipeline/tensor/npy.h"
 
 #include "core/base/error.h"
+#include "core/base/heap.h"
 #include "core/base/util.h"
 
 #include <inttypes.h>
@@ -168,11 +169,11 @@ static bool parse_dictionary(parser *p) {
 
 weir_status weir__npy_parse(weir__tensor_header *header, const char *text, size_t length,
                             uint64_t data_offset, uint64_t data_bytes, weir_error *error) {
-    weir__stored_tensor *stored = calloc(1, sizeof *stored);
+    weir__stored_tensor *stored = weir__calloc(1, sizeof *stored);
     if (!stored) return weir__no_memory(error);
     header->tensors = stored;
     header->count = 1;
-    stored->tensor.name = strdup("");
+    stored->tensor.name = weir__strdup("");
     if (!stored->tensor.name) return weir__no_memory(error);
     parser p = {.text = text, .at = text, .end = text + length, .stored = stored, .error = error};
     if (!parse_dictionary(&p)) return p.status;

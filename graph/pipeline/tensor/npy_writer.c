@@ -1,4 +1,5 @@
 /* Writes .npy version 1.0, little-endian and in C order. */
+#include "core/base/heap.h"
 #include "core/base/output_file.h"
 #include "graph/pipeline/tensor/npy.h"
 #include "graph/pipeline/tensor/path_error.h"
@@ -59,9 +60,9 @@ weir_npy_writer *weir_npy_begin(const char *path, const weir_tensor *tensor, wei
     }
     weir_tensor counted = *tensor;
     if (check_tensor(path, &counted, error)) return NULL;
-    weir_npy_writer *writer = calloc(1, sizeof *writer);
+    weir_npy_writer *writer = weir__calloc(1, sizeof *writer);
     if (!writer) {
-        weir__path_errno(path, error, "write it");
+        weir__path_no_memory(path, error);
         return NULL;
     }
     writer->size = weir_type_size(counted.type);

@@ -26,3 +26,7 @@ weir_status weir__path_errno(const char *path, weir_error *error, const char *ac
     return weir__path_fail(path, error, status, "cannot %s: %s", action,
                            strerror_r(errno, text, sizeof text));
 }
+
+weir_status weir__path_no_memory(const char *path, weir_error *error) {
+    return weir__path_fail(path, error, WEIR_ERR_NO_MEMORY, "out of host memory");
+}

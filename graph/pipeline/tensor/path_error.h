@@ -9,3 +9,5 @@ weir_status weir__path_fail(const char *path, weir_error *error, weir_status sta
 
 /* The same for errno. `action` is what could not be done, such as "read it". */
 weir_status weir__path_errno(const char *path, weir_error *error, const char *action);
+
+weir_status weir__path_no_memory(const char *path, weir_error *error);

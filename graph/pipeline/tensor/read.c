@@ -1,4 +1,5 @@
 /* Reading a tensor's elements into host memory. */
+#include "core/base/heap.h"
 #include "core/base/util.h"
 #include "graph/pipeline/tensor/decode.h"
 #include "graph/pipeline/tensor/fortran.h"
@@ -14,8 +15,8 @@ static weir_status read_c_order(const weir_tensor_file *file, const weir__stored
     char *scratch = NULL;
     if (type != stored->tensor.type) {
         chunk = WEIR__MIN(count, CHUNK_BYTES / size);
-        scratch = malloc(chunk * size);
-        if (!scratch) return weir__path_errno(file->path, error, "read it");
+        scratch = weir__malloc(chunk * size);
+        if (!scratch) return weir__path_no_memory(file->path, error);
     }
     weir_status status = WEIR_OK;
     for (size_t done = 0; !status && done < count; done += chunk) {

@@ -1,7 +1,9 @@
 #include "graph/pipeline/tensor/safetensors.h"
 
 #include "core/base/error.h"
+#include "core/base/heap.h"
 #include "graph/pipeline/tensor/convert.h"
+#include "graph/pipeline/tensor/json_heap.h"
 
 #include <inttypes.h>
 #include <jansson.h>
@@ -70,11 +72,11 @@ static weir_status parse_tensors(weir__tensor_header *header, json_t *root, uint
     if (!json_is_object(root))
         return weir_fail(error, WEIR_ERR_INVALID, "the safetensors header is not a JSON object");
     json_object_del(root, "__metadata__");
-    header->tensors = calloc(json_object_size(root) + 1, sizeof *header->tensors);
+    header->tensors = weir__calloc(json_object_size(root) + 1, sizeof *header->tensors);
     if (!header->tensors) return weir__no_memory(error);
     for (void *at = json_object_iter(root); at; at = json_object_iter_next(root, at)) {
         weir__stored_tensor *stored = &header->tensors[header->count++];
-        stored->tensor.name = strdup(json_object_iter_key(at));
+        stored->tensor.name = weir__strdup(json_object_iter_key(at));
         if (!stored->tensor.name) return weir__no_memory(error);
         weir_status status = parse_tensor(stored, json_object_iter_value(at), data_offset, error);
         if (status) return status;
@@ -115,11 +117,14 @@ static weir_status check_coverage(weir__tensor_header *header, uint64_t at, uint
 weir_status weir__safetensors_parse(weir__tensor_header *header, const char *text, size_t length,
                                     uint64_t data_offset, uint64_t data_bytes, weir_error *error) {
     json_error_t problem;
-    json_t *root = json_loadb(text, length, JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &problem);
-    if (!root)
+    json_t *root;
+    weir_status status =
+        weir__json_parse(text, length, JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &root, &problem);
+    if (status == WEIR_ERR_NO_MEMORY) return weir__no_memory(error);
+    if (status)
         return weir_fail(error, WEIR_ERR_INVALID, "the safetensors header is not valid at byte %d: %s",
                          problem.position, problem.text);
-    weir_status status = parse_tensors(header, root, data_offset, error);
+    status = parse_tensors(header, root, data_offset, error);
     json_decref(root);
     if (status) return status;
     status = check_coverage(header, data_offset, data_offset + data_bytes, error);

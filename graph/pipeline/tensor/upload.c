@@ -1,4 +1,5 @@
 /* Reading a tensor into a buffer, a bounded chunk at a time. */
+#include "core/base/heap.h"
 #include "core/base/util.h"
 #include "graph/pipeline/tensor/file.h"
 #include "graph/pipeline/tensor/path_error.h"
@@ -58,8 +59,8 @@ weir_status weir_tensor_upload(const weir_tensor_file *file, const weir_tensor *
     if (!count) return weir_buffer_write(to, NULL, 0, error);
 
     size_t step = chunk_elements(stored, weir_type_size(type));
-    void *chunk = malloc(step * weir_type_size(type));
-    if (!chunk) return weir__path_errno(file->path, error, "read it");
+    void *chunk = weir__malloc(step * weir_type_size(type));
+    if (!chunk) return weir__path_no_memory(file->path, error);
     for (size_t first = 0; !status && first < count; first += step) {
         size_t length = WEIR__MIN(step, count - first);
         read_ahead(file, stored, first + length, step);

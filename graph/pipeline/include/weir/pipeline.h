@@ -1,5 +1,5 @@
-/* Pipeline files: JSON that describes one op, with its kernels and weights. A loaded pipeline never changes,
- * so every call here but the free is safe from any thread at once. */
+/* Pipeline files: JSON that describes one op, with its kernels and weights. Every call here is safe from any
+ * thread at once, apart from weir_pipeline_free() and weir_pipeline_take_weights(). */
 #pragma once
 
 #include <weir/op.h>
@@ -55,5 +55,10 @@ typedef struct {
  * module. The caller frees the result, which releases its buffers; NULL is fine. */
 WEIR_API weir_weights *weir_pipeline_read_weights(const weir_pipeline *pipeline, weir_error *error);
 WEIR_API void weir_weights_free(weir_weights *weights);
+
+/* Hands the loaded weights to the caller, who frees them. In ops made afterwards the weights' slots have no
+ * default, so the first set can leave the device when another replaces it. Returns NULL if they have been
+ * taken already. No other thread may be using the pipeline. */
+WEIR_API weir_weights *weir_pipeline_take_weights(weir_pipeline *pipeline, weir_error *error);
 
 WEIR_END_DECLS

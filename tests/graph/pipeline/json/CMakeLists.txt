@@ -1,8 +1,8 @@
 set(share ${PROJECT_BINARY_DIR}/share/pipeline_tests)
 configure_file(scale.ptx ${share}/scale.ptx COPYONLY)
 
-weir_suite(pipeline files.c main.c mistake_test.c running_test.c weight_test.c)
-target_link_libraries(test_pipeline PRIVATE weir::pipeline)
+weir_suite(pipeline files.c main.c mistake_test.c running_test.c sweep_test.c weight_test.c)
+target_link_libraries(test_pipeline PRIVATE weir::pipeline PkgConfig::WEIR_JANSSON)
 weir_add_kernel_module(pipeline_loadable NAME steps SOURCES kernels.c OUTPUT_DIRECTORY ${share})
 add_dependencies(test_pipeline pipeline_loadable)
 

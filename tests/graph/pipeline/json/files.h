@@ -7,6 +7,7 @@
 
 void add_mistake_tests(Suite *suite);
 void add_running_tests(Suite *suite);
+void add_sweep_tests(Suite *suite);
 void add_weight_tests(Suite *suite);
 
 TCase *add_folder_case(Suite *suite, const char *name);

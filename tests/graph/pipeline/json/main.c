@@ -5,5 +5,6 @@ int main(void) {
     add_running_tests(suite);
     add_weight_tests(suite);
     add_mistake_tests(suite);
+    add_sweep_tests(suite);
     return run_suite(suite, false);
 }

@@ -241,21 +241,6 @@ START_TEST(a_long_list_of_names_leaves_room_for_the_wrong_one) {
 }
 END_TEST
 
-START_TEST(a_load_survives_each_allocation_failing) {
-    if (on_gpu() && skip("each attempt would load modules, which is slow on a GPU")) return;
-    save_weight();
-    weir_pipeline_free(load_text(good));
-    for (uint64_t nth = 1;; nth++) {
-        weir_testing_fail_allocation(nth);
-        weir_pipeline *pipeline = weir_pipeline_load(ctx, in_folder("p.json"), &err);
-        bool unspent = weir_testing_fail_allocation(0);
-        if (!pipeline) ASSERT_ERROR(err, WEIR_ERR_NO_MEMORY, "p.json: ");
-        weir_pipeline_free(pipeline);
-        if (unspent) break;
-    }
-}
-END_TEST
-
 void add_mistake_tests(Suite *suite) {
     TCase *tests = add_folder_case(suite, "mistakes");
     tcase_add_test(tests, each_mistake_is_named);
@@ -265,5 +250,4 @@ void add_mistake_tests(Suite *suite) {
     tcase_add_test(tests, a_size_that_fails_between_the_ends_fails_its_op);
     tcase_add_test(tests, limits_are_kept);
     tcase_add_test(tests, a_long_list_of_names_leaves_room_for_the_wrong_one);
-    tcase_add_test(tests, a_load_survives_each_allocation_failing);
 }

@@ -75,6 +75,25 @@ START_TEST(weights_are_read_again_and_bound_over_the_defaults) {
 }
 END_TEST
 
+START_TEST(weights_that_are_taken_can_leave_the_device_before_the_pipeline) {
+    save_array("w.npy", WEIR_F32, 2, 2, w);
+    size_t in_use = device_in_use();
+    weir_pipeline *pipeline = load_text(ONE_LAYER);
+    weir_weights *first = weir_pipeline_take_weights(pipeline, &err);
+    ck_assert_msg(first && first->count == 1, "%s", err.message);
+    ASSERT_NULL(weir_pipeline_take_weights(pipeline, &err), WEIR_ERR_INVALID, "taken already");
+    ASSERT_NULL(weir_pipeline_take_weights(NULL, &err), WEIR_ERR_INVALID, "the pipeline is NULL");
+    weir_device_op *op = weir_pipeline_op(pipeline, 1);
+    ASSERT_GIVES(weir_op_bind(weir_ref(op), first->bindings, first->count), x, y);
+    float found[2];
+    ASSERT_REFUSED(on_host(op, x, sizeof x, found, sizeof found), WEIR_ERR_INVALID, "'w'");
+    weir_weights_free(first);
+    drain();
+    ck_assert_uint_eq(device_in_use(), in_use);
+    weir_pipeline_free(pipeline);
+}
+END_TEST
+
 START_TEST(paths_hold_after_the_program_changes_directory) {
     save_array("w.npy", WEIR_F32, 2, 2, w);
     weir_pipeline_free(load_text(ONE_LAYER));
@@ -95,5 +114,6 @@ void add_weight_tests(Suite *suite) {
     tcase_add_test(tests, a_weight_that_is_wanted_in_two_types_needs_two_names);
     tcase_add_test(tests, a_weight_of_the_wrong_shape_is_refused);
     tcase_add_test(tests, weights_are_read_again_and_bound_over_the_defaults);
+    tcase_add_test(tests, weights_that_are_taken_can_leave_the_device_before_the_pipeline);
     tcase_add_test(tests, paths_hold_after_the_program_changes_directory);
 }

@@ -31,4 +31,5 @@ size_t files_in_folder(void);
 void add_half_tests(Suite *suite);
 void add_header_tests(Suite *suite);
 void add_read_tests(Suite *suite);
+void add_sweep_tests(Suite *suite);
 void add_writer_tests(Suite *suite);

@@ -6,5 +6,6 @@ int main(void) {
     add_header_tests(suite);
     add_read_tests(suite);
     add_writer_tests(suite);
+    add_sweep_tests(suite);
     return run_suite(suite, false);
 }
