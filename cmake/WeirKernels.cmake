@@ -182,9 +182,10 @@ function(_weir_embed_kernels target)
     add_dependencies(${target} ${target}.${arg_NAME}.kernels)
     set_source_files_properties("${image}" ${cpu_sources} TARGET_DIRECTORY ${target} PROPERTIES
         GENERATED ON SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON)
-    # As on the GPU, a kernel may be called exp, and arithmetic is done as written, which weir's maths relies on.
+    # As on the GPU, a kernel may be called exp, arithmetic is done as written, which weir's maths relies on, and
+    # char is signed, which on Arm it is not by default.
     set_property(SOURCE ${cpu_sources} TARGET_DIRECTORY ${target}
-        PROPERTY COMPILE_OPTIONS -fno-builtin -fno-fast-math ${flags})
+        PROPERTY COMPILE_OPTIONS -fno-builtin -fno-fast-math -fsigned-char ${flags})
 
     set(header_scope PUBLIC)
     if(arg_IMAGE_ONLY)

@@ -9,7 +9,7 @@ weir_part(memory
     vector_clock.c)
 weir_part(module
     binary.c builtin.c code.c code_format.c code_ptx.c foreign.c function.c jit_log.c link.c loadable.c module.c
-    signature.c)
+    signature.c target.c)
 weir_part(launch argument.c check.c command.c occupancy.c residency.c shape.c tensor_map.c)
 weir_part(stream event.c prefetch.c stream.c timeline.c work.c)
 weir_part(setup context.c testing.c)

@@ -24,7 +24,7 @@ static void put_ptx(string_buffer *out, const module *m) {
     put(out, "\nstatic const weir_ptx_image ptx[] = {\n");
     for (size_t i = 0; i < m->ptx_count; i++) {
         put(out, "    {.compute_capability = %u, .exact = %d, .text =\n", m->ptx[i].compute_capability,
-            m->ptx[i].exact);
+            (int)m->ptx[i].reach);
         put_string_literal(out, m->ptx[i].text);
         put(out, "},\n");
     }

@@ -76,7 +76,8 @@ void read_ready_ptx(module *m) {
         if (!target) fail("%s: error: it has no .target line, so it is not PTX, or not in UTF-8", path);
         ptx_build *build = add_target(m, target);
         if (!build)
-            fail("%s: error: its target is %s; weir takes targets such as sm_80 and sm_90a", path, target);
+            fail("%s: error: its target is %s; weir takes targets such as sm_80, sm_90a and sm_100f", path,
+                 target);
         if (build->text)
             fail("%s: error: an earlier file is for %s too; the PTX files of a module hold the same kernels "
                  "for different targets, so give this one a module of its own",

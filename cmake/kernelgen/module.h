@@ -49,10 +49,18 @@ typedef struct {
     uint32_t static_shared_bytes;
 } kernel;
 
+/* Which GPUs run a build, besides those of its own capability. The values are those of weir_ptx_image.exact.
+ */
+typedef enum {
+    REACH_ALL_LATER = 0, /* sm_90 */
+    REACH_EXACT = 1,     /* sm_90a: no others */
+    REACH_FAMILY = 2     /* sm_100f: the later ones of its family */
+} target_reach;
+
 typedef struct {
     const char *name; /* such as sm_90a */
     unsigned compute_capability;
-    bool exact; /* it runs on no later GPU */
+    target_reach reach;
     const char *text;
 } ptx_build;
 

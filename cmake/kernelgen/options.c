@@ -36,7 +36,7 @@ static const char help[] =
     "  include/NAME.h   the functions that load and launch the kernels\n"
     "  image.c          the GPUs' code; compile it into the program\n"
     "  cpu_N.c          C source number N, from 0, for the CPU device; compile it too,\n"
-    "                   with -fno-builtin -fno-fast-math\n"
+    "                   with -fno-builtin -fno-fast-math -fsigned-char\n"
     "  image.d          a rule for make, with every file that image.c depends on\n"
     "  sm_NN.ptx        the GPUs' code, to read\n";
 
@@ -68,7 +68,7 @@ static const char *includable_path(const char *path) {
 
 static void choose_target(module *m, const char *name) {
     if (!add_target(m, name))
-        fail("weir-kernelgen: error: TARGETS: '%s' is not a name such as sm_80 or sm_90a", name);
+        fail("weir-kernelgen: error: TARGETS: '%s' is not a name such as sm_80, sm_90a or sm_100f", name);
 }
 
 enum {

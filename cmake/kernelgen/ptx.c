@@ -150,7 +150,7 @@ static void inspect(module *m, const ptx_build *build) {
 static unsigned min_programmatic_capability(const module *m) {
     if (m->ptx[0].compute_capability >= PROGRAMMATIC_CAPABILITY) return PROGRAMMATIC_CAPABILITY;
     for (const ptx_build *build = m->ptx; build < m->ptx + m->ptx_count; build++)
-        if (build->compute_capability >= PROGRAMMATIC_CAPABILITY && !build->exact)
+        if (build->compute_capability >= PROGRAMMATIC_CAPABILITY && build->reach == REACH_ALL_LATER)
             return build->compute_capability;
     return 0;
 }

@@ -3,22 +3,12 @@
 #include "core/base/options.h"
 #include "core/base/text.h"
 #include "core/module/jit_log.h"
+#include "core/module/target.h"
 
 #include <stdio.h>
 #include <string.h>
 
 enum { MAX_NAME_SHOWN = 80 };
-
-static const weir_ptx_image *best_ptx(const weir_module_image *image, uint32_t compute_capability) {
-    const weir_ptx_image *best = NULL;
-    for (size_t i = 0; i < image->ptx_count; i++) {
-        const weir_ptx_image *ptx = &image->ptx[i];
-        if (ptx->compute_capability > compute_capability) continue;
-        if (ptx->exact && ptx->compute_capability != compute_capability) continue;
-        if (!best || ptx->exact || ptx->compute_capability > best->compute_capability) best = ptx;
-    }
-    return best;
-}
 
 static weir_status load_code(weir__binary *binary, const void *code, weir_error *error) {
     weir_context *context = binary->context;
@@ -55,7 +45,7 @@ static weir__function *add_function(weir__binary *binary, const char *name) {
 
 static weir_status load_image(weir__binary *binary, const weir_module_image *image, weir_error *error) {
     weir_context *context = binary->context;
-    const weir_ptx_image *ptx = best_ptx(image, (uint32_t)context->limits.compute_capability);
+    const weir_ptx_image *ptx = weir__best_ptx(image, (uint32_t)context->limits.compute_capability);
     const void *code = NULL;
     if (context->driver->is_cpu)
         code = image->cpu;

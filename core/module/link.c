@@ -2,6 +2,7 @@
 
 #include "bindings/cuda/jitlink.h"
 #include "core/module/jit_log.h"
+#include "core/module/target.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -59,34 +60,53 @@ static weir_status jitlink_failure(const weir__jitlink *jitlink, jitlink_handle 
     return WEIR_ERR_DRIVER;
 }
 
-static weir_status link_with_jitlink(const weir_context *context, const weir__code *inputs, size_t count,
-                                     void **cubin, weir_error *error) {
-    weir__jitlink jitlink;
-    char why[256], architecture[32];
-    if (!weir__jitlink_open(&jitlink, context->limits.driver_version, why, sizeof why))
-        return WEIR__FAIL(error, WEIR_ERR_UNSUPPORTED,
-                          "LTO-IR needs nvJitLink: install it, or set WEIR_NVJITLINK to its path (%s)", why);
-    snprintf(architecture, sizeof architecture, "-arch=sm_%d", context->limits.compute_capability);
+static weir_status link_for_target(const weir__jitlink *jitlink, const char *target, const weir__code *inputs,
+                                   size_t count, void **cubin, weir_error *error) {
+    char architecture[32];
+    snprintf(architecture, sizeof architecture, "-arch=%s", target);
     const char *options[] = {architecture, "-lto"};
     jitlink_handle handle = NULL;
-    unsigned result = jitlink.Create(&handle, WEIR__LENGTH(options), options);
+    unsigned result = jitlink->Create(&handle, WEIR__LENGTH(options), options);
     for (const weir__code *input = inputs; !result && input < inputs + count; input++)
-        result =
-            jitlink.AddData(handle, input_types[input->kind].jitlink, input->data, input->bytes, input->name);
+        result = jitlink->AddData(handle, input_types[input->kind].jitlink, input->data, input->bytes,
+                                  input->name);
     size_t bytes = 0;
-    if (!result) result = jitlink.Complete(handle);
-    if (!result) result = jitlink.GetLinkedCubinSize(handle, &bytes);
+    void *linked = NULL;
+    if (!result) result = jitlink->Complete(handle);
+    if (!result) result = jitlink->GetLinkedCubinSize(handle, &bytes);
     if (!result) {
-        *cubin = weir__malloc(bytes);
-        if (*cubin) result = jitlink.GetLinkedCubin(handle, *cubin);
+        linked = weir__malloc(bytes);
+        if (linked) result = jitlink->GetLinkedCubin(handle, linked);
     }
     weir_status status = WEIR_OK;
     if (result)
-        status = jitlink_failure(&jitlink, handle, result, error);
-    else if (!*cubin)
+        status = jitlink_failure(jitlink, handle, result, error);
+    else if (!linked)
         status = weir__no_memory(error);
-    if (handle) jitlink.Destroy(&handle);
+    if (handle) jitlink->Destroy(&handle);
+    if (status)
+        free(linked);
+    else
+        *cubin = linked;
     return status;
+}
+
+static weir_status link_with_jitlink(const weir_context *context, const weir__code *inputs, size_t count,
+                                     void **cubin, weir_error *error) {
+    weir__jitlink jitlink;
+    char why[256];
+    if (!weir__jitlink_open(&jitlink, context->limits.driver_version, why, sizeof why))
+        return WEIR__FAIL(error, WEIR_ERR_UNSUPPORTED,
+                          "LTO-IR needs nvJitLink: install it, or set WEIR_NVJITLINK to its path (%s)", why);
+    weir__link_target targets[WEIR__MAX_LINK_TARGETS];
+    size_t target_count = weir__link_targets((uint32_t)context->limits.compute_capability, targets);
+    weir_error first_failure = {0};
+    for (size_t i = 0; i < target_count; i++) {
+        weir_status status = link_for_target(&jitlink, targets[i].name, inputs, count, cubin, &first_failure);
+        if (!status) return WEIR_OK;
+        if (status == WEIR_ERR_NO_MEMORY) return weir__no_memory(error);
+    }
+    return weir__propagate(error, &first_failure, NULL);
 }
 
 weir_status weir__link_code(weir_context *context, const weir__code *inputs, size_t count, void **cubin,

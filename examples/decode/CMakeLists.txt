@@ -1,7 +1,8 @@
 add_executable(decode
     checkpoint.c config.c files.c generate.c interrupt.c main.c model.c options.c step.c summary.c)
 weir_own_target(decode)
-weir_add_kernels(decode NAME decode_kernels SOURCES attention_kernels.c matvec_kernels.c token_kernels.c)
+weir_add_kernels(decode NAME decode_kernels SOURCES attention_kernels.c matvec_kernels.c token_kernels.c
+    TARGETS sm_80)
 weir_add_kernels(decode NAME random_kernels SOURCES random_kernels.c)
 target_link_libraries(decode PRIVATE weir::pipeline weir_internal PkgConfig::WEIR_JANSSON m)
 

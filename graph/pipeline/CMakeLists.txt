@@ -9,8 +9,9 @@ weir_part(model expression.c weights.c)
 weir_part(json
     cursor.c declarations.c document.c load.c modules.c number.c op.c pipeline.c size_check.c steps.c weights.c)
 
+# sm_80 is the first with asynchronous copies.
 weir_add_kernels(weir_graph_pipeline_nn NAME weir_nn IMAGE_ONLY SOURCES nn/kernels.c nn/linear_kernels.c
-    INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR})
+    INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR} TARGETS sm_80)
 
 weir_library(weir-pipeline AS pipeline LAYERS pipeline PRIVATE PkgConfig::WEIR_JANSSON m)
 target_link_libraries(weir-pipeline PUBLIC weir)

@@ -17,7 +17,9 @@ typedef struct {
 
 typedef struct {
     uint32_t compute_capability; /* the least that it needs: 75 for sm_75 */
-    uint32_t exact;              /* 1 if it runs on that capability alone, as code for sm_90a does */
+    /* 1 if it runs on that capability alone, as code for sm_90a does. 2 if it also runs on the later GPUs of
+     * its family, as code for sm_100f does. */
+    uint32_t exact;
     const char *text;
 } weir_ptx_image;
 

@@ -1,4 +1,5 @@
 /* What reaches the driver, and what is refused before it. */
+#include "core/context/context.h"
 #include "pretend_gpu.h"
 #include "shared.h"
 
@@ -147,6 +148,27 @@ START_TEST(code_for_one_capability_is_chosen_there_alone) {
 }
 END_TEST
 
+START_TEST(code_for_a_family_is_chosen_within_it) {
+    WEIR_AUTO weir_context *gpu = open_pretend_gpu(true);
+    const weir_ptx_image choices[] = {{.compute_capability = 90, .text = "90"},
+                                      {.compute_capability = 100, .exact = 1, .text = "100a"},
+                                      {.compute_capability = 100, .exact = 2, .text = "100f"},
+                                      {.compute_capability = 121, .exact = 2, .text = "121f"},
+                                      {.compute_capability = 121, .text = "121"}};
+    static const struct {
+        int compute_capability;
+        const char *chosen;
+    } gpus[] = {{90, "90"},  {100, "100a"}, {101, "90"},   {103, "100f"},
+                {110, "90"}, {120, "90"},   {121, "121f"}, {130, "121"}};
+    weir_module_image image = {.size = sizeof image, .ptx = choices, .ptx_count = LENGTH(choices)};
+    for (size_t i = 0; i < LENGTH(gpus); i++) {
+        gpu->limits.compute_capability = gpus[i].compute_capability;
+        weir_unref(weir_module_load(gpu, &image, &err));
+        ck_assert_str_eq(pretend.start, gpus[i].chosen);
+    }
+}
+END_TEST
+
 START_TEST(a_global_is_a_buffer_of_a_type_that_fits) {
     WEIR_AUTO weir_context *gpu = open_pretend_gpu(true);
     WEIR_AUTO weir_module *module = load_ptx(gpu, NULL);
@@ -181,6 +203,7 @@ void add_format_tests(Suite *suite) {
     tcase_add_loop_test(tests, a_foreign_kernel_runs_with_a_signature_or_none, 0, 2);
     tcase_add_test(tests, a_signature_that_does_not_fit_stops_the_load);
     tcase_add_test(tests, code_for_one_capability_is_chosen_there_alone);
+    tcase_add_test(tests, code_for_a_family_is_chosen_within_it);
     tcase_add_test(tests, a_global_is_a_buffer_of_a_type_that_fits);
     tcase_add_test(tests, contexts_of_different_drivers_share_no_runtime_and_no_event);
 }

@@ -1,9 +1,11 @@
 /* Linking with no GPU: the driver's linker is pretended, and nvJitLink is the real one. */
-#include "bindings/driver/driver.h"
+#include "core/context/context.h"
 #include "pretend_gpu.h"
 #include "shared.h"
 
 #include <elf.h>
+#include <stdio.h>
+#include <unistd.h>
 
 static const char archive[] = "!<arch>\na.o/            0           0     0     644     2         `\nab";
 static const weir_link_input inputs[] = {{"a", ".version 8.0", 12}, {"b", archive, sizeof archive - 1}};
@@ -84,6 +86,33 @@ START_TEST(lto_ir_becomes_a_cubin) {
 }
 END_TEST
 
+static const struct {
+    int compute_capability;
+    const char *callee;
+} specific_inputs[] = {{90, "callee_90a.ptx"},
+                       {90, "callee_90a.fatbin"},
+                       {86, "callee_80.cubin"},
+                       {100, "callee_100f.cubin"},
+                       {103, "callee_100f.cubin"}};
+
+START_TEST(lto_ir_links_with_any_code_that_the_gpu_can_run) {
+    if (lacks_nvcc()) return;
+    char path[64];
+    snprintf(path, sizeof path, "modules/%s", specific_inputs[_i].callee);
+    if (access(data_path(path), R_OK) != 0 && skip("the build's nvcc has no family targets")) return;
+    WEIR_AUTO weir_context *gpu = open_pretend_gpu(true);
+    gpu->limits.compute_capability = specific_inputs[_i].compute_capability;
+    WEIR_AUTO weir_module *module = link_files(gpu, "caller.ltoir", specific_inputs[_i].callee, NULL);
+    if (lacks_jitlink(module)) return;
+    ck_assert_msg(module, "%s", err.message);
+    ck_assert_mem_eq(pretend.start, ELFMAG, SELFMAG);
+
+    gpu->limits.compute_capability = 120;
+    ASSERT_NULL(link_files(gpu, "caller.ltoir", specific_inputs[_i].callee, NULL), WEIR_ERR_DRIVER,
+                "nvJitLink failed");
+}
+END_TEST
+
 void add_link_tests(Suite *suite) {
     TCase *tests = add_case(suite, "link");
     tcase_add_test(tests, the_linker_gets_each_input_as_its_kind);
@@ -91,4 +120,5 @@ void add_link_tests(Suite *suite) {
     tcase_add_test(tests, any_allocation_may_fail);
     tcase_add_test(tests, a_missing_jitlink_is_named);
     tcase_add_test(tests, lto_ir_becomes_a_cubin);
+    tcase_add_loop_test(tests, lto_ir_links_with_any_code_that_the_gpu_can_run, 0, LENGTH(specific_inputs));
 }

@@ -1,4 +1,5 @@
 /* Code from nvcc, on a GPU. */
+#include "core/context/context.h"
 #include "shared.h"
 
 #define ON_X "u32 n, inout u32 x[n]"
@@ -66,13 +67,17 @@ START_TEST(a_signature_is_checked_against_the_code) {
 }
 END_TEST
 
-static const char *const pairs[][2] = {{"caller.ptx", "callee.cubin"},
-                                       {"caller.ptx", "callee.o"},
-                                       {"caller.ltoir", "callee_lto.fatbin"},
-                                       {"caller.ltoir", "callee.cubin"}};
+static const char *const pairs[][2] = {
+    {"caller.ptx", "callee.cubin"},        {"caller.ptx", "callee.o"},
+    {"caller.ltoir", "callee_lto.fatbin"}, {"caller.ltoir", "callee.cubin"},
+    {"caller.ptx", "callee_90a.ptx"},      {"caller.ltoir", "callee_90a.ptx"},
+    {"caller.ltoir", "callee_90a.fatbin"}};
 
 START_TEST(a_kernel_calls_a_function_of_another_input) {
     if (cannot_run()) return;
+    if (strstr(pairs[_i][1], "90a") && ctx->limits.compute_capability != 90 &&
+        skip("code for sm_90a needs such a GPU"))
+        return;
     WEIR_AUTO weir_module *module = link_files(ctx, pairs[_i][0], pairs[_i][1], SIGNED("apply", ON_X));
     if (lacks_jitlink(module)) return;
     ck_assert_msg(module, "with %s: %s", pairs[_i][1], err.message);

@@ -57,6 +57,6 @@ make_from_manual() {
     cp "$project/main.c" "$project/kernels.c" .
     # shellcheck disable=SC2016
     sed -n '/^```make$/,/^```$/{/^```/!p}' "$ROOT/docs/install.md" >Makefile
-    without_warnings make "WEIR=$1" CFLAGS=-ffinite-math-only
+    without_warnings make "WEIR=$1" "CFLAGS=-ffinite-math-only -funsigned-char"
     prints "$expected" ./app
 }

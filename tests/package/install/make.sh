@@ -35,7 +35,7 @@ without_warnings make -C there
 link() { eval "${CC:-cc} -o $1 \"\$project/$2\" $(pkg-config --cflags --libs "$3")"; }
 kernelgen=$TREE/bin/weir-kernelgen
 "$kernelgen" --name plugin --output deep/plugin --loadable --image-only kernels.c
-"${CC:-cc}" -shared -fPIC -fno-builtin -fvisibility=hidden "-I$TREE/include" deep/plugin/*.c -o plugin.so
+"${CC:-cc}" -shared -fPIC -fno-builtin -fsigned-char -fvisibility=hidden "-I$TREE/include" deep/plugin/*.c -o plugin.so
 for form in "" -static; do
     link core_only core_only.c "weir-core$form"
     prints twice ./core_only ./plugin.so

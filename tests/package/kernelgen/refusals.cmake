@@ -82,6 +82,8 @@ refused_kernel(k "WEIR_KERNEL WEIR_BLOCK(64) WEIR_LAUNCH_BOUNDS(32) void k(void)
 refused("WEIR_BLOCK(1) void f(void) {}" "bad.c:2: error: 'f' is not a kernel; put WEIR_KERNEL before it")
 refused("" "TARGETS: 'hopper' is not a name such as sm_80" --target hopper)
 refused("" "TARGETS: C kernels cannot be built for sm_70; choose among sm_75" --target sm_70)
+refused("" "TARGETS: C kernels cannot be built for sm_90f; choose among sm_75"
+    --no-default-targets --target sm_90f)
 refused_kernel(k "WEIR_KERNEL void k(int *x) { WEIR_SHARED(int, t, 12289); t[x[0]] = x[1]; x[2] = t[x[3]]; }"
     "it has 49156 bytes of WEIR_SHARED and the limit is 49152; use weir_dynamic_shared()")
 

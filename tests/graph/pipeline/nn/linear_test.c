@@ -1,3 +1,4 @@
+#include "core/module/target.h"
 #include "suite.h"
 
 typedef struct {
@@ -117,6 +118,18 @@ START_TEST(wrong_buffers_are_refused) {
     weir_unref(huge);
 }
 
+extern const weir_module_image weir_nn_image;
+
+START_TEST(every_gpu_that_has_asynchronous_copies_gets_them) {
+    static const uint32_t gpus[] = {75, 80, 86, 89, 90, 120};
+    for (size_t i = 0; i < LENGTH(gpus); i++) {
+        bool copies_asynchronously =
+            strstr(weir__best_ptx(&weir_nn_image, gpus[i])->text, "cp.async") != NULL;
+        ck_assert_msg(copies_asynchronously == (gpus[i] >= 80), "sm_%u", gpus[i]);
+    }
+}
+END_TEST
+
 void add_linear_tests(Suite *suite) {
     TCase *tests = add_nn_case(suite, "linear");
     tcase_add_loop_test(tests, each_shape_matches_doubles, 0, LENGTH(shapes));
@@ -126,4 +139,5 @@ void add_linear_tests(Suite *suite) {
     tcase_add_test(tests, any_size_may_be_zero);
     tcase_add_test(tests, a_frozen_layer_waits_for_weights_that_are_computed);
     tcase_add_test(tests, wrong_buffers_are_refused);
+    tcase_add_test(tests, every_gpu_that_has_asynchronous_copies_gets_them);
 }

@@ -25,6 +25,7 @@ add_compile_options(-Wall -Wextra -Werror)
 add_executable(as_c main.c)
 target_link_libraries(as_c PRIVATE weir::weir)
 target_compile_options(as_c PRIVATE -ffinite-math-only) # a part of -ffast-math
+target_compile_options(as_c PRIVATE -funsigned-char) # as on Arm
 weir_add_kernels(as_c NAME vector SOURCES kernels.c)
 
 configure_file(main.c main.cpp COPYONLY)
