@@ -1,33 +1,28 @@
 /* Buffers over memory that belongs to someone else. */
-#include <weir/interop.h>
+#include "core/memory/foreign.h"
 
 #include "core/context/driver_status.h"
 #include "core/memory/buffer_check.h"
 
-/* What the driver knows of an address. It leaves `type` at 0 for plain memory. */
-typedef struct {
-    unsigned type, managed;
-    int ordinal;
-    cu_address on_device;
-} pointer_info;
+#include <weir/interop.h>
 
-static weir_status query_pointer(weir_context *context, cu_address address, pointer_info *found,
-                                 weir_error *error) {
+weir_status weir__query_pointer(weir_context *context, cu_address address, weir__pointer_info *found,
+                                weir_error *error) {
     unsigned attributes[] = {CU__POINTER_ATTRIBUTE_MEMORY_TYPE, CU__POINTER_ATTRIBUTE_IS_MANAGED,
                              CU__POINTER_ATTRIBUTE_DEVICE_ORDINAL, CU__POINTER_ATTRIBUTE_DEVICE_POINTER};
     void *values[] = {&found->type, &found->managed, &found->ordinal, &found->on_device};
-    *found = (pointer_info){0};
+    *found = (weir__pointer_info){0};
     WEIR__USE_CONTEXT(context);
     cu_result result =
         context->driver->PointerGetAttributes(WEIR__LENGTH(attributes), attributes, values, address);
     return weir__driver_status(context, result, "looking up an address", error);
 }
 
-static weir_status check_reachable(weir_context *context, void *address, size_t bytes, pointer_info *first,
-                                   weir_error *error) {
-    pointer_info last;
-    weir_status status = query_pointer(context, (uintptr_t)address, first, error);
-    if (!status) status = query_pointer(context, (uintptr_t)address + bytes - 1, &last, error);
+static weir_status check_reachable(weir_context *context, void *address, size_t bytes,
+                                   weir__pointer_info *first, weir_error *error) {
+    weir__pointer_info last;
+    weir_status status = weir__query_pointer(context, (uintptr_t)address, first, error);
+    if (!status) status = weir__query_pointer(context, (uintptr_t)address + bytes - 1, &last, error);
     if (status) return status;
     if (!first->type)
         return WEIR__INVALID(
@@ -46,7 +41,7 @@ static weir_status check_reachable(weir_context *context, void *address, size_t 
 
 weir_buffer *weir_buffer_borrow(weir_context *context, weir_type type, void *address, size_t count,
                                 weir_release_function *release, void *data, weir_error *error) {
-    pointer_info found = {0};
+    weir__pointer_info found = {0};
     if (weir__check_foreign(context, type, address, count, error) ||
         (count && check_reachable(context, address, count * weir_type_size(type), &found, error))) {
         if (release) release(data);

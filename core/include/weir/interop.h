@@ -10,6 +10,7 @@ struct CUctx_st;
 struct CUstream_st;
 struct CUevent_st;
 struct DLManagedTensor;
+struct DLManagedTensorVersioned;
 
 WEIR_BEGIN_DECLS
 
@@ -53,10 +54,9 @@ WEIR_API weir_buffer *weir_buffer_borrow(weir_context *context, weir_type type, 
 WEIR_API weir_buffer *weir_buffer_register(weir_context *context, weir_type type, void *memory, size_t count,
                                            weir_release_function *release, void *data, weir_error *error);
 
-/* A buffer over a contiguous tensor on the context's device, or NULL. It consumes the tensor even if it
- * fails: the deleter runs as a weir_release_function does. It does not wait for work that is producing the
- * tensor.
- */
+/* A buffer over a contiguous tensor on the context's device or in pinned memory, or NULL. It consumes the
+ * tensor even if it fails: the deleter runs as a weir_release_function does. It does not wait for work that
+ * is producing the tensor. */
 WEIR_API weir_buffer *weir_buffer_from_dlpack(weir_context *context, struct DLManagedTensor *tensor,
                                               weir_error *error);
 
@@ -64,5 +64,22 @@ WEIR_API weir_buffer *weir_buffer_from_dlpack(weir_context *context, struct DLMa
  * means one dimension. A sealed or invalid buffer is refused. It does not wait for work on the buffer. */
 WEIR_API struct DLManagedTensor *weir_buffer_to_dlpack(weir_buffer *buffer, const int64_t *shape, size_t rank,
                                                        weir_error *error);
+
+/* As weir_buffer_from_dlpack(), for a tensor of DLPack 1.x. A read-only tensor gives a sealed buffer. */
+WEIR_API weir_buffer *weir_buffer_from_dlpack_versioned(weir_context *context,
+                                                        struct DLManagedTensorVersioned *tensor,
+                                                        weir_error *error);
+
+/* How a versioned tensor describes a buffer. */
+typedef enum {
+    WEIR_DLPACK_READ_ONLY = 1, /* the consumer must not write to it; a sealed buffer always has this */
+    WEIR_DLPACK_AS_CPU = 2 /* a pinned or managed buffer is kDLCPU, the only host memory that PyTorch takes */
+} weir_dlpack_flag;
+
+/* As weir_buffer_to_dlpack(), for a tensor of DLPack 1.0, and it takes a sealed buffer too. `flags` are
+ * weir_dlpack_flag values, or-ed. */
+WEIR_API struct DLManagedTensorVersioned *weir_buffer_to_dlpack_versioned(weir_buffer *buffer,
+                                                                          const int64_t *shape, size_t rank,
+                                                                          unsigned flags, weir_error *error);
 
 WEIR_END_DECLS

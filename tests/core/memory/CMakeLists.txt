@@ -1,4 +1,5 @@
 weir_suite(memory main.c device_test.c kinds_test.c borrow_test.c dlpack_test.c)
+target_include_directories(test_memory SYSTEM PRIVATE "${WEIR_DLPACK_INCLUDE_DIR}")
 
 # What pytorch.py and its dry run load. Core alone, so it needs no library of the bundle's.
 add_library(dlpack_bridge MODULE bridge.c)

@@ -1,6 +1,7 @@
 #include "memory_test.h"
 
-#include <dlpack/dlpack.h>
+#include "core/context/context.h"
+#include "core/memory/dlpack.h"
 
 /* Another library's 32 by 32 tensor of u32: plain memory for the CPU device. */
 typedef struct {
@@ -124,10 +125,127 @@ START_TEST(scalars_and_empty_tensors_pass_and_wrong_exports_do_not) {
 }
 END_TEST
 
+static void count_versioned_deletion(weir__versioned_tensor *managed) {
+    count_release(managed->manager_ctx);
+}
+
+static weir__versioned_tensor make_versioned(tensor *made, weir_buffer *device_memory) {
+    return (weir__versioned_tensor){.version = {1, 3},
+                                    .manager_ctx = &made->deletions,
+                                    .deleter = count_versioned_deletion,
+                                    .dl_tensor = *make_tensor(made, device_memory)};
+}
+
+START_TEST(a_versioned_tensor_is_writable_unless_it_says_otherwise) {
+    WEIR_AUTO weir_buffer *memory = new_u32(N, 0), *y = new_u32(N, 1);
+    tensor given;
+    weir__versioned_tensor versioned = make_versioned(&given, memory);
+    weir_buffer *x = weir_buffer_from_dlpack_versioned(ctx, &versioned, &err);
+    ASSERT_RUNS(fill(x, 2));
+    weir_unref(x);
+    RUN_UNTIL(releases(&given.deletions) == 1);
+
+    versioned.flags = DLPACK_FLAG_BITMASK_READ_ONLY;
+    x = weir_buffer_from_dlpack_versioned(ctx, &versioned, &err);
+    ASSERT_REFUSED(fill(x, 9), WEIR_ERR_INVALID, "sealed");
+    ASSERT_RUNS(mix(y, x));
+    ASSERT_ALL(y, 7);
+    weir_unref(x);
+    RUN_UNTIL(releases(&given.deletions) == 2);
+}
+END_TEST
+
+START_TEST(a_wrong_versioned_tensor_is_explained_and_deleted) {
+    WEIR_AUTO weir_buffer *memory = new_u32(N, 0);
+    tensor given;
+    weir__versioned_tensor versioned = make_versioned(&given, memory);
+    given.strides[0] = 64;
+    ASSERT_NULL(weir_buffer_from_dlpack_versioned(ctx, &versioned, &err), WEIR_ERR_INVALID, "not contiguous");
+    ASSERT_NULL(weir_buffer_from_dlpack_versioned(NULL, &versioned, &err), WEIR_ERR_INVALID,
+                "context is NULL");
+    versioned.version.major = 2;
+    ASSERT_NULL(weir_buffer_from_dlpack_versioned(ctx, &versioned, &err), WEIR_ERR_UNSUPPORTED,
+                "the tensor is of DLPack 2.3, expected 1.x");
+    ck_assert_int_eq(releases(&given.deletions), 3);
+    ASSERT_NULL(weir_buffer_from_dlpack_versioned(ctx, NULL, &err), WEIR_ERR_INVALID, "the tensor is NULL");
+}
+END_TEST
+
+START_TEST(a_versioned_export_says_whether_it_is_read_only) {
+    enum { WRITABLE, BY_FLAG, BY_SEAL };
+    WEIR_AUTO weir_buffer *x = new_u32(6, 4);
+    if (_i == BY_SEAL) ASSERT_OK(weir_buffer_seal(x, &err));
+    unsigned flags = _i == BY_FLAG ? WEIR_DLPACK_READ_ONLY : 0;
+    weir__versioned_tensor *out = weir_buffer_to_dlpack_versioned(x, (const int64_t[]){2, 3}, 2, flags, &err);
+    ck_assert_msg(out, "%s", err.message);
+    ck_assert(out->version.major == 1 && out->dl_tensor.ndim == 2 && out->dl_tensor.strides[0] == 3);
+    ck_assert_uint_eq(out->flags, _i == WRITABLE ? 0 : DLPACK_FLAG_BITMASK_READ_ONLY);
+    WEIR_AUTO weir_buffer *back = weir_buffer_from_dlpack_versioned(ctx, out, &err);
+    ck_assert_ptr_eq(weir_buffer_raw(back), weir_buffer_raw(x));
+    ck_assert_int_eq(weir_sync(rt, add(back, 1), NULL), _i == WRITABLE ? WEIR_OK : WEIR_ERR_INVALID);
+    ASSERT_ALL(x, _i == WRITABLE ? 5 : 4);
+}
+END_TEST
+
+START_TEST(a_wrong_versioned_export_is_explained) {
+    WEIR_AUTO weir_buffer *x = new_u32(1, 0);
+    ASSERT_NULL(weir_buffer_to_dlpack_versioned(NULL, NULL, 0, WEIR_DLPACK_AS_CPU, &err), WEIR_ERR_INVALID,
+                "NULL");
+    ASSERT_NULL(weir_buffer_to_dlpack_versioned(x, NULL, 0, 9, &err), WEIR_ERR_INVALID,
+                "0x8 is not a weir_dlpack_flag");
+    ASSERT_NULL(weir_buffer_to_dlpack_versioned(x, NULL, 0, WEIR_DLPACK_AS_CPU, &err), WEIR_ERR_INVALID,
+                "is device memory");
+    weir_testing_fail_allocation(1);
+    ASSERT_NULL(weir_buffer_to_dlpack_versioned(x, NULL, 0, 0, &err), WEIR_ERR_NO_MEMORY, "host memory");
+}
+END_TEST
+
+/* A GPU's context, or else one of the CPU device that takes tensors as a GPU's does. */
+static weir_context *open_as_gpu(void) {
+    static weir__driver as_gpu;
+    weir_context *context = open_context((weir_context_options){0});
+    if (on_gpu()) return context;
+    as_gpu = *context->driver;
+    as_gpu.is_cpu = false;
+    context->driver = &as_gpu;
+    return context;
+}
+
+START_TEST(pinned_memory_crosses_both_ways_as_a_cpu_tensor) {
+    WEIR_AUTO weir_context *gpu = open_as_gpu();
+    WEIR_AUTO weir_buffer *pinned = weir_buffer_new_pinned(gpu, WEIR_U32, N, &err);
+    weir__versioned_tensor *out = weir_buffer_to_dlpack_versioned(pinned, NULL, 0, 0, &err);
+    ck_assert_int_eq(out->dl_tensor.device.device_type, kDLCUDAHost);
+    out->deleter(out);
+    out = weir_buffer_to_dlpack_versioned(pinned, NULL, 0, WEIR_DLPACK_AS_CPU, &err);
+    ck_assert_int_eq(out->dl_tensor.device.device_type, kDLCPU);
+    WEIR_AUTO weir_buffer *back = weir_buffer_from_dlpack_versioned(gpu, out, &err);
+    ck_assert_msg(weir_buffer_data(back) == weir_buffer_data(pinned), "%s", err.message);
+
+    tensor given;
+    DLTensor *fields = make_tensor(&given, pinned);
+    fields->device.device_type = kDLCPU;
+    fields->data = weir_buffer_data(pinned);
+    weir_buffer *unversioned = weir_buffer_from_dlpack(gpu, &given.managed, &err);
+    ck_assert_msg(weir_buffer_data(unversioned) == fields->data, "%s", err.message);
+    weir_unref(unversioned);
+    ck_assert_int_eq(releases(&given.deletions), 1);
+    fields->data = given.plain;
+    ASSERT_NULL(weir_buffer_from_dlpack(gpu, &given.managed, &err), WEIR_ERR_INVALID,
+                "is on cpu:0 and is not pinned");
+    ck_assert_int_eq(releases(&given.deletions), 2);
+}
+END_TEST
+
 void add_dlpack_tests(Suite *suite) {
     TCase *tests = add_steady_case(suite, "dlpack");
     tcase_add_test(tests, a_tensor_is_used_in_place_and_deleted_after_its_last_use);
     tcase_add_test(tests, a_wrong_tensor_is_explained_and_deleted);
     tcase_add_test(tests, each_type_goes_out_and_comes_back);
     tcase_add_test(tests, scalars_and_empty_tensors_pass_and_wrong_exports_do_not);
+    tcase_add_test(tests, a_versioned_tensor_is_writable_unless_it_says_otherwise);
+    tcase_add_test(tests, a_wrong_versioned_tensor_is_explained_and_deleted);
+    tcase_add_loop_test(tests, a_versioned_export_says_whether_it_is_read_only, 0, 3);
+    tcase_add_test(tests, a_wrong_versioned_export_is_explained);
+    tcase_add_test(tests, pinned_memory_crosses_both_ways_as_a_cpu_tensor);
 }

@@ -1,4 +1,4 @@
-"""A PyTorch tensor goes through weir and back by DLPack, with no copy and no wait on the host.
+"""PyTorch tensors, on the device and pinned, go through weir and back by DLPack with no copy.
 
 python3 pytorch.py BUNDLE_DIR            on a GPU
 python3 pytorch.py BUILD_DIR --numpy     a dry run, with NumPy and the CPU device
@@ -16,6 +16,7 @@ COUNT = 1 << 16
 BUSY_CYCLES = 1_000_000_000  # about half a second
 # A capsule keeps only a pointer to its name.
 FRESH, USED = b"dltensor", b"used_dltensor"
+FRESH_VERSIONED, USED_VERSIONED = b"dltensor_versioned", b"used_dltensor_versioned"
 
 failures: list[str] = []
 
@@ -54,6 +55,10 @@ class Bridge:
         library = ctypes.CDLL(str(Path(folder, "share", "dlpack_bridge.so").resolve()))
         self._error = declare(library, "bridge_error", TEXT)
         self._add = declare(library, "bridge_add", POINTER, POINTER, ctypes.c_uint32, POINTER, POINTER)
+        self._add_versioned = declare(library, "bridge_add_versioned", POINTER, POINTER, ctypes.c_uint32)
+        self._new_pinned = declare(
+            library, "bridge_new_pinned", POINTER, ctypes.c_size_t, ctypes.c_int32, ctypes.c_bool
+        )
         self.sync = declare(library, "bridge_sync", None)
         self.close = declare(library, "bridge_close", ctypes.c_size_t)
         declare(library, "bridge_open", None, TEXT)(device.encode())
@@ -70,10 +75,25 @@ class Bridge:
         self.raise_any_error()
         return new_capsule(result, FRESH, None)
 
-    def check_refusal(self, capsule: object, cause: str) -> None:
+    def add_versioned(self, capsule: object, amount: int) -> object:
+        tensor = open_capsule(capsule, FRESH_VERSIONED)
+        rename_capsule(capsule, USED_VERSIONED)
+        result = self._add_versioned(tensor, amount)
+        self.raise_any_error()
+        return new_capsule(result, FRESH_VERSIONED, None)
+
+    def new_pinned(self, value: int, sealed: bool = False) -> object:
+        result = self._new_pinned(COUNT, value, sealed)
+        self.raise_any_error()
+        return new_capsule(result, FRESH_VERSIONED, None)
+
+    def check_refusal(self, capsule: object, cause: str, versioned: bool = False) -> None:
         message = "it was accepted"
         try:
-            self.add(capsule, 1)
+            if versioned:
+                self.add_versioned(capsule, 1)
+            else:
+                self.add(capsule, 1)
         except WeirError as error:
             message = str(error)
         check(cause in message, f"refused with '{cause}': {message}")
@@ -100,6 +120,31 @@ def busy_round_trip(torch: Any, bridge: Bridge, producer: Any, consumer: Any, cy
     check(torch.equal(doubled, (series + 5) * 2), f"in order: {doubled[:3].tolist()}, expected [10, 12, 14]")
 
 
+def to_versioned(tensor: Any) -> object:
+    return tensor.__dlpack__(max_version=(1, 0))
+
+
+def versioned_round_trip(torch: Any, bridge: Bridge, x: Any, kind: str) -> None:
+    expected = x + 5
+    torch.cuda.synchronize()
+    y = torch.from_dlpack(bridge.add_versioned(to_versioned(x), 5))
+    bridge.sync()
+    check(y.data_ptr() == x.data_ptr(), f"{kind}, no copy: {x.data_ptr():#x} came back as {y.data_ptr():#x}")
+    check(y.dtype == x.dtype and y.device == x.device, f"{kind}: it came back as {y.dtype} on {y.device}")
+    check(torch.equal(y, expected), f"{kind}: {y[:3].tolist()}, expected {expected[:3].tolist()}")
+
+
+def versioned_and_pinned(torch: Any, bridge: Bridge) -> None:
+    series = torch.arange(COUNT, dtype=torch.int32)
+    versioned_round_trip(torch, bridge, series.cuda(), "a versioned tensor on the device")
+    versioned_round_trip(torch, bridge, series.pin_memory(), "PyTorch's pinned memory")
+    weirs = torch.from_dlpack(bridge.new_pinned(7))
+    check(weirs.device.type == "cpu" and weirs.is_pinned(), f"weir's memory is pinned, on {weirs.device}")
+    check(bool((weirs.cuda() == 7).all()), f"weir's pinned memory begins {weirs[:3].tolist()}, expected 7s")
+    versioned_round_trip(torch, bridge, weirs, "weir's pinned memory")
+    bridge.check_refusal(to_versioned(series), "is not pinned", versioned=True)
+
+
 def with_pytorch(folder: str) -> Bridge:
     torch = importlib.import_module("torch")
     torch.cuda.init()
@@ -110,6 +155,7 @@ def with_pytorch(folder: str) -> Bridge:
     busy_round_trip(torch, bridge, side, other, 1)
     busy_round_trip(torch, bridge, side, other, BUSY_CYCLES)
     busy_round_trip(torch, bridge, default, side, BUSY_CYCLES)
+    versioned_and_pinned(torch, bridge)
 
     bridge.check_refusal(torch.to_dlpack(torch.zeros(4, 8, device="cuda").t()), "not contiguous")
     bridge.check_refusal(torch.to_dlpack(torch.zeros(4)), "is on cpu:0")
@@ -139,6 +185,17 @@ def with_numpy(folder: str) -> Bridge:
     check(y.ctypes.data == x.ctypes.data, "no copy")
     check(y.dtype == x.dtype and (y == numpy.arange(COUNT) + 5).all(), f"the sum begins {y[:3]}")
     check(sys.getrefcount(x) > before, "the result keeps the array")
+    del y
+
+    y = numpy.from_dlpack(Exported(bridge.add_versioned(to_versioned(x), 5)))
+    bridge.sync()
+    check(y.ctypes.data == x.ctypes.data and y.flags.writeable, "a versioned tensor comes back writable")
+    check((y == numpy.arange(COUNT) + 10).all(), f"its sum begins {y[:3]}")
+    y.flags.writeable = False
+    bridge.check_refusal(to_versioned(y), "sealed", versioned=True)
+    for sealed in (False, True):
+        y = numpy.from_dlpack(Exported(bridge.new_pinned(7, sealed)))
+        check((y == 7).all() and y.flags.writeable != sealed, f"weir's pinned memory, with {sealed=}")
     del y
     bridge.check_refusal(x.reshape(4, -1).T.__dlpack__(), "not contiguous")
     bridge.check_refusal(x.view(numpy.complex64).__dlpack__(), "code 5")
