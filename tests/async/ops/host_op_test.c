@@ -190,9 +190,19 @@ START_TEST(and_then_fails_on_what_it_did_not_declare) {
     witness seen = {.next = add(x, 1)};
     ASSERT_FAILS(weir_op_and_then(weir_op_empty(), return_next,
                                   WEIR_FUNCTION_OPTIONS(.data = &seen, .uses = WEIR_USES(too_little[_i]))),
-                 WEIR_ERR_INVALID, "declare");
+                 WEIR_ERR_INVALID, "and_then: add writes 'x', device memory of u32[16] at 0x");
     ASSERT_OK(weir_buffer_mark_valid(x, &err));
     ASSERT_ALL(x, 0);
+}
+END_TEST
+
+START_TEST(and_then_names_the_step_and_the_elements_that_it_did_not_declare) {
+    WEIR_AUTO weir_buffer *x = new_u32(N, 0), *part = view(x, 4, 8), *yes = new_u32(1, 1);
+    uint32_t values[8];
+    witness seen = {.next = weir_op_if(yes, weir_op_label(download(values, part), "peek"))};
+    ASSERT_FAILS(weir_op_and_then(weir_op_empty(), return_next,
+                                  WEIR_FUNCTION_OPTIONS(.data = &seen, .uses = WEIR_USES(weir_reads(yes)))),
+                 WEIR_ERR_INVALID, "peek: copy reads elements 4 to 11 of device memory of u32[16]");
 }
 END_TEST
 
@@ -270,6 +280,7 @@ void add_host_op_tests(Suite *suite) {
     tcase_add_test(tests, and_then_may_touch_sealed_buffers_new_temps_and_host_memory);
     tcase_add_test(tests, and_then_shares_a_declared_temp_with_its_run);
     tcase_add_loop_test(tests, and_then_fails_on_what_it_did_not_declare, 0, 3);
+    tcase_add_test(tests, and_then_names_the_step_and_the_elements_that_it_did_not_declare);
     tcase_add_test(tests, and_then_reports_an_error_op);
     tcase_add_test(tests, and_then_has_a_limit_on_its_depth);
     tcase_add_test(tests, a_promise_resolved_on_another_thread_frees_all_its_waiters);
