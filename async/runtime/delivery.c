@@ -50,6 +50,7 @@ static void call_back(weir__scheduler *scheduler, weir_future *future) {
 static void deliver_one(weir_runtime *runtime) {
     weir__scheduler *scheduler = &runtime->scheduler;
     weir__completion_queue *queue = &scheduler->completions;
+    weir__step *call = weir__step_queue_first(&queue->calls);
     if (queue->fault) {
         queue->fault = false;
         report_fault(runtime);
@@ -60,15 +61,16 @@ static void deliver_one(weir_runtime *runtime) {
             weir__finish_child_run(run);
         else
             advance_run(run);
-    } else if (!weir__list_empty(&queue->futures)) {
+    } else if (!weir__list_empty(&queue->futures) && !(call && queue->call_is_next)) {
+        queue->call_is_next = true;
         weir_future *future = WEIR__CONTAINER(queue->futures.next, weir_future, completion_link);
         weir__list_remove(&future->completion_link);
         call_back(scheduler, future);
     } else {
-        weir__step *step = WEIR__CONTAINER(queue->calls.next, weir__step, link);
+        queue->call_is_next = false;
         uint64_t span = weir__span_begin(scheduler);
-        weir__step_run_call(step);
-        weir__span_end(scheduler, span, WEIR__SPAN_HOST, 0, step);
+        weir__step_run_call(call);
+        weir__span_end(scheduler, span, WEIR__SPAN_HOST, 0, call);
     }
 }
 

@@ -13,16 +13,15 @@
  * wait, or have failed it. They are called again when it is resumed. */
 #pragma once
 
-#include "async/plan/step.h"
+#include "async/sched/step_queue.h"
 #include "async/thread/thread_pool.h"
 
 /* Fails the step's run, unless that has stopped. The step stays where it is, and is skipped next. */
 void weir__step_fail(weir__step *step, const weir_error *error);
 void weir__step_fail_no_memory(weir__step *step);
 
-/* Makes the step wait in the caller's queue, by its `link`. High priority goes to the front. If its run
- * stops, the scheduler takes it out again. */
-void weir__step_wait_in(weir__step *step, weir__link *queue);
+/* Makes the step wait in the caller's queue. If its run stops, the scheduler takes it out again. */
+void weir__step_wait_in(weir__step *step, weir__step_queue *queue);
 
 /* Makes the step wait for something external. Its kind must have `abandon`. */
 void weir__step_wait_external(weir__step *step);

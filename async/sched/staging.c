@@ -5,7 +5,7 @@
 enum { SMALL_BLOCK = 32 << 10, DEFAULT_BYTES = 20 << 20, MIN_BYTES = 3 << 20 };
 
 static bool init_blocks(weir__staging_blocks *blocks, cu_address start, size_t block_bytes, size_t count) {
-    weir__list_init(&blocks->waiters);
+    weir__step_queue_init(&blocks->waiters);
     blocks->free = weir__calloc(count, sizeof *blocks->free);
     if (!blocks->free) return false;
     for (size_t i = 0; i < count; i++) blocks->free[i] = start + i * block_bytes;
@@ -56,7 +56,7 @@ bool weir__staging_acquire(weir__step *step, size_t bytes) {
         weir__step_wait_in(step, &blocks->waiters);
         return false;
     }
-    WEIR__ASSERT(weir__list_empty(&blocks->waiters));
+    WEIR__ASSERT(!weir__step_queue_first(&blocks->waiters));
     staged->block = blocks->free[--blocks->free_count];
     return true;
 }
@@ -65,7 +65,7 @@ void weir__staging_release(weir__step *step, size_t bytes) {
     weir__staging_blocks *blocks = blocks_for(step, bytes);
     const weir__staged *staged = step->state;
     if (!staged->block) return;
-    weir__step *waiter = WEIR__FIRST(&blocks->waiters, weir__step, link);
+    weir__step *waiter = weir__step_queue_first(&blocks->waiters);
     if (waiter) {
         ((weir__staged *)waiter->state)->block = staged->block;
         weir__step_resume(waiter);

@@ -10,7 +10,7 @@ enum { WEIR__STAGING_CHUNK = 1 << 20 };
 typedef struct {
     size_t count, free_count;
     cu_address *free;
-    weir__link waiters; /* steps */
+    weir__step_queue waiters;
 } weir__staging_blocks;
 
 /* Starts as {0}. */

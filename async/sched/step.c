@@ -29,12 +29,9 @@ void weir__step_suspend(weir__step *step, weir__phase phase) {
     weir__step_set_phase(step, phase);
 }
 
-void weir__step_wait_in(weir__step *step, weir__link *queue) {
+void weir__step_wait_in(weir__step *step, weir__step_queue *queue) {
     weir__step_suspend(step, WEIR__QUEUED);
-    if (weir__root_of(step)->priority == WEIR_PRIORITY_HIGH)
-        weir__list_prepend(queue, &step->link);
-    else
-        weir__list_append(queue, &step->link);
+    weir__list_append(&queue->steps[weir__root_of(step)->priority], &step->link);
 }
 
 void weir__step_wait_external(weir__step *step) {

@@ -2,12 +2,12 @@
  * to which runs are pinned. */
 #pragma once
 
-#include "async/plan/step.h"
+#include "async/sched/step_queue.h"
 #include "async/thread/thread_pool.h"
 
 #include <weir/future.h>
 
-enum { WEIR__PRIORITIES = 2, WEIR__MAX_STREAMS = 32 };
+enum { WEIR__MAX_STREAMS = 32 };
 
 typedef struct weir__scheduler weir__scheduler;
 

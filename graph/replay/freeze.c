@@ -8,7 +8,7 @@ enum { DEFAULT_MAX_INSTANCES = 8, MAX_INSTANCES = 256 };
 static void destroy(void *object) {
     weir_graph *graph = object;
     if (weir__forked()) return;
-    WEIR__ASSERT(!graph->in_use && weir__list_empty(&graph->waiters));
+    WEIR__ASSERT(!graph->in_use && !weir__step_queue_first(&graph->waiters));
     if (graph->instances) {
         WEIR__USE_CONTEXT(graph->context);
         for (size_t i = 0; i < graph->instance_count; i++) weir__instance_destroy(&graph->instances[i]);
@@ -110,7 +110,7 @@ weir_graph *weir_graph_freeze(weir_runtime *runtime, weir_device_op *op, const w
     if (graph) {
         graph->op = op;
         weir__list_init(&graph->idle);
-        weir__list_init(&graph->waiters);
+        weir__step_queue_init(&graph->waiters);
         if (!compile(graph, runtime, ~options.skip_passes, &cause) &&
             !make_instances(graph, &options, &cause))
             return graph;

@@ -45,8 +45,8 @@ struct weir_graph {
     size_t instance_count;
     size_t usable; /* instances, less those that there was no memory to build */
     size_t in_use;
-    weir__link idle;    /* the most recently used first, and so the unbuilt last */
-    weir__link waiters; /* steps */
+    weir__link idle; /* the most recently used first, and so the unbuilt last */
+    weir__step_queue waiters;
     uint64_t patch_round;
     uint64_t *patched_in_round; /* by node, so that a round patches each node once */
     weir_arg *scalars_to_check; /* by resource: room for one replay's */

@@ -50,7 +50,7 @@ static void release_instance(weir__step *step) {
     weir__instance *instance = ((weir__replay *)step->state)->instance;
     if (!instance) return;
     WEIR__ASSERT(graph->in_use > 0 && graph->in_use <= graph->usable);
-    weir__step *waiter = WEIR__FIRST(&graph->waiters, weir__step, link);
+    weir__step *waiter = weir__step_queue_first(&graph->waiters);
     if (waiter) {
         ((weir__replay *)waiter->state)->instance = instance;
         weir__step_resume(waiter);
