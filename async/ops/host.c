@@ -150,6 +150,7 @@ static weir_status lower_next(const weir_device_op *op, weir__lowering *lowering
         .name = "and_then", .on_host = true, .runs_children = true, .prepare = prepare_next};
     weir__step *step = weir__add_function_step(lowering, &kind, op, sizeof(host_state));
     if (step) ((host_state *)step->state)->scope = weir__child_scope(lowering, step);
+    lowering->plan->has_continuations = true;
     /* What it returns may have any of these slots. */
     for (const weir__bind_scope *bind = lowering->at.scope->bind; bind; bind = bind->outer)
         memset(bind->used, true, bind->count * sizeof(bool));

@@ -36,8 +36,10 @@ typedef struct weir__resource {
     struct weir__resource *next;
 
     /* For a temp. */
-    size_t pending_accesses; /* by steps that have not retired */
-    weir__block *block;
+    size_t pending_accesses;              /* by steps that have not retired */
+    weir__block *block;                   /* NULL unless it has memory of its own */
+    struct weir__temp_lifetime *lifetime; /* NULL until its run has a layout */
+    bool too_large;                       /* for the pool ever to hold */
     /* While lowering; see uninitialized.h. */
     bool fully_written, needs_zeros;
     struct weir__temp_contents *contents; /* NULL until a step writes only a part of it */

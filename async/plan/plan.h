@@ -25,6 +25,7 @@ struct weir__plan {
     const weir__plan *parent;     /* of a child run */
     weir__plan_purpose purpose;
     bool has_temps, has_event_waits;
+    bool has_continuations;  /* an and_then may bring temps that the plan does not have */
     bool single_context;     /* every step must run on the default context */
     uint8_t default_context; /* the index for whatever could run anywhere */
     weir__step_list steps;

@@ -91,6 +91,8 @@ static weir__resource *temp_resource(weir__lowering *lowering, weir_buffer *root
         resource->has_context = true;
         resource->context_index = parents->context_index;
         resource->address = parents->address;
+        /* Temps of one body may share memory, and must then be ordered by it. */
+        if (parents->address) resource->tracker_base = parents->address;
     } else {
         lowering->plan->has_temps = true;
     }

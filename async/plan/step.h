@@ -65,7 +65,7 @@ typedef struct {
 typedef enum {
     WEIR__BLOCKED,          /* by its predecessors */
     WEIR__READY,            /* in its run's list */
-    WEIR__WAITING_MEMORY,   /* for a temp, in the temp allocator's list */
+    WEIR__WAITING_MEMORY,   /* for a temp, among its run's waiters */
     WEIR__QUEUED,           /* in a list, for staging, a graph instance or a call on the loop */
     WEIR__WAITING_EXTERNAL, /* for something outside the scheduler, which its kind can `abandon` */
     WEIR__RUNNING_CHILD,    /* its child run is under way */
@@ -87,11 +87,12 @@ struct weir__step {
     uint32_t access_count;
     uint32_t node; /* its index among a graph's nodes */
 
-    weir__step *next_tail;        /* while lowering; see lowering.h */
-    weir__link link;              /* in the list that its phase says */
-    weir__fence fence;            /* once it is issued */
-    uint32_t unissued, unretired; /* predecessors */
-    uint32_t visit_stamp;         /* see async/sched/issue.c */
+    weir__step *next_tail;             /* while lowering; see lowering.h */
+    weir__link link;                   /* in the list that its phase says */
+    struct weir__temp_wait *temp_wait; /* NULL unless it has had to wait for a temp */
+    weir__fence fence;                 /* once it is issued */
+    uint32_t unissued, unretired;      /* predecessors */
+    uint32_t visit_stamp;              /* see async/sched/issue.c */
     uint8_t phase, context_index;
     bool has_context; /* `context_index` is decided */
     bool prepared, issued, skipped;

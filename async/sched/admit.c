@@ -84,7 +84,7 @@ static bool on_edge_between_runs(weir__step **from, weir__step *to, unsigned *fl
 void weir__run_begin(weir__run *run) {
     run->unretired_steps = run->plan.steps.count;
     run->scheduler->pending_steps += run->unretired_steps;
-    if (run->plan.has_temps) weir__temps_expect(run);
+    if (run->plan.has_temps) weir__temps_begin(run);
     for (weir__step *step = run->plan.steps.first; step; step = step->next) {
         weir__list_init(&step->link);
         if (step->kind->begin) step->kind->begin(step);
@@ -94,6 +94,7 @@ void weir__run_begin(weir__run *run) {
 
 weir_status weir__run_admit(weir__run *run, weir_stream *stream, weir_error *error) {
     weir_status status = check_step_limit(run, error);
+    if (!status && run->plan.has_temps) status = weir__temps_prepare(run, error);
     if (!status) status = pin_to_stream(run, stream, error);
     if (!status) status = weir__plan_claim(&run->plan, error);
     if (status) {

@@ -80,6 +80,7 @@ static weir_status make_plan(weir__run *child, const weir__scope *scope, uint64_
     if (child->depth > MAX_DEPTH)
         return WEIR__FAIL(error, WEIR_ERR_LIMIT, "runs are nested past the limit of %d", MAX_DEPTH);
     weir_status status = weir__lower(&child->plan, child->op, scope, error);
+    if (!status && child->plan.has_temps) status = weir__temps_prepare(child, error);
     if (!status) status = weir__plan_claim_new_buffers(&child->plan, first_new_buffer, error);
     if (!status) status = check_declared(child, error);
     if (!status && !weir__order(&child->plan, &child->plan.steps, NULL)) status = weir__no_memory(error);

@@ -37,7 +37,7 @@ weir_status weir__scheduler_add_context(weir__scheduler *scheduler, weir_context
 }
 
 static bool has_no_temps(const weir__temp_allocator *temps) {
-    return !temps->held_bytes && !temps->needed_bytes && weir__list_empty(&temps->waiters);
+    return !temps->held_bytes && !temps->reservations.root;
 }
 
 void weir__scheduler_release_contexts(weir__scheduler *scheduler) {

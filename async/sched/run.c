@@ -8,7 +8,7 @@ weir__run *weir__run_new(weir__scheduler *scheduler, weir_device_op *op) {
         weir__list_remove(&run->link);
         scheduler->free_run_count--;
     } else {
-        run = weir__calloc(1, sizeof *run + WEIR__MAX_CONTEXTS * sizeof *run->temp_bytes_needed);
+        run = weir__calloc(1, sizeof *run);
     }
     if (!run) {
         weir_unref(op);
@@ -27,15 +27,9 @@ weir__run *weir__run_new(weir__scheduler *scheduler, weir_device_op *op) {
     return run;
 }
 
-static bool needs_temps(const weir__run *run) {
-    for (size_t i = 0; i < WEIR__MAX_CONTEXTS; i++)
-        if (run->temp_bytes_needed[i]) return true;
-    return false;
-}
-
 void weir__run_free(weir__run *run) {
-    WEIR__ASSERT(!run->unretired_steps && !run->active_steps && !run->steps_on_host && !run->dependencies);
-    WEIR__ASSERT(weir__list_empty(&run->ready) && weir__list_empty(&run->children) && !needs_temps(run));
+    WEIR__ASSERT(!run->unretired_steps && !run->steps_on_host && !run->dependencies);
+    WEIR__ASSERT(weir__list_empty(&run->ready) && weir__list_empty(&run->children));
     weir__scheduler *scheduler = run->scheduler;
     weir__plan_unclaim(&run->plan);
     if (run->pinned_stream) run->pinned_stream->pinned_runs--;

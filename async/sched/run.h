@@ -22,6 +22,8 @@ typedef struct weir__run {
     weir__link completion_link;
     weir__link ready; /* steps */
     size_t unretired_steps;
+    weir__run_temps *temps; /* by context, if the plan has any */
+    size_t temp_contexts;
 
     /* The rest is set in roots alone. */
     weir_future *future; /* the runtime's; the scheduler never looks inside it */
@@ -29,7 +31,6 @@ typedef struct weir__run {
     weir__link children; /* at every depth */
     weir_priority priority;
     weir__sched_stream *pinned_stream; /* or NULL */
-    size_t active_steps;               /* that will get further without waiting for memory or other steps */
     size_t steps_on_host;              /* in WEIR__ON_HOST */
     bool stopped;                      /* it failed or was cancelled, so its remaining steps are skipped */
     bool refused;                      /* it never started, and only keeps its place in the order */
@@ -39,8 +40,6 @@ typedef struct weir__run {
     size_t dependencies; /* that have yet to release it */
     weir__dependent *dependents, *last_dependent;
     bool dependents_released;
-
-    size_t temp_bytes_needed[]; /* by context; all 0 again by the time the run is freed */
 } weir__run;
 
 static inline weir__run *weir__run_of(const weir__step *step) {

@@ -27,7 +27,8 @@ __attribute__((noinline)) static void issue_on_other_context(weir__step *step, w
 
 /* If it returns false, the step has failed or is waiting. */
 static bool acquire_inputs(weir__step *step) {
-    if (!weir__check_inputs_are_valid(step)) return false;
+    if (weir__root_of(step)->stopped) return true; /* it only keeps other runs in order */
+    if (!step->temp_wait && !weir__check_inputs_are_valid(step)) return false;
     return !step->plan->has_temps || weir__temps_acquire(step);
 }
 

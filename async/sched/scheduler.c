@@ -99,6 +99,6 @@ void weir__scheduler_end_turn(weir__scheduler *scheduler) {
 
 bool weir__scheduler_waits_for_memory(const weir__scheduler *scheduler) {
     for (const weir__sched_context *state = scheduler->context_states[0]; state; state = state->next)
-        if (!weir__list_empty(&state->temps.waiters)) return true;
+        if (weir__temps_are_awaited(&state->temps)) return true;
     return false;
 }

@@ -32,6 +32,11 @@ struct weir__scheduler {
     size_t pending_steps;  /* that have not retired */
     weir__tracker tracker; /* orders the runs */
 
+    /* Steps that will get further without waiting for memory or other steps; and those of them that are in
+     * the runs up to a serial. */
+    size_t active_steps, watched_active_steps;
+    uint64_t last_watched_serial;
+
     weir__link runnable[WEIR__PRIORITIES]; /* runs that have ready steps */
     weir__link retiring;                   /* steps that have ended, and whose predecessors have retired */
     weir__completion_queue completions;
@@ -45,3 +50,9 @@ struct weir__scheduler {
     struct weir__tracer *tracer; /* the last that was started, or NULL */
     bool tracing;                /* it is still recording */
 };
+
+/* Makes `watched_active_steps` count those of the runs that are pending now. */
+static inline void weir__watch_pending_runs(weir__scheduler *scheduler) {
+    scheduler->last_watched_serial = scheduler->last_serial;
+    scheduler->watched_active_steps = scheduler->active_steps;
+}

@@ -37,8 +37,10 @@ bool weir__step_may_enter(const weir__step *step, weir__phase phase);
 static inline void weir__step_set_phase(weir__step *step, weir__phase phase) {
     WEIR__ASSERT(weir__step_may_enter(step, phase));
     weir__run *root = weir__root_of(step);
-    root->active_steps += weir__phase_is_active(phase);
-    root->active_steps -= weir__phase_is_active(step->phase);
+    weir__scheduler *scheduler = root->scheduler;
+    size_t change = (size_t)weir__phase_is_active(phase) - weir__phase_is_active(step->phase);
+    scheduler->active_steps += change;
+    if (root->plan.serial <= scheduler->last_watched_serial) scheduler->watched_active_steps += change;
     root->steps_on_host += phase == WEIR__ON_HOST;
     root->steps_on_host -= step->phase == WEIR__ON_HOST;
     step->phase = (uint8_t)phase;

@@ -9,6 +9,7 @@ static bool call_off_wait(weir__step *step) {
 
 /* Waiting steps become ready, and the run stops waiting for a stream, so that the scheduler can skip them. */
 static void stop_waiting(weir__run *run) {
+    weir__temps_stop(run);
     for (weir__step *step = run->plan.steps.first; step; step = step->next)
         if (call_off_wait(step)) weir__step_resume(step);
     if (weir__list_empty(&run->ready)) return;

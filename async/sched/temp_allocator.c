@@ -1,242 +1,202 @@
 #include "async/sched/temp_allocator.h"
 
 #include "async/sched/step.h"
-#include "core/context/reclaim.h"
+
+/* The search for a run to serve goes by an estimate. It gives up for the turn once this many did not fit. */
+enum { MAX_MISSES = 8 };
+
+/* How often to look for memory that another process or an explicit stream has freed, while steps wait. */
+#define RECHECK_NS UINT64_C(100000000)
+
+static weir__run_temps *temps_of(const weir__step *step, const weir__resource *temp) {
+    return &weir__run_of(step)->temps[temp->context_index];
+}
+
+static weir__resource *awaited_temp(const weir__temp_wait *wait) {
+    return wait->step->accesses[wait->access].resource;
+}
+
+static weir__temp_wait *wait_of(const weir__tree_node *node) {
+    return node ? WEIR__CONTAINER(node, weir__temp_wait, node) : NULL;
+}
+
+static void update_wanted(weir__run_temps *temps) {
+    const weir__temp_wait *first = wait_of(weir__tree_first(&temps->waiters));
+    /* With an arena, a step waits only for its own run. */
+    size_t wanted = first && !temps->arena ? awaited_temp(first)->bytes : WEIR__NOT_WAITING;
+    if (wanted == temps->reservation.wanted) return;
+    temps->reservation.wanted = wanted;
+    weir__update_reservation(temps);
+}
+
+static void fail_for_temp(weir__step *step, const weir_error *cause) {
+    weir_error error = {0};
+    weir__propagate(&error, cause, "a temp");
+    weir__step_fail(step, &error);
+}
+
+static void fail_with_outcome(weir__step *step, weir__run_temps *temps, weir__temp_outcome outcome) {
+    weir__pool_growth *growth = &temps->allocator->growth;
+    if (outcome == WEIR__TEMP_NO_HOST_MEMORY) {
+        weir__step_fail_no_memory(step);
+        return;
+    }
+    growth->failed = false; /* the next run gets an attempt of its own */
+    fail_for_temp(step, &growth->error);
+}
+
+/* Resumes the run's waiting steps in program order, as far as they can go. Returns whether any did, or
+ * failed.
+ */
+static bool serve_run(weir__run_temps *temps, bool is_settled) {
+    bool any = false;
+    while (temps->waiters.root) {
+        weir__temp_wait *wait = wait_of(weir__tree_first(&temps->waiters));
+        weir__resource *temp = awaited_temp(wait);
+        weir__temp_outcome outcome =
+            temp->address ? WEIR__TEMP_OBTAINED : weir__obtain_temp(temps, temp, is_settled);
+        if (outcome == WEIR__TEMP_MUST_WAIT) break;
+        any = true;
+        if (outcome == WEIR__TEMP_OBTAINED) {
+            weir__tree_remove(&temps->waiters, &wait->node);
+            weir__step_resume(wait->step);
+        } else {
+            fail_with_outcome(wait->step, temps, outcome);
+        }
+    }
+    update_wanted(temps);
+    return any;
+}
+
+static void serve_runs(weir__temp_allocator *allocator, bool is_settled) {
+    allocator->freed = false;
+    const weir__reservation *previous = NULL;
+    for (int misses = 0; misses < MAX_MISSES;) {
+        weir__reservation *next =
+            weir__next_to_serve(&allocator->reservations, previous, weir__room(&allocator->growth));
+        if (!next) return;
+        if (!serve_run(WEIR__CONTAINER(next, weir__run_temps, reservation), is_settled)) misses++;
+        previous = next;
+    }
+}
+
+static void after_growth(weir__pool_growth *growth) {
+    serve_runs(WEIR__CONTAINER(growth, weir__temp_allocator, growth), false);
+}
+
+void weir__temp_allocator_retry(weir__temp_allocator *allocator) {
+    if (weir__temps_are_awaited(allocator)) {
+        if (uv_hrtime() - allocator->growth.ended_at > RECHECK_NS)
+            weir__pool_growth_start(&allocator->growth, 0, 0);
+        serve_runs(allocator, true);
+    }
+    if (weir__temps_are_awaited(allocator)) return;
+    allocator->growth.failed = false;
+    weir__set_stalled(allocator, false);
+}
 
 void weir__temp_allocator_init(weir__temp_allocator *allocator, weir__scheduler *scheduler,
                                weir_context *context, uint8_t context_index) {
-    *allocator = (weir__temp_allocator){.scheduler = scheduler,
-                                        .context = context,
-                                        .context_index = context_index,
-                                        .ceiling = context->limits.free_memory};
-    weir__list_init(&allocator->waiters);
+    *allocator =
+        (weir__temp_allocator){.scheduler = scheduler, .context = context, .context_index = context_index};
+    weir__pool_growth_init(&allocator->growth, &context->pools[WEIR_MEMORY_DEVICE], &scheduler->build_threads,
+                           after_growth);
+    weir__reservations_init(&allocator->reservations);
+    weir__list_init(&allocator->without_layout);
 }
 
-static weir__pool *device_pool(const weir__temp_allocator *allocator) {
-    return &allocator->context->pools[WEIR_MEMORY_DEVICE];
-}
-
-static weir__temp_allocator *allocator_of(const weir__run *run, const weir__resource *temp) {
-    return &run->scheduler->context_states[temp->context_index]->temps;
-}
-
-/* Other runtimes on the context wait for held bytes only while these will come back. */
-static void set_held(weir__temp_allocator *allocator, size_t held_bytes, bool stalled) {
-    size_t before = allocator->stalled ? 0 : allocator->held_bytes;
-    size_t after = stalled ? 0 : held_bytes;
-    if (after != before) atomic_fetch_add(&allocator->context->returning_bytes, after - before);
-    allocator->held_bytes = held_bytes;
-    allocator->stalled = stalled;
-}
-
-static size_t *need_of(const weir__temp_allocator *allocator, weir__run *root) {
-    return &root->temp_bytes_needed[allocator->context_index];
-}
-
-static void add_need(weir__temp_allocator *allocator, weir__run *root, const weir__resource *temp) {
-    size_t bytes = weir__round_up(temp->bytes, WEIR__POOL_ALIGNMENT);
-    *need_of(allocator, root) += bytes;
-    allocator->needed_bytes += bytes;
-}
-
-static void remove_need(weir__temp_allocator *allocator, weir__run *root, const weir__resource *temp) {
-    size_t bytes = weir__round_up(temp->bytes, WEIR__POOL_ALIGNMENT);
-    *need_of(allocator, root) -= bytes;
-    allocator->needed_bytes -= bytes;
-}
-
-static bool is_own_temp(const weir__resource *resource) {
-    return resource->kind == WEIR__TEMP && !resource->inherited;
-}
-
-void weir__temps_expect(weir__run *run) {
-    for (const weir__resource *temp = run->plan.resources; temp; temp = temp->next)
-        if (is_own_temp(temp) && temp->pending_accesses) add_need(allocator_of(run, temp), run->root, temp);
-}
-
-/* The step's first temp that lacks memory from this allocator, or from any if that is NULL. */
-static weir__resource *missing_temp(const weir__step *step, const weir__temp_allocator *allocator) {
-    for (uint32_t i = 0; i < step->access_count; i++) {
-        weir__resource *resource = step->accesses[i].resource;
-        if (!is_own_temp(resource) || resource->block || !resource->bytes) continue;
-        if (!allocator || resource->context_index == allocator->context_index) return resource;
+weir_status weir__temps_prepare(weir__run *run, weir_error *error) {
+    run->temp_contexts = run->plan.contexts ? run->plan.contexts->count : 1;
+    run->temps = WEIR__TAKE(&run->plan.arena, weir__run_temps, run->temp_contexts);
+    if (!run->temps) return weir__no_memory(error);
+    for (size_t i = 0; i < run->temp_contexts; i++) {
+        run->temps[i] = (weir__run_temps){.allocator = &run->scheduler->context_states[i]->temps, .run = run};
+        weir__list_init(&run->temps[i].link);
     }
-    return NULL;
+    return WEIR_OK;
 }
 
-static bool leaves_enough_for_earlier_runs(weir__temp_allocator *allocator, const weir__step *step) {
-    weir__run *root = weir__root_of(step);
-    size_t own_need = *need_of(allocator, root);
-    if (allocator->needed_bytes == own_need) return true;
-    /* A block cannot span two chunks, so free bytes that lie apart are not to be counted on. */
-    size_t room = weir__pool_largest_available(device_pool(allocator), allocator->ceiling);
-    if (allocator->needed_bytes <= room) return true;
-    size_t earlier_need = 0;
-    WEIR__FOR_EACH(run, &allocator->scheduler->runs, weir__run, link) {
-        if (run == root || earlier_need > room) break;
-        earlier_need += *need_of(allocator, run);
+void weir__temps_begin(weir__run *run) {
+    for (weir__resource *temp = run->plan.resources; temp; temp = temp->next) {
+        if (!weir__lacks_memory(temp)) continue;
+        weir__run_temps *temps = &run->temps[temp->context_index];
+        /* Its run will fail there, so other runs need leave no room for it. */
+        temp->too_large = !weir__could_ever_fit(&temps->allocator->growth, temp->bytes);
+        if (!temp->too_large) temps->missing_bytes += weir__temp_bytes(temp);
     }
-    return !earlier_need || earlier_need + own_need <= room;
+    for (size_t i = 0; i < run->temp_contexts; i++)
+        if (run->temps[i].missing_bytes) weir__reserve_temps(&run->temps[i]);
 }
 
-/* Returns the first temp that the pool has no room for, or NULL. */
-static const weir__resource *take_from_pool(weir__temp_allocator *allocator, const weir__step *step) {
-    for (weir__resource *temp = missing_temp(step, allocator); temp; temp = missing_temp(step, allocator)) {
-        temp->block = weir__pool_take(device_pool(allocator), temp->bytes);
-        if (!temp->block) return temp;
-        temp->address = temp->block->address;
-        remove_need(allocator, weir__root_of(step), temp);
-        set_held(allocator, allocator->held_bytes + temp->bytes, allocator->stalled);
+void weir__temps_stop(weir__run *run) {
+    for (size_t i = 0; i < run->temp_contexts; i++) {
+        run->temps[i].waiters.root = NULL;
+        weir__update_reservation(&run->temps[i]);
     }
-    return NULL;
 }
 
-static uint64_t serial_of(const weir__step *step) {
-    return weir__root_of(step)->plan.serial;
-}
-
-static bool is_behind_a_waiter(const weir__temp_allocator *allocator, const weir__step *step) {
-    const weir__step *first = WEIR__FIRST(&allocator->waiters, weir__step, link);
-    return first && serial_of(first) < serial_of(step);
-}
-
-/* A step of the oldest submission goes to the front. Any other's place is searched for from the back. */
-static void add_waiter(weir__temp_allocator *allocator, weir__step *step) {
-    weir__link *list = &allocator->waiters;
-    weir__link *previous = is_behind_a_waiter(allocator, step) ? list->previous : list;
-    while (previous != list && serial_of(WEIR__CONTAINER(previous, weir__step, link)) > serial_of(step))
-        previous = previous->previous;
+static void add_waiter(weir__run_temps *temps, weir__step *step, uint32_t access) {
+    if (!step->temp_wait) step->temp_wait = WEIR__TAKE(&step->plan->arena, weir__temp_wait, 1);
+    weir__temp_wait *wait = step->temp_wait;
+    if (!wait) {
+        weir__step_fail_no_memory(step);
+        return;
+    }
+    *wait = (weir__temp_wait){.step = step, .access = access};
+    weir__tree_node *next = NULL;
+    for (weir__tree_node *node = temps->waiters.root; node;) {
+        bool is_later =
+            awaited_temp(wait)->lifetime->needed_at < awaited_temp(wait_of(node))->lifetime->needed_at;
+        if (is_later) next = node;
+        node = is_later ? node->left : node->right;
+    }
+    weir__tree_insert(&temps->waiters, next, &wait->node);
     weir__step_suspend(step, WEIR__WAITING_MEMORY);
-    weir__list_insert_after(previous, &step->link);
 }
 
-static bool try_acquire(weir__temp_allocator *allocator, const weir__step *step) {
-    if (allocator->growth.failed && is_behind_a_waiter(allocator, step)) return false;
-    return leaves_enough_for_earlier_runs(allocator, step) && !take_from_pool(allocator, step);
+static void refuse_too_large(weir__step *step, weir__pool *pool, size_t bytes) {
+    weir_error error = {0};
+    weir__pool_refuse(pool, bytes, bytes > pool->cap, &error);
+    fail_for_temp(step, &error);
+}
+
+static bool acquire_temp(weir__step *step, uint32_t access) {
+    weir__resource *temp = step->accesses[access].resource;
+    weir__run_temps *temps = temps_of(step, temp);
+    weir__temp_allocator *allocator = temps->allocator;
+    if (temp->too_large) {
+        refuse_too_large(step, allocator->growth.pool, temp->bytes);
+        return false;
+    }
+    if (allocator->freed && weir__temps_are_awaited(allocator))
+        serve_runs(allocator, false); /* they came first */
+    if (temp->address) return true;
+    weir__temp_outcome outcome = weir__obtain_temp(temps, temp, false);
+    if (outcome == WEIR__TEMP_MUST_WAIT)
+        add_waiter(temps, step, access);
+    else if (outcome != WEIR__TEMP_OBTAINED)
+        fail_with_outcome(step, temps, outcome);
+    /* Steps that waited may have their temp too now, or their place in a new arena. */
+    if (temps->waiters.root) serve_run(temps, false);
+    return outcome == WEIR__TEMP_OBTAINED;
 }
 
 bool weir__temps_acquire(weir__step *step) {
-    for (const weir__resource *temp = missing_temp(step, NULL); temp; temp = missing_temp(step, NULL)) {
-        weir__temp_allocator *allocator = allocator_of(weir__run_of(step), temp);
-        if (!try_acquire(allocator, step)) {
-            add_waiter(allocator, step);
-            return false;
-        }
-    }
+    for (uint32_t i = step->temp_wait ? step->temp_wait->access : 0; i < step->access_count; i++)
+        if (weir__lacks_memory(step->accesses[i].resource) && !acquire_temp(step, i)) return false;
     return true;
-}
-
-static void free_temp(weir__run *run, weir__resource *temp) {
-    weir__temp_allocator *allocator = allocator_of(run, temp);
-    if (!temp->block) { /* all its steps were skipped */
-        remove_need(allocator, run->root, temp);
-        return;
-    }
-    WEIR__ASSERT(allocator->held_bytes >= temp->bytes);
-    weir__pool_give(device_pool(allocator), temp->block);
-    set_held(allocator, allocator->held_bytes - temp->bytes, allocator->stalled);
-    temp->block = NULL;
-    temp->address = 0;
 }
 
 void weir__temps_release(weir__step *step) {
     for (uint32_t i = 0; i < step->access_count; i++) {
-        weir__resource *resource = step->accesses[i].resource;
-        if (!is_own_temp(resource)) continue;
-        WEIR__ASSERT(resource->pending_accesses > 0);
-        resource->pending_accesses--;
-        if (!resource->pending_accesses) free_temp(weir__run_of(step), resource);
+        weir__resource *temp = step->accesses[i].resource;
+        if (temp->kind != WEIR__TEMP || temp->inherited) continue;
+        WEIR__ASSERT(temp->pending_accesses > 0);
+        temp->pending_accesses--;
+        if (!temp->pending_accesses && temp->bytes && !temp->too_large)
+            weir__release_temp(temps_of(step, temp), temp);
     }
-}
-
-static void grow_pool(weir__job *job) {
-    weir__temp_allocator *allocator = WEIR__CONTAINER(job, weir__temp_allocator, growth.job);
-    weir__pool_growth *growth = &allocator->growth;
-    weir__context_reclaim(allocator->context);
-    if (growth->trim_first) weir__pool_trim(device_pool(allocator));
-    growth->block = weir__pool_allocate(device_pool(allocator), growth->bytes, &growth->error);
-}
-
-static void after_growth(weir__job *job) {
-    weir__temp_allocator *allocator = WEIR__CONTAINER(job, weir__temp_allocator, growth.job);
-    weir__pool_growth *growth = &allocator->growth;
-    growth->running = false;
-    growth->failed = !growth->block;
-    growth->last_serial = allocator->scheduler->last_serial;
-    size_t reserved = weir__pool_reserved(device_pool(allocator));
-    if (growth->failed)
-        allocator->ceiling = WEIR__MIN(allocator->ceiling, reserved + growth->bytes - 1);
-    else
-        allocator->ceiling = WEIR__MAX(allocator->ceiling, reserved);
-    weir__pool_give(device_pool(allocator), growth->block);
-    weir__temp_allocator_retry(allocator); /* before anything else takes that block */
-}
-
-static void start_growth(weir__temp_allocator *allocator, size_t bytes, bool trim_first) {
-    weir__pool_growth *growth = &allocator->growth;
-    WEIR__ASSERT(!growth->running);
-    growth->running = true;
-    growth->bytes = bytes;
-    growth->trim_first = trim_first;
-    growth->error.status = WEIR_OK;
-    growth->job = (weir__job){.work = grow_pool, .done = after_growth};
-    weir__thread_pool_submit(&allocator->scheduler->build_threads, &growth->job);
-}
-
-/* Whether anything that was pending when the growth failed is still getting further. */
-static bool is_making_progress(const weir__temp_allocator *allocator) {
-    const weir__scheduler *scheduler = allocator->scheduler;
-    if (weir__has_completions(&scheduler->completions)) return true; /* callbacks may release buffers */
-    for (const weir__sched_context *state = scheduler->context_states[0]; state; state = state->next)
-        if (state->temps.growth.running) return true; /* a run that waits for that may hold memory here */
-    WEIR__FOR_EACH(run, &scheduler->runs, weir__run, link) {
-        if (run->plan.serial > allocator->growth.last_serial) break;
-        if (run->active_steps) return true;
-    }
-    return false;
-}
-
-static bool memory_may_be_freed(weir__temp_allocator *allocator) {
-    bool progressing = is_making_progress(allocator);
-    set_held(allocator, allocator->held_bytes, !progressing);
-    return progressing || atomic_load(&allocator->context->returning_bytes);
-}
-
-/* Returns whether the step has stopped waiting. */
-static bool retry_step(weir__temp_allocator *allocator, weir__step *step) {
-    WEIR__ASSERT(step->phase == WEIR__WAITING_MEMORY);
-    WEIR__ASSERT(step->unskippable || !weir__root_of(step)->stopped);
-    const weir__pool_growth *growth = &allocator->growth;
-    if (!leaves_enough_for_earlier_runs(allocator, step)) return false;
-    const weir__resource *temp = take_from_pool(allocator, step);
-    if (!temp) {
-        weir__step_resume(step);
-        return true;
-    }
-    if (growth->running) return false;
-    if (!growth->failed || growth->bytes != temp->bytes) {
-        start_growth(allocator, temp->bytes, false);
-        return false;
-    }
-    size_t limit = WEIR__MIN(device_pool(allocator)->cap, allocator->context->limits.memory);
-    bool could_fit = growth->error.status == WEIR_ERR_NO_MEMORY && temp->bytes <= limit;
-    if (could_fit && memory_may_be_freed(allocator)) return false;
-    /* The free memory may lie in chunks that are each too small. Trimming stalls, so it comes last. */
-    if (could_fit && !growth->trim_first) {
-        start_growth(allocator, temp->bytes, true);
-        return false;
-    }
-    weir_error error = {0};
-    weir__propagate(&error, &growth->error, "a temp");
-    weir__step_fail(step, &error);
-    return true;
-}
-
-void weir__temp_allocator_retry(weir__temp_allocator *allocator) {
-    while (!weir__list_empty(&allocator->waiters)) {
-        if (!retry_step(allocator, WEIR__CONTAINER(allocator->waiters.next, weir__step, link))) return;
-        allocator->growth.failed = false; /* the next step gets an attempt of its own */
-    }
-    allocator->growth.failed = false;
-    if (allocator->stalled) set_held(allocator, allocator->held_bytes, false);
+    const weir__run *run = weir__run_of(step);
+    for (size_t i = 0; i < run->temp_contexts; i++)
+        if (run->temps[i].waiters.root) serve_run(&run->temps[i], false);
 }

@@ -38,8 +38,9 @@ struct weir_context {
     struct weir__pool *pools;       /* by weir_memory */
     atomic_bool has_managed_advice; /* pages of the managed pool may have advice left on them */
 
-    /* Bytes of temps that the runtimes on this context hold, and will free without needing more. */
-    atomic_size_t returning_bytes;
+    /* Of the runtimes on this context: the bytes of temps that they hold, and will free without needing more;
+     * and the sum of the largest reservation that each has. */
+    atomic_size_t returning_bytes, reserved_for_temps;
 
     /* These belong to core/module/. */
     pthread_mutex_t builtins_lock;

@@ -33,6 +33,10 @@ static unsigned bin_of(size_t bytes) {
     return power * 8 + (unsigned)((bytes >> (power - 3)) & 7);
 }
 
+static bool is_whole_chunk(const weir__block *block) {
+    return !block->before && !block->after;
+}
+
 static void add_to_bin(weir__pool *pool, weir__block *block) {
     unsigned bin = bin_of(block->bytes);
     WEIR__ASSERT(!block->is_free);
@@ -44,6 +48,7 @@ static void add_to_bin(weir__pool *pool, weir__block *block) {
     if (block->next) block->next->previous = block;
     pool->bins[bin] = block;
     pool->occupied[bin / 64] |= 1ULL << bin % 64;
+    if (is_whole_chunk(block)) pool->unused += block->bytes;
 }
 
 static void remove_from_bin(weir__pool *pool, weir__block *block) {
@@ -57,6 +62,7 @@ static void remove_from_bin(weir__pool *pool, weir__block *block) {
     else
         pool->bins[bin] = block->next;
     if (!pool->bins[bin]) pool->occupied[bin / 64] &= ~(1ULL << bin % 64);
+    if (is_whole_chunk(block)) pool->unused -= block->bytes;
 }
 
 static weir__block *first_in_bins_from(const weir__pool *pool, unsigned bin) {
@@ -104,16 +110,26 @@ static void split_and_use(weir__pool *pool, weir__block *block, size_t bytes) {
     unpoison(block, bytes);
 }
 
-weir__block *weir__pool_take(weir__pool *pool, size_t bytes) {
+static weir__block *take(weir__pool *pool, size_t bytes, bool snug) {
     if (bytes > MAX_BLOCK_BYTES) return NULL;
+    size_t size = block_size(pool, bytes);
     pthread_mutex_lock(&pool->lock);
-    weir__block *block = find_fit(pool, block_size(pool, bytes));
+    weir__block *block = find_fit(pool, size);
+    if (block && snug && is_whole_chunk(block) && block->bytes > size) block = NULL;
     if (block) {
         remove_from_bin(pool, block);
         split_and_use(pool, block, bytes);
     }
     pthread_mutex_unlock(&pool->lock);
     return block;
+}
+
+weir__block *weir__pool_take(weir__pool *pool, size_t bytes) {
+    return take(pool, bytes, false);
+}
+
+weir__block *weir__pool_take_snug(weir__pool *pool, size_t bytes) {
+    return take(pool, bytes, true);
 }
 
 static void merge_with_next(weir__block *block) {
@@ -159,14 +175,15 @@ static cu_result driver_allocate(const weir__pool *pool, size_t bytes, cu_addres
 
 /* Counts a new chunk against the cap before the driver is asked, so that two threads cannot both fit it.
  * Chunks grow with the pool, which keeps their number small. Returns the size, or 0 past the cap. */
-static size_t reserve_under_cap(weir__pool *pool, size_t min_bytes, bool with_spare) {
+static size_t reserve_under_cap(weir__pool *pool, size_t min_bytes, size_t max_bytes) {
     pthread_mutex_lock(&pool->lock);
     size_t room = pool->cap - pool->reserved;
     if (!pool->exact) room -= room % WEIR__POOL_ALIGNMENT;
     size_t wanted = min_bytes;
-    if (with_spare && !pool->exact) {
+    if (max_bytes > min_bytes && !pool->exact) {
         size_t spare = WEIR__MIN(pool->reserved / 2, MAX_SPARE_CHUNK);
         wanted = weir__round_up(WEIR__MAX(min_bytes, spare), CHUNK_ALIGNMENT);
+        wanted = WEIR__MIN(wanted, max_bytes - max_bytes % WEIR__POOL_ALIGNMENT);
     }
     size_t granted = min_bytes <= room ? WEIR__MIN(wanted, room) : 0;
     pool->reserved += granted;
@@ -174,8 +191,8 @@ static size_t reserve_under_cap(weir__pool *pool, size_t min_bytes, bool with_sp
     return granted;
 }
 
-static cu_result new_chunk(weir__pool *pool, weir__block *chunk, size_t min_bytes, bool with_spare) {
-    chunk->bytes = reserve_under_cap(pool, min_bytes, with_spare);
+static cu_result new_chunk(weir__pool *pool, weir__block *chunk, size_t min_bytes, size_t max_bytes) {
+    chunk->bytes = reserve_under_cap(pool, min_bytes, max_bytes);
     if (!chunk->bytes) return CU__ERROR_OUT_OF_MEMORY;
     cu_result result = driver_allocate(pool, chunk->bytes, &chunk->address);
     if (result) {
@@ -186,7 +203,7 @@ static cu_result new_chunk(weir__pool *pool, weir__block *chunk, size_t min_byte
     return result;
 }
 
-static void report_out_of_memory(weir__pool *pool, size_t bytes, bool capped, weir_error *error) {
+void weir__pool_refuse(weir__pool *pool, size_t bytes, bool capped, weir_error *error) {
     static const char *const names[] = {
         [WEIR_MEMORY_DEVICE] = "device", [WEIR_MEMORY_PINNED] = "pinned", [WEIR_MEMORY_MANAGED] = "managed"};
     size_t in_use = weir__pool_in_use(pool), reserved = weir__pool_reserved(pool);
@@ -197,21 +214,19 @@ static void report_out_of_memory(weir__pool *pool, size_t bytes, bool capped, we
               reserved >= in_use && reserved - in_use >= bytes ? " (weir_context_trim may help)" : "");
 }
 
-weir__block *weir__pool_allocate(weir__pool *pool, size_t bytes, weir_error *error) {
-    weir__block *block = weir__pool_take(pool, bytes);
-    if (block) return block;
-    block = weir__calloc(1, sizeof *block);
+weir__block *weir__pool_grow(weir__pool *pool, size_t bytes, size_t max_chunk, weir_error *error) {
+    weir__block *block = weir__calloc(1, sizeof *block);
     if (!block) {
         weir__no_memory(error);
         return NULL;
     }
     size_t min_bytes = block_size(pool, WEIR__MIN(bytes, MAX_BLOCK_BYTES));
-    cu_result result = new_chunk(pool, block, min_bytes, true);
+    cu_result result = new_chunk(pool, block, min_bytes, max_chunk);
     if (result == CU__ERROR_OUT_OF_MEMORY && block->bytes > min_bytes)
-        result = new_chunk(pool, block, min_bytes, false);
+        result = new_chunk(pool, block, min_bytes, min_bytes);
     if (result) {
         if (result == CU__ERROR_OUT_OF_MEMORY)
-            report_out_of_memory(pool, bytes, !block->bytes, error);
+            weir__pool_refuse(pool, bytes, !block->bytes, error);
         else
             weir__driver_status(pool->context, result, "allocating memory", error);
         free(block);
@@ -226,13 +241,18 @@ weir__block *weir__pool_allocate(weir__pool *pool, size_t bytes, weir_error *err
     return block;
 }
 
+weir__block *weir__pool_allocate(weir__pool *pool, size_t bytes, weir_error *error) {
+    weir__block *block = weir__pool_take(pool, bytes);
+    return block ? block : weir__pool_grow(pool, bytes, SIZE_MAX, error);
+}
+
 static weir__block *detach_unused_chunks(weir__pool *pool) {
     weir__block *unused = NULL;
     pthread_mutex_lock(&pool->lock);
     for (unsigned bin = 0; bin < WEIR__POOL_BINS; bin++) {
         for (weir__block *block = pool->bins[bin], *next; block; block = next) {
             next = block->next;
-            if (block->before || block->after) continue;
+            if (!is_whole_chunk(block)) continue;
             remove_from_bin(pool, block);
             pool->reserved -= block->bytes;
             block->next = unused;
@@ -264,10 +284,10 @@ static size_t read_locked(weir__pool *pool, const size_t *field) {
     return value;
 }
 
-size_t weir__pool_largest_available(weir__pool *pool, size_t ceiling) {
+size_t weir__pool_room(weir__pool *pool, size_t ceiling) {
     pthread_mutex_lock(&pool->lock);
     size_t limit = WEIR__MIN(pool->cap, ceiling);
-    size_t piece = limit - WEIR__MIN(pool->reserved, limit);
+    size_t piece = limit - WEIR__MIN(pool->reserved - pool->unused, limit);
     size_t word = WEIR__LENGTH(pool->occupied);
     while (word && !pool->occupied[word - 1]) word--;
     if (word) {
@@ -286,6 +306,10 @@ size_t weir__pool_reserved(weir__pool *pool) {
     return read_locked(pool, &pool->reserved);
 }
 
+size_t weir__pool_unused(weir__pool *pool) {
+    return read_locked(pool, &pool->unused);
+}
+
 void weir__pool_init(weir__pool *pool, weir_context *context, weir_memory memory, size_t cap) {
     const char *exact = getenv("WEIR_EXACT_ALLOCATIONS");
     *pool = (weir__pool){.context = context, .memory = memory, .cap = cap ? cap : SIZE_MAX};
@@ -296,5 +320,21 @@ void weir__pool_init(weir__pool *pool, weir_context *context, weir_memory memory
 void weir__pool_destroy(weir__pool *pool) {
     WEIR__ASSERT(!pool->in_use);
     weir__pool_trim(pool);
+    pthread_mutex_destroy(&pool->lock);
+}
+
+bool weir__offset_pool_init(weir__pool *pool) {
+    weir__block *everything = weir__calloc(1, sizeof *everything);
+    if (!everything) return false;
+    everything->bytes = (size_t)1 << 63;
+    *pool = (weir__pool){.memory = WEIR_MEMORY_DEVICE, .cap = SIZE_MAX, .reserved = everything->bytes};
+    pthread_mutex_init(&pool->lock, NULL);
+    add_to_bin(pool, everything);
+    return true;
+}
+
+void weir__offset_pool_destroy(weir__pool *pool) {
+    WEIR__ASSERT(!pool->in_use);
+    free(detach_unused_chunks(pool));
     pthread_mutex_destroy(&pool->lock);
 }

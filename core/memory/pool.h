@@ -23,6 +23,7 @@ typedef struct weir__pool {
     bool exact; /* a driver allocation for each block, so that a memory checker sees their ends */
     pthread_mutex_t lock;
     size_t in_use, reserved;
+    size_t unused;                           /* bytes of the chunks that are wholly free */
     uint64_t occupied[WEIR__POOL_BINS / 64]; /* a bit for each bin that is not empty */
     weir__block *bins[WEIR__POOL_BINS];
 } weir__pool;
@@ -36,8 +37,18 @@ void weir__pool_destroy(weir__pool *pool);
 /* A block from what the pool already has, or NULL. */
 weir__block *weir__pool_take(weir__pool *pool, size_t bytes);
 
-/* The same, growing the pool if it must. That can take milliseconds. */
+/* The same, but it does not break into a larger chunk that a trim could free. */
+weir__block *weir__pool_take_snug(weir__pool *pool, size_t bytes);
+
+/* A block at the start of a new chunk, which has room to spare up to `max_chunk` bytes in all; or NULL. It
+ * can take milliseconds. */
+weir__block *weir__pool_grow(weir__pool *pool, size_t bytes, size_t max_chunk, weir_error *error);
+
+/* Takes a block, or else grows. */
 weir__block *weir__pool_allocate(weir__pool *pool, size_t bytes, weir_error *error);
+
+/* Words the failure to get so many bytes. `capped` says that the cap is the cause. */
+void weir__pool_refuse(weir__pool *pool, size_t bytes, bool capped, weir_error *error);
 
 /* NULL is fine. */
 void weir__pool_give(weir__pool *pool, weir__block *block);
@@ -46,8 +57,14 @@ void weir__pool_give(weir__pool *pool, weir__block *block);
 void weir__pool_trim(weir__pool *pool);
 
 /* The size of a block that can be had: the larger of a free one near the largest, and the room for growing
- * to `ceiling` bytes in all. */
-size_t weir__pool_largest_available(weir__pool *pool, size_t ceiling);
+ * to `ceiling` bytes in all after a trim. */
+size_t weir__pool_room(weir__pool *pool, size_t ceiling);
 
 size_t weir__pool_in_use(weir__pool *pool);
 size_t weir__pool_reserved(weir__pool *pool);
+size_t weir__pool_unused(weir__pool *pool);
+
+/* A pool with no memory, for working out a layout: its blocks' addresses are offsets from 0. It can only take
+ * and give. False if host memory has run out; otherwise give every block back, and destroy it. */
+bool weir__offset_pool_init(weir__pool *pool);
+void weir__offset_pool_destroy(weir__pool *pool);

@@ -1,0 +1,77 @@
+/* Where a temp's memory comes from, and when it may have it. Each context has an allocator of its own.
+ *
+ * A run reserves its peak: one block, in which its remaining temps fit in program order. It holds nothing for
+ * that. Runs can finish one at a time in order, so it is enough that the largest reservation before a run
+ * stays free. A temp gets the first of these that it can:
+ *
+ *   1. A block of its own, at once, if that leaves room for its run's reservation and the earlier ones.
+ *   2. Its place in an arena, which is the run's reservation made real. It waits for its turn there.
+ *   3. In the first run alone: whatever the pool has, when its turn comes.
+ *
+ * temp_allocator.h has the steps that wait. */
+#pragma once
+
+#include "async/plan/temp_layout.h"
+#include "async/sched/pool_growth.h"
+#include "async/sched/reservations.h"
+
+typedef struct {
+    struct weir__scheduler *scheduler;
+    weir_context *context;
+    uint8_t context_index;
+    weir__pool_growth growth;
+    weir__tree reservations;
+    weir__link without_layout; /* runs whose reservation is still the sum of their temps */
+    size_t published;          /* its share of the context's `reserved_for_temps` */
+    size_t held_bytes;
+    size_t held_with_continuations; /* the part of that in runs that have an and_then */
+    bool stalled; /* no run is getting further, so the held bytes will not come back by themselves */
+    bool freed;   /* memory has come back since the waiting steps were last served */
+} weir__temp_allocator;
+
+/* One run's temps on one context. */
+typedef struct weir__run_temps {
+    weir__temp_allocator *allocator;
+    struct weir__run *run;
+    weir__reservation reservation;
+    bool is_reserving; /* that is among the allocator's */
+    size_t missing_bytes, held_bytes;
+
+    weir__link link; /* in `without_layout` */
+    weir__temp_layout layout;
+    size_t released; /* how many of the layout's temps, from the first to end, have been released */
+
+    weir__block *arena;
+    size_t arena_temps; /* that lie in it now */
+    size_t arena_used;  /* if it has room for all side by side: where the next one goes */
+    bool arena_is_shared;
+
+    weir__tree waiters; /* weir__temp_wait, in program order */
+    bool is_stuck;      /* it has found that it must wait for memory to be freed */
+} weir__run_temps;
+
+typedef enum {
+    WEIR__TEMP_OBTAINED,
+    WEIR__TEMP_MUST_WAIT,
+    WEIR__TEMP_NO_HOST_MEMORY,
+    WEIR__TEMP_DOES_NOT_FIT /* the growth's error says why */
+} weir__temp_outcome;
+
+/* Makes the run's reservation, for the `missing_bytes` that it has. */
+void weir__reserve_temps(weir__run_temps *temps);
+
+/* Call it after changing the reservation's `wanted`, or stopping the run. */
+void weir__update_reservation(weir__run_temps *temps);
+
+/* Tries to give the temp its memory, and may start to grow the pool. A temp that must wait has its lifetime.
+ * `is_settled` says that no step is half-way through a change, so that the scheduler can be seen to stall. */
+weir__temp_outcome weir__obtain_temp(weir__run_temps *temps, weir__resource *temp, bool is_settled);
+
+/* For a temp whose last step is retiring, whether or not it got its memory. */
+void weir__release_temp(weir__run_temps *temps, weir__resource *temp);
+
+void weir__set_stalled(weir__temp_allocator *allocator, bool stalled);
+
+static inline size_t weir__temp_bytes(const weir__resource *temp) {
+    return weir__round_up(temp->bytes, WEIR__POOL_ALIGNMENT);
+}
