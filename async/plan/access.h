@@ -42,6 +42,7 @@ typedef struct weir__resource {
     bool too_large;                       /* for the pool ever to hold */
     /* While lowering; see uninitialized.h. */
     bool fully_written, needs_zeros;
+    uint8_t body_depth; /* at which it starts afresh: 0, unless it is a graph's that is replayed in a body */
     struct weir__temp_contents *contents; /* NULL until a step writes only a part of it */
 } weir__resource;
 

@@ -127,7 +127,7 @@ static void enter_uses(weir__lowering *lowering, const weir__wrapper_op *wrapper
 }
 
 static weir__key shared_key(const weir__lowering *lowering, const weir_device_op *op) {
-    return (weir__key){op, lowering->at.scope->temp_scope};
+    return (weir__key){op, (uintptr_t)lowering->at.scope->temp_scope};
 }
 
 static const lowered_shared_op *find_lowered(const weir__lowering *lowering, const weir_device_op *op) {
@@ -224,10 +224,12 @@ static weir_status traverse(weir__lowering *lowering, const weir_device_op *op) 
 
 weir_status weir__lower_inline(weir__lowering *lowering, const weir_device_op *op) {
     weir__wrapper_op *wrapper = weir__lower_alloc(lowering, sizeof *wrapper);
-    if (!wrapper) return WEIR_ERR_NO_MEMORY;
+    weir__temp_scope *temps = weir__lower_alloc(lowering, sizeof *temps);
+    if (!wrapper || !temps) return WEIR_ERR_NO_MEMORY;
+    temps->body_depth = lowering->at.body_depth;
     *wrapper = (weir__wrapper_op){.op.form = WEIR__OP_INLINE, .child = (weir_device_op *)op};
     weir__scope *scope = push_frame(lowering, &wrapper->op) ? open_scope(lowering) : NULL;
-    if (scope) scope->temp_scope = ++lowering->plan->last_temp_scope;
+    if (scope) scope->temp_scope = temps;
     return lowering->error.status;
 }
 

@@ -4,12 +4,18 @@
 #include "async/plan/op.h"
 #include "async/plan/plan.h"
 
+/* An op that is lowered inline has temps of its own: one temp buffer is a different resource in each scope.
+ * The outermost scope is NULL. */
+typedef struct {
+    size_t body_depth; /* at which it was opened */
+} weir__temp_scope;
+
 /* One bind around the op that is being lowered. */
 typedef struct weir__bind_scope {
     const weir_binding *bindings;
     size_t count, depth;
-    bool *used;        /* for each binding, whether a slot has taken it */
-    size_t temp_scope; /* that of the temps among its values */
+    bool *used;                         /* for each binding, whether a slot has taken it */
+    const weir__temp_scope *temp_scope; /* that of the temps among its values */
     const struct weir__bind_scope *outer;
 } weir__bind_scope;
 
@@ -24,7 +30,7 @@ typedef struct {
     const weir__bind_scope *bind; /* the innermost, or NULL */
     const char *label;
     const weir__declared_uses *declared;
-    size_t temp_scope;
+    const weir__temp_scope *temp_scope;
     const void *region; /* stands for the innermost bind or body, which a shared op must not leave */
 } weir__scope;
 

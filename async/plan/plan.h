@@ -33,7 +33,6 @@ struct weir__plan {
     weir__resource *host;      /* that which stands for all host memory, or NULL */
     uint32_t resource_count;
     uint64_t virtual_bytes; /* of the tracker's space that temps and slots have taken */
-    size_t last_temp_scope; /* one temp buffer is a different resource in each scope */
     weir__table lookup;     /* resources, and shared ops that have been lowered */
 };
 

@@ -77,13 +77,15 @@ static const weir__resource *find_in_parents(const weir__plan *plan, weir__key k
     return NULL;
 }
 
-static weir__resource *temp_resource(weir__lowering *lowering, weir_buffer *root, size_t scope) {
-    weir__key key = {root, scope};
+static weir__resource *temp_resource(weir__lowering *lowering, weir_buffer *root,
+                                     const weir__temp_scope *scope) {
+    weir__key key = {root, (uintptr_t)scope};
     weir__resource *resource = weir__table_get(&lowering->plan->lookup, key);
     if (resource) return resource;
     resource = new_resource(lowering, key, WEIR__TEMP, root->bytes);
     if (!resource) return NULL;
     resource->buffer = root;
+    resource->body_depth = scope ? (uint8_t)scope->body_depth : 0;
     const weir__resource *parents = find_in_parents(lowering->plan, key);
     if (parents) {
         resource->inherited = true;
@@ -179,7 +181,7 @@ static void refuse_unbound(weir__lowering *lowering, const char *slot, const wei
 static weir__resource *find_resource(weir__lowering *lowering, weir_buffer *root, unsigned mode,
                                      const char *role, uint64_t *offset) {
     const weir__bind_scope *bind = lowering->at.scope->bind;
-    size_t temp_scope = lowering->at.scope->temp_scope;
+    const weir__temp_scope *temp_scope = lowering->at.scope->temp_scope;
     while (root->kind == WEIR__SLOT) {
         role = root->slot_name;
         const weir__bind_scope *innermost = bind;

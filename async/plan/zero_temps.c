@@ -35,18 +35,24 @@ static weir__step *new_fill(const weir__step *user, weir__resource *temp) {
     return follow_predecessors(fill, user) ? fill : NULL;
 }
 
-weir_status weir__zero_temps(weir__lowering *lowering) {
-    weir__step_list *steps = &lowering->plan->steps;
+/* It recurses as control flow nests, at most 16 deep. */
+static bool insert_fills(weir__step_list *steps, size_t body_depth) {
     for (weir__step *previous = NULL, *step = steps->first; step; previous = step, step = step->next) {
         for (uint32_t i = 0; i < step->access_count; i++) {
             weir__resource *temp = step->accesses[i].resource;
-            if (!temp->needs_zeros) continue;
+            if (!temp->needs_zeros || temp->body_depth != body_depth) continue;
             weir__step *fill = new_fill(step, temp);
-            if (!fill) return weir__no_memory(&lowering->error);
+            if (!fill) return false;
             temp->needs_zeros = false;
             weir__step_list_insert(steps, previous, fill);
             previous = fill;
         }
+        weir__control *control = weir__step_control(step);
+        if (control && !insert_fills(&control->body, body_depth + 1)) return false;
     }
-    return WEIR_OK;
+    return true;
+}
+
+weir_status weir__zero_temps(weir__lowering *lowering) {
+    return insert_fills(&lowering->plan->steps, 0) ? WEIR_OK : weir__no_memory(&lowering->error);
 }

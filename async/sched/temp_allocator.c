@@ -20,15 +20,6 @@ static weir__temp_wait *wait_of(const weir__tree_node *node) {
     return node ? WEIR__CONTAINER(node, weir__temp_wait, node) : NULL;
 }
 
-static void update_wanted(weir__run_temps *temps) {
-    const weir__temp_wait *first = wait_of(weir__tree_first(&temps->waiters));
-    /* With an arena, a step waits only for its own run. */
-    size_t wanted = first && !temps->arena ? awaited_temp(first)->bytes : WEIR__NOT_WAITING;
-    if (wanted == temps->reservation.wanted) return;
-    temps->reservation.wanted = wanted;
-    weir__update_reservation(temps);
-}
-
 static void fail_for_temp(weir__step *step, const weir_error *cause) {
     weir_error error = {0};
     weir__propagate(&error, cause, "a temp");
@@ -64,7 +55,7 @@ static bool serve_run(weir__run_temps *temps, bool is_settled) {
             fail_with_outcome(wait->step, temps, outcome);
         }
     }
-    update_wanted(temps);
+    weir__update_reservation(temps);
     return any;
 }
 

@@ -17,12 +17,14 @@ void weir__update_reservation(weir__run_temps *temps) {
     temps->is_reserving = temps->missing_bytes && !temps->run->root->stopped;
     if (temps->is_reserving) {
         temps->reservation.bytes = temps->arena ? 0 : peak(temps, temps->missing_bytes);
+        temps->reservation.started = temps->held_bytes > 0;
+        temps->reservation.waiting = temps->waiters.root && !temps->arena;
         weir__tree_update(&allocator->reservations, &temps->reservation.node);
     } else {
         weir__tree_remove(&allocator->reservations, &temps->reservation.node);
         weir__list_remove(&temps->link);
     }
-    size_t largest = weir__largest_reservation(&allocator->reservations);
+    size_t largest = weir__reserved_in_all(&allocator->reservations).largest;
     largest = WEIR__MIN(largest, allocator->growth.device_bytes);
     if (largest == allocator->published) return;
     atomic_fetch_add(&allocator->context->reserved_for_temps, largest - allocator->published);
@@ -40,10 +42,8 @@ void weir__reserve_temps(weir__run_temps *temps) {
     enum { PLENTY = 8 };
     const weir__run *run = temps->run;
     weir__temp_allocator *allocator = temps->allocator;
-    temps->reservation = (weir__reservation){.submission = run->root->plan.serial,
-                                             .serial = run->plan.serial,
-                                             .depth = run->depth,
-                                             .wanted = WEIR__NOT_WAITING};
+    temps->reservation = (weir__reservation){
+        .submission = run->root->plan.serial, .serial = run->plan.serial, .depth = run->depth};
     weir__reservations_add(&allocator->reservations, &temps->reservation);
     weir__list_append(&allocator->without_layout, &temps->link);
     temps->is_reserving = true;
@@ -108,22 +108,29 @@ static weir__block *take_leaving(const weir__run_temps *temps, size_t bytes, siz
 }
 
 /* Runtimes that share a context have no order, so each leaves what the others have reserved. */
-static size_t reserved_by_others(const weir__run_temps *temps) {
-    const weir__temp_allocator *allocator = temps->allocator;
-    size_t elsewhere = atomic_load(&allocator->context->reserved_for_temps) - allocator->published;
-    size_t earlier = weir__largest_reservation_before(&temps->reservation);
-    return WEIR__MAX(elsewhere, earlier);
+static size_t reserved_elsewhere(const weir__temp_allocator *allocator) {
+    return atomic_load(&allocator->context->reserved_for_temps) - allocator->published;
 }
 
-/* A run that gets ahead of itself leaves as much as it holds, so that it cannot fill the device. Runs that
- * have an and_then do so together, which leaves half of the memory for the temps that they do not know of
- * yet. */
+/* A run that follows others keeps its memory until they have ended. So it leaves enough for any earlier run
+ * to finish while another stands still. */
+static size_t keep_for_dependencies(const weir__run_temps *temps, weir__reserved earlier) {
+    return temps->run->root->dependencies ? earlier.largest + earlier.second_largest : 0;
+}
+
+/* It leaves enough for every run that has started, this one too, to finish while the runs before it stand
+ * still. It also leaves as much as the run holds, so that one run cannot fill the device by getting ahead of
+ * itself. Runs that have an and_then do that together, which leaves half for the temps that they do not know
+ * of yet. */
 static weir__block *take_ahead(const weir__run_temps *temps, const weir__resource *temp, size_t *growth) {
-    size_t keep = reserved_by_others(temps);
-    if (!temps->arena) keep = WEIR__MAX(keep, peak(temps, temps->missing_bytes - weir__temp_bytes(temp)));
-    bool has_continuations = temps->run->plan.has_continuations;
-    keep = WEIR__MAX(keep, has_continuations ? temps->allocator->held_with_continuations : temps->held_bytes);
-    return take_leaving(temps, temp->bytes, keep, growth);
+    const weir__temp_allocator *allocator = temps->allocator;
+    weir__reserved earlier = weir__reserved_before(&temps->reservation);
+    size_t elsewhere = reserved_elsewhere(allocator), keep = WEIR__MAX(earlier.largest, elsewhere);
+    if (!temps->arena) keep += peak(temps, temps->missing_bytes - weir__temp_bytes(temp));
+    keep = WEIR__MAX(keep, keep_for_dependencies(temps, earlier));
+    size_t to_finish = weir__reserved_in_all(&allocator->reservations).to_finish;
+    size_t held = temps->run->plan.has_continuations ? allocator->held_with_continuations : temps->held_bytes;
+    return take_leaving(temps, temp->bytes, WEIR__MAX(keep, WEIR__MAX(to_finish, held)), growth);
 }
 
 /* Whether every temp that ends before this one is needed has been released. */
@@ -146,9 +153,14 @@ static weir__temp_outcome place_in_arena(weir__run_temps *temps, weir__resource 
 }
 
 /* Sets `*growth` as take_leaving() does. */
-static bool take_arena(weir__run_temps *temps, bool is_first, size_t *growth) {
+static bool take_arena(weir__run_temps *temps, size_t *growth) {
     size_t bytes = peak(temps, temps->missing_bytes);
-    temps->arena = take_leaving(temps, bytes, is_first ? 0 : reserved_by_others(temps), growth);
+    weir__reserved earlier = weir__reserved_before(&temps->reservation);
+    size_t keep = WEIR__MAX(earlier.largest, earlier.to_finish);
+    keep = WEIR__MAX(keep, keep_for_dependencies(temps, earlier));
+    /* The first run ignores other runtimes, or theirs and it could wait for each other. */
+    if (keep) keep = WEIR__MAX(keep, reserved_elsewhere(temps->allocator));
+    temps->arena = take_leaving(temps, bytes, keep, growth);
     if (!temps->arena) return false;
     temps->arena_is_shared = bytes < temps->missing_bytes;
     temps->arena_used = 0;
@@ -225,10 +237,10 @@ weir__temp_outcome weir__obtain_temp(weir__run_temps *temps, weir__resource *tem
     if (temps->arena) return place_in_arena(temps, temp);
 
     size_t bytes = temp->bytes;
-    bool is_first = !weir__largest_reservation_before(&temps->reservation);
+    bool is_first = !weir__reserved_before(&temps->reservation).largest;
     /* An arena would hold memory that the op of an and_then may need. */
     if (!growth && !temps->run->plan.has_continuations) {
-        if (take_arena(temps, is_first, &growth)) return place_in_arena(temps, temp);
+        if (take_arena(temps, &growth)) return place_in_arena(temps, temp);
         bytes = peak(temps, temps->missing_bytes);
     }
     if (growth) weir__pool_growth_start(&allocator->growth, bytes, growth);
@@ -243,7 +255,6 @@ void weir__release_temp(weir__run_temps *temps, weir__resource *temp) {
     else
         temps->missing_bytes -= weir__temp_bytes(temp); /* all its steps were skipped */
     temp->address = 0;
-    if (!temps->arena || temps->arena_temps) return;
-    give_back(temps, &temps->arena);
+    if (temps->arena && !temps->arena_temps) give_back(temps, &temps->arena);
     weir__update_reservation(temps);
 }

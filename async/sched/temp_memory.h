@@ -60,7 +60,7 @@ typedef enum {
 /* Makes the run's reservation, for the `missing_bytes` that it has. */
 void weir__reserve_temps(weir__run_temps *temps);
 
-/* Call it after changing the reservation's `wanted`, or stopping the run. */
+/* Call it after changing the run's waiters, or stopping the run. */
 void weir__update_reservation(weir__run_temps *temps);
 
 /* Tries to give the temp its memory, and may start to grow the pool. A temp that must wait has its lifetime.
