@@ -19,6 +19,9 @@ static inline void stir_values(uint32_t salt, uint32_t nx, const uint32_t *x, ui
     for (uint32_t i = 0; i < ny; i++) y[i] = y[i] * 31 + seen + i;
 }
 
+/* derive_some() writes the salt divided by this many cells, so any scalar gives a count that fits. */
+enum { SALT_FOR_A_CELL = 1 << 29, MAX_SOME = 7 };
+
 enum { MAX_TURNS = 3 };
 
 static inline uint32_t turns_from(uint32_t salt, uint32_t count, const uint32_t *x) {

@@ -37,6 +37,8 @@ static weir_device_op *launch(const world *w, const node *n, weir_buffer *y, wei
     weir_device_op *op;
     if (n->kind == NODE_DERIVE)
         op = model_kernels_derive(w->module, shape, n->delay_ns, n->salt, nx, x, ny, y);
+    else if (n->kind == NODE_DERIVE_SOME)
+        op = model_kernels_derive_some(w->module, shape, n->delay_ns, n->salt, nx, x, y);
     else if (n->kind == NODE_DECIDE)
         op = model_kernels_decide(w->module, shape, n->delay_ns, n->salt, nx, x, y);
     else if (n->kind == NODE_STIR)
@@ -97,6 +99,7 @@ static weir_device_op *combine(const world *w, const node *n, weir_device_op *co
     list_uses(n, buffers, uses);
     switch (n->kind) {
     case NODE_DERIVE:
+    case NODE_DERIVE_SOME:
     case NODE_STIR:
     case NODE_STIR_AT:
     case NODE_DECIDE: return launch(w, n, to, from);

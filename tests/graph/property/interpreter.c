@@ -84,7 +84,8 @@ static void compute(machine *m, const node *n, view y, view x, const binds *boun
     const operand *scalar = n->salt_slot ? find_binding(&bound, n->salt_slot) : NULL;
     uint32_t salt = scalar ? scalar->scalar : n->salt;
     cell_set unknown = note_read(m, x) ? ~(cell_set)0 : 0;
-    if (n->kind == NODE_DERIVE) {
+    if (n->kind == NODE_DERIVE_SOME) y.count = salt / SALT_FOR_A_CELL;
+    if (n->kind == NODE_DERIVE || n->kind == NODE_DERIVE_SOME) {
         derive_values(salt, x.count, values_of(m, x), y.count, values_of(m, y));
     } else if (n->kind == NODE_DECIDE) {
         *values_of(m, y) = turns_from(salt, x.count, values_of(m, x));
@@ -120,6 +121,14 @@ static void run_leaf(machine *m, const node *n, const binds *bound) {
         note_write(m, to, note_read(m, to));
         break;
     default: compute(m, n, to, from, bound);
+    }
+}
+
+/* Whatever can be read of a temp before it is written is zeros. */
+static void clear_temps(const machine *m, int first) {
+    for (int place = first; place < first + TEMPS_IN_GROUP; place++) {
+        memset(m->model->values[place], 0, sizeof m->model->values[place]);
+        m->model->doubtful[place] = m->model->unknown[place] = 0;
     }
 }
 
@@ -196,10 +205,12 @@ static void run(machine *m, const node *n, const binds *bound) {
     case NODE_AND_THEN:
         run(m, n->children[0], bound);
         declare_operands(m, n, bound);
+        clear_temps(m, CONTINUATION_TEMPS);
         if (n->child_count > 1) run_afresh(m, n->children[1], NULL, false);
         break;
     case NODE_REPLAY:
         m->found->aliased |= bindings_overlap(n, bound);
+        clear_temps(m, GRAPH_TEMPS + n->graph * TEMPS_IN_GROUP);
         run_afresh(m, n->children[0], bound, true);
         break;
     case NODE_IF:
@@ -211,7 +222,9 @@ static void run(machine *m, const node *n, const binds *bound) {
 
 findings interpret(model *m, const node *op) {
     findings found = {0};
-    run(&(machine){.model = m, .found = &found}, op, NULL);
+    machine whole_run = {.model = m, .found = &found};
+    clear_temps(&whole_run, EAGER_TEMPS);
+    run(&whole_run, op, NULL);
     return found;
 }
 

@@ -9,6 +9,12 @@ WEIR_KERNEL void derive(uint32_t delay_ns, uint32_t salt, uint32_t nx, const uin
     derive_values(salt, nx, x, ny, y);
 }
 
+WEIR_KERNEL void derive_some(uint32_t delay_ns, uint32_t salt, uint32_t nx, const uint32_t *x WEIR_COUNT(nx),
+                             uint32_t *y WEIR_COUNT(salt / 536870912) WEIR_OUT) {
+    if (delay_ns) weir_sleep(delay_ns);
+    derive_values(salt, nx, x, salt / SALT_FOR_A_CELL, y);
+}
+
 WEIR_KERNEL void stir(uint32_t delay_ns, uint32_t salt, uint32_t nx, const uint32_t *x WEIR_COUNT(nx),
                       uint32_t ny, uint32_t *y WEIR_COUNT(ny)) {
     if (delay_ns) weir_sleep(delay_ns);

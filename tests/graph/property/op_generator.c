@@ -1,5 +1,6 @@
 #include "op_generator.h"
 
+#include "arithmetic.h"
 #include "interpreter.h"
 
 enum { DEEPEST = 4, NODES_TO_SPARE = 512, TRACKER_EXACT_UP_TO = 16 };
@@ -77,7 +78,18 @@ static node *launch_into(generator *g, scope s, node_kind kind, view target) {
     return launch_on(g, s, kind, target, pick_view(g, readable(s) & ~COPIES_ONLY));
 }
 
+/* With a slot for its count, it stands for a write of the whole target, whose rest must then read as zeros.
+ */
+static const node *derive_some(generator *g, scope s, view target) {
+    node *n = launch_into(g, s, NODE_DERIVE_SOME, target);
+    if (!n->salt_slot) n->salt_slot = pick_place(g, s.usable & SCALAR_SLOTS, 0);
+    n->places |= ONLY(n->salt_slot);
+    return n;
+}
+
 static const node *launch(generator *g, scope s) {
+    if (s.usable & SCALAR_SLOTS && chance(&g->dice, 8))
+        return derive_some(g, s, pick_sized(g, writable(s) & ~COPIES_ONLY, between(&g->dice, MAX_SOME, 20)));
     if (writable(s) & PINNED && chance(&g->dice, 8))
         return launch_into(g, s, NODE_STIR_AT, pick_view(g, writable(s) & PINNED));
     node_kind kind = chance(&g->dice, 70) ? NODE_STIR : NODE_DERIVE;
@@ -194,9 +206,10 @@ static const node *list(generator *g, scope s, int depth) {
 
 static const node *with_temp(generator *g, scope s, int depth) {
     view temp = whole(s.temps + (int)below(&g->dice, LOOP_COUNTERS));
-    uint32_t how = below(&g->dice, 4);
+    uint32_t how = below(&g->dice, s.usable & SCALAR_SLOTS ? 6 : 4);
     const node *first = how == 0   ? fill(g, temp)
                         : how == 1 ? copy_into(g, s, temp)
+                        : how >= 4 ? derive_some(g, s, temp)
                                    : launch_into(g, s, NODE_DERIVE, temp);
     s.usable |= ONLY(temp.place);
     node *n = wrap(g, NODE_ALL, first);

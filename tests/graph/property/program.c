@@ -55,10 +55,10 @@ static void print_operand(const node *n, const operand *o, FILE *to) {
 }
 
 static void print_node(const node *n, int depth, FILE *to) {
-    static const char *const kinds[] = {"derive",  "stir",  "stir_at", "decide", "count_down", "copy",
-                                        "copy_2d", "fill",  "empty",   "host",   "replay",     "all",
-                                        "then",    "label", "shared",  "uses",   "bind",       "and_then",
-                                        "if",      "while", "repeat"};
+    static const char *const kinds[] = {"derive",   "derive_some", "stir",  "stir_at", "decide", "count_down",
+                                        "copy",     "copy_2d",     "fill",  "empty",   "host",   "replay",
+                                        "all",      "then",        "label", "shared",  "uses",   "bind",
+                                        "and_then", "if",          "while", "repeat"};
     fprintf(to, "%*s#%d %s", 2 * depth, "", n->id, kinds[n->kind]);
     for (int i = 0; i < n->operand_count; i++) print_operand(n, &n->operands[i], to);
     if (n->kind == NODE_COPY_2D) fprintf(to, " %u rows of %u", n->rows, n->width);

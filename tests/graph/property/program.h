@@ -85,6 +85,7 @@ typedef struct {
 /* A leaf's operands are its target and then its source. */
 typedef enum {
     NODE_DERIVE,
+    NODE_DERIVE_SOME,
     NODE_STIR,
     NODE_STIR_AT,
     NODE_DECIDE,

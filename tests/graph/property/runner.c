@@ -73,9 +73,17 @@ static weir_buffer *new_place(runner *r, int place) {
     return HAS(TEMPS, place) ? weir_temp(WEIR_U32, place_cells(place)) : NULL;
 }
 
+/* Temps and arenas then start with something other than zeros. */
+static void poison_pool(void) {
+    static uint32_t poison[16 * 1024];
+    memset(poison, 0xa5, sizeof poison);
+    weir_unref(weir_buffer_from_host(ctx, WEIR_U32, poison, sizeof poison / sizeof *poison, &err));
+}
+
 static void set_up(runner *r) {
     const program *p = r->program;
     weir_testing_seed(p->schedule);
+    poison_pool();
     memcpy(r->model.values, p->initial, sizeof p->initial);
     r->runtime = weir_runtime_new(loop, ctx, &p->runtime, &err);
     for (int place = 0; place < PLACES; place++) r->world.places[place] = new_place(r, place);
