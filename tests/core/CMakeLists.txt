@@ -5,6 +5,17 @@ add_subdirectory(memory)
 add_subdirectory(module)
 add_subdirectory(launch)
 
+# What context/pytorch_capture.py loads.
+add_library(capture_workload MODULE context/workload.c)
+weir_own_target(capture_workload)
+weir_add_kernels(capture_workload NAME workload_kernels SOURCES ../support/kernels.c)
+target_link_libraries(capture_workload PRIVATE weir::weir)
+set_target_properties(capture_workload PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/share)
+
+# A bundle takes all of share/.
+configure_file(context/pytorch_capture.py ${PROJECT_BINARY_DIR}/share/pytorch_capture.py COPYONLY)
+configure_file(memory/pytorch.py ${PROJECT_BINARY_DIR}/share/pytorch_dlpack.py COPYONLY)
+
 # It includes the driver's table.
 add_executable(test_core_process context/process_test.c)
 weir_own_target(test_core_process)

@@ -1,7 +1,7 @@
 """PyTorch tensors, on the device and pinned, go through weir and back by DLPack with no copy.
 
-python3 pytorch.py BUNDLE_DIR            on a GPU
-python3 pytorch.py BUILD_DIR --numpy     a dry run, with NumPy and the CPU device
+python3 DIR/share/pytorch_dlpack.py DIR     on a GPU; `./dev bundle DIR` packs this file under that name
+python3 pytorch.py BUILD_DIR --numpy        a dry run, with NumPy and the CPU device
 """
 
 import ctypes
