@@ -12,5 +12,6 @@ target_link_libraries(test_sweep PRIVATE model_kernels)
 
 add_executable(weir-soak soak.c)
 weir_own_target(weir-soak)
+target_include_directories(weir-soak PRIVATE ../../support)
 target_link_libraries(weir-soak PRIVATE model_kernels)
 add_test(NAME soak COMMAND weir-soak 50000)
