@@ -2,6 +2,8 @@
 
 #include "core/base/assert.h"
 
+#include <weir/device/cpu_tsan.h>
+
 #include <string.h>
 
 /* Counting is off until a test asks, since threads would contend for the counter. */
@@ -57,11 +59,13 @@ void *weir_handle_ref(void *handle) {
 }
 
 static void queue_for_destruction(weir__object *object) {
+    weir__tsan_acquire(&object->references);
     object->next_to_destroy = releasing.to_destroy;
     releasing.to_destroy = object;
 }
 
 static void subtract_references(weir__object *object, uint32_t references) {
+    weir__tsan_release(&object->references);
     uint32_t before = atomic_fetch_sub_explicit(&object->references, references, memory_order_acq_rel);
     WEIR__ASSERT(before >= references);
     if (before == references) queue_for_destruction(object);

@@ -2,6 +2,8 @@
 
 #include "core/context/driver_status.h"
 
+#include <weir/device/cpu_tsan.h>
+
 enum { PLAIN, BLOCKING };
 
 /* A place in the stream that has a mark, an event or both. */
@@ -66,7 +68,9 @@ static bool event_has_passed(const weir__timeline *timeline, cu_event event) {
 }
 
 static bool counter_has_passed(const point *mark) {
-    return (int32_t)(atomic_load_explicit(mark->counter, memory_order_acquire) - mark->value) >= 0;
+    bool passed = (int32_t)(atomic_load_explicit(mark->counter, memory_order_acquire) - mark->value) >= 0;
+    if (passed) weir__tsan_acquire(mark->counter);
+    return passed;
 }
 
 static bool has_passed(const weir__timeline *timeline, const point *mark) {

@@ -2,6 +2,8 @@
 
 #include "bindings/cpu/engine/device_limits.h"
 
+#include <weir/device/cpu_tsan.h>
+
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,6 +20,11 @@ static void fill_row(void *row, size_t bytes, uint32_t value, uint32_t value_siz
     }
 }
 
+static void write_word(_Atomic uint32_t *word, uint32_t value) {
+    weir__tsan_release(word);
+    atomic_store_explicit(word, value, memory_order_release);
+}
+
 static cu_result run_transfer(const weir__cpu_action *action, weir__cpu_task *task) {
     (void)task;
     const weir__cpu_transfer *transfer = weir__cpu_as_transfer(action);
@@ -28,7 +35,7 @@ static cu_result run_transfer(const weir__cpu_action *action, weir__cpu_task *ta
         else if (action->type == CPU_ACTION_FILL)
             fill_row(to, transfer->row_bytes, transfer->value, transfer->value_size);
         else
-            atomic_store_explicit((_Atomic uint32_t *)to, transfer->value, memory_order_release);
+            write_word(to, transfer->value);
     }
     return CU__SUCCESS;
 }

@@ -2,7 +2,7 @@
 # they give clang-tidy a command for each.
 add_library(lint_projects OBJECT EXCLUDE_FROM_ALL
     ../../core/misuse.c ../install/project/core_only.c ../install/project/every_library.c ../install/project/main.c
-    ../kernelgen/project/app/main.c)
+    ../install/project/threads/main.c ../kernelgen/project/app/main.c)
 weir_own_target(lint_projects)
 target_link_libraries(lint_projects PRIVATE weir::pipeline)
 
@@ -10,4 +10,5 @@ file(CONFIGURE OUTPUT width.h CONTENT "#define WIDTH 1\n")
 weir_add_kernels(lint_projects NAME demo SOURCES ../kernelgen/project/kernels/demo.c
     INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR} DEFINITIONS [[TEXT="text"]])
 weir_add_kernels(lint_projects NAME vector SOURCES ../install/project/kernels.c)
+weir_add_kernels(lint_projects NAME block SOURCES ../install/project/threads/block_kernels.c)
 weir_add_kernels(lint_projects NAME assembly SOURCES ../kernelgen/kernels/assembly.c)

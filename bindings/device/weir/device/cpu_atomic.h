@@ -4,6 +4,7 @@
 
 #include <weir/device/atomic.h>
 #include <weir/device/cpu.h>
+#include <weir/device/cpu_tsan.h>
 
 static inline void weir__begin_atomic(const void *address, size_t bytes, weir_order order, weir_scope scope) {
     (void)order;
@@ -27,10 +28,12 @@ static inline void weir__begin_atomic(const void *address, size_t bytes, weir_or
         weir__begin_atomic(address, sizeof(T), order, scope);                                             \
         T value;                                                                                          \
         __atomic_load(address, &value, __ATOMIC_ACQUIRE);                                                 \
+        weir__tsan_acquire(address);                                                                      \
         return value;                                                                                     \
     }                                                                                                     \
     WEIR__STORE(T, suffix) {                                                                              \
         weir__begin_atomic(address, sizeof(T), order, scope);                                             \
+        weir__tsan_release(address);                                                                      \
         __atomic_store(address, &value, __ATOMIC_RELEASE);                                                \
     }                                                                                                     \
     WEIR__CAS(T, suffix) {                                                                                \
