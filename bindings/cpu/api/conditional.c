@@ -3,6 +3,8 @@
 #include "bindings/cpu/api/profile.h"
 #include "bindings/cpu/engine/transfer.h"
 
+#include <stdlib.h>
+
 static bool is_allowed(const weir__cpu_region *region) {
     const weir__cpu_allocation *block = weir__cpu_allocation_find((uintptr_t)region->start);
     return region->kind != CPU_MEMORY_PAGEABLE && !(block && block->origin == CPU_ORIGIN_MANAGED);
@@ -31,9 +33,37 @@ static bool has_work(cu_graph body) {
     return false;
 }
 
+/* Each loop must precede the next. A node depends only on earlier ones, so one backward walk is enough. */
+static cu_result check_loops_are_ordered(cu_graph body) {
+    if (!body->last) return CU__SUCCESS;
+    /* For each node, the first later loop if the node precedes that one. */
+    cu_node *precedes = (cu_node *)calloc(body->last->index + 1, sizeof(cu_node));
+    if (!precedes) return CU__ERROR_OUT_OF_MEMORY;
+    cu_result error = CU__SUCCESS;
+    cu_node next_loop = NULL;
+    for (cu_node node = body->last; node && !error; node = node->previous) {
+        bool precedes_next_loop = precedes[node->index] == next_loop;
+        if (node->type == CPU_NODE_WHILE) {
+            if (!precedes_next_loop) error = CU__ERROR_NOT_SUPPORTED;
+            next_loop = node;
+        }
+        if (!precedes_next_loop) continue;
+        for (size_t i = 0; i < node->dependency_count; i++) precedes[node->dependencies[i]] = next_loop;
+    }
+    free((void *)precedes);
+    return error;
+}
+
+static cu_result check_body_of(cu_node conditional) {
+    if (weir__cpu_profile_has(CPU_PROFILE_DRIVER_12_4) && !has_work(conditional->body))
+        return CU__ERROR_NOT_SUPPORTED;
+    return conditional->type == CPU_NODE_WHILE ? check_loops_are_ordered(conditional->body) : CU__SUCCESS;
+}
+
 cu_result weir__cpu_check_bodies(cu_graph root) {
-    if (!weir__cpu_profile_has(CPU_PROFILE_DRIVER_12_4)) return CU__SUCCESS;
-    for (cu_graph body = root->next_body; body; body = body->next_body)
-        if (!has_work(body)) return CU__ERROR_NOT_SUPPORTED;
-    return CU__SUCCESS;
+    cu_result error = CU__SUCCESS;
+    for (cu_graph graph = root; graph && !error; graph = graph->next_body)
+        for (cu_node node = graph->last; node && !error; node = node->previous)
+            if (node->body) error = check_body_of(node);
+    return error;
 }

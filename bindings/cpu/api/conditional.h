@@ -8,5 +8,6 @@
 cu_result weir__cpu_check_action_in(cu_graph graph, const weir__cpu_action *action);
 cu_result weir__cpu_check_node_in(cu_graph graph, cu_node node);
 
-/* Before CUDA 12.8 a body with no work hangs. As such a driver, this device refuses to instantiate it. */
+/* Refuses to instantiate what would hang a GPU: two loops side by side within a loop and, as a driver before
+ * CUDA 12.8, a body with no work. */
 cu_result weir__cpu_check_bodies(cu_graph root);

@@ -8,13 +8,22 @@ static void claim(const char *names) {
     ck_assert_msg(weir__cpu_set_profile(names, why, sizeof why), "%s", why);
 }
 
-static cu_graph add_if(cu_graph graph) {
+/* Returns the body. The node follows `*last`, unless that is NULL, and then takes its place. */
+static cu_graph add_conditional(cu_graph graph, unsigned type, cu_node *last) {
     cu_node_params params = {.type = CU__GRAPH_NODE_TYPE_CONDITIONAL,
-                             .conditional = {.type = CU__GRAPH_COND_TYPE_IF, .size = 1, .ctx = context}};
+                             .conditional = {.type = type, .size = 1, .ctx = context}};
     OK(cu->GraphConditionalHandleCreate(&params.conditional.handle, graph, context, 0, 0));
-    cu_node node;
-    OK(cu->GraphAddNode(&node, graph, NULL, NULL, 0, &params));
+    cu_node before = *last;
+    OK(cu->GraphAddNode(last, graph, before ? &before : NULL, NULL, before ? 1 : 0, &params));
     return params.conditional.phGraph_out[0];
+}
+
+static cu_graph add_if(cu_graph graph) {
+    return add_conditional(graph, CU__GRAPH_COND_TYPE_IF, &(cu_node){NULL});
+}
+
+static cu_graph add_loop(cu_graph graph, cu_node *last) {
+    return add_conditional(graph, CU__GRAPH_COND_TYPE_WHILE, last);
 }
 
 static cu_result try_node(cu_graph graph, cu_node_params params) {
@@ -36,6 +45,24 @@ START_TEST(a_body_takes_no_copy_or_fill_of_managed_memory) {
     cu_node_params patched = copy_node(memory, managed, WORD);
     EXPECT(INVALID_VALUE, cu->GraphExecNodeSetParams(instantiate(graph), copy, &patched));
     OK(cu->MemFree(managed));
+}
+END_TEST
+
+START_TEST(the_loops_within_a_loop_must_follow_each_other) {
+    bool ordered = _i;
+    cu_graph graph = new_graph(), body = add_loop(graph, &(cu_node){NULL});
+    add_loop(graph, &(cu_node){NULL}); /* outside a loop, they may be side by side */
+    cu_node first = NULL;
+    add_loop(body, &first);
+    cu_node between = add_node(body, first, empty_node()), second = between;
+    add_loop(body, &second);
+    add_node(body, NULL, empty_node());
+    cu_node third = ordered ? second : between;
+    add_loop(body, &third);
+    if (ordered)
+        instantiate(graph);
+    else
+        EXPECT(NOT_SUPPORTED, cu->GraphInstantiateWithFlags(&(cu_exec){NULL}, graph, 0));
 }
 END_TEST
 
@@ -63,6 +90,7 @@ END_TEST
 
 void add_rules_tests(Suite *suite) {
     TCase *tests = add_case(suite, "rules");
+    tcase_add_loop_test(tests, the_loops_within_a_loop_must_follow_each_other, 0, 2);
     tcase_add_test(tests, a_body_takes_no_copy_or_fill_of_managed_memory);
     tcase_add_test(tests, an_old_driver_takes_no_empty_child_graph_or_body);
     tcase_add_test(tests, a_lesser_device_has_no_stream_writes_and_takes_no_hints);

@@ -1,5 +1,6 @@
 /* Linking with no GPU: the driver's linker is pretended, and nvJitLink is the real one. */
 #include "core/context/context.h"
+#include "core/module/target.h"
 #include "pretend_gpu.h"
 #include "shared.h"
 
@@ -86,6 +87,24 @@ START_TEST(lto_ir_becomes_a_cubin) {
 }
 END_TEST
 
+START_TEST(jitlink_is_offered_the_exact_target_first_and_the_family_last) {
+    static const struct {
+        uint32_t compute_capability;
+        const char *targets[WEIR__MAX_LINK_TARGETS + 1];
+    } gpus[] = {{75, {"sm_75", "sm_70"}},
+                {86, {"sm_86", "sm_80"}},
+                {90, {"sm_90a", "sm_90"}},
+                {103, {"sm_103a", "sm_103", "sm_100f"}},
+                {121, {"sm_121a", "sm_121", "sm_120f"}}};
+    for (size_t g = 0; g < LENGTH(gpus); g++) {
+        weir__link_target targets[WEIR__MAX_LINK_TARGETS];
+        size_t count = weir__link_targets(gpus[g].compute_capability, targets);
+        for (size_t i = 0; i < count; i++) ck_assert_pstr_eq(targets[i].name, gpus[g].targets[i]);
+        ck_assert_ptr_null(gpus[g].targets[count]);
+    }
+}
+END_TEST
+
 static const struct {
     int compute_capability;
     const char *callee;
@@ -120,5 +139,6 @@ void add_link_tests(Suite *suite) {
     tcase_add_test(tests, any_allocation_may_fail);
     tcase_add_test(tests, a_missing_jitlink_is_named);
     tcase_add_test(tests, lto_ir_becomes_a_cubin);
+    tcase_add_test(tests, jitlink_is_offered_the_exact_target_first_and_the_family_last);
     tcase_add_loop_test(tests, lto_ir_links_with_any_code_that_the_gpu_can_run, 0, LENGTH(specific_inputs));
 }

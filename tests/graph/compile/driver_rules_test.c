@@ -40,6 +40,23 @@ START_TEST(a_slot_of_a_body_may_be_bound_to_managed_memory) {
 }
 END_TEST
 
+/* A sealed buffer is not tracked, and a binding is gone by the time of the passes. */
+START_TEST(a_body_copies_managed_memory_that_is_sealed_or_bound) {
+    if (lacks_managed_memory()) return;
+    WEIR_AUTO weir_buffer *whole = weir_buffer_new_managed(ctx, WEIR_U32, LARGE + 1, &err);
+    WEIR_AUTO weir_buffer *part = view(whole, 1, LARGE), *x = new_u32(LARGE, 0);
+    WEIR_AUTO weir_buffer *slot = weir_slot("m", WEIR_U32, LARGE);
+    count_from(0, weir_buffer_data(whole), LARGE + 1);
+    bool sealed = _i & 1, bound = _i & 2;
+    if (sealed) ASSERT_OK(weir_buffer_seal(whole, &err));
+    weir_device_op *copy =
+        bound ? WEIR_BIND(weir_op_copy(x, slot), weir_bind_buffer("m", part)) : weir_op_copy(x, part);
+    WEIR_AUTO weir_graph *graph = freeze_in_a_loop(copy, 0);
+    ASSERT_RUNS(weir_op_replay(graph));
+    ASSERT_IOTA(x, 1);
+}
+END_TEST
+
 /* In bytes. The kernel moves 16, 4 or 1 at a time. */
 static const struct {
     size_t to_pitch, from_pitch, width;
@@ -92,6 +109,7 @@ void add_driver_rules_tests(Suite *suite) {
     TCase *tests = add_case(suite, "driver rules");
     tcase_add_loop_test(tests, a_body_copies_and_fills_managed_memory, 0, LENGTH(skipped_passes));
     tcase_add_loop_test(tests, a_slot_of_a_body_may_be_bound_to_managed_memory, 0, LENGTH(skipped_passes));
+    tcase_add_loop_test(tests, a_body_copies_managed_memory_that_is_sealed_or_bound, 0, 4);
     tcase_add_loop_test(tests, a_body_copies_rows_of_managed_memory, 0, LENGTH(shapes));
     tcase_add_loop_test(tests, a_function_that_enqueues_nothing_keeps_its_place_on_an_old_driver, 0, 2);
 }
