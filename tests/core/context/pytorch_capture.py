@@ -98,7 +98,7 @@ def main() -> int:
         print("ok     PyTorch", torch.__version__, "captures alone", flush=True)
         each_step_within_a_capture(torch, x, weir)
         both_in_loops(torch, x, weir)
-    except Exception as error:
+    except Exception as error:  # noqa: BLE001 (any other way out would wait for weir's thread)
         cause: BaseException | None = error
         while cause:
             print(f"FAILED {type(cause).__name__}: {cause}")
