@@ -229,6 +229,7 @@ static bool lay_out_all(weir__temp_allocator *allocator) {
 weir__temp_outcome weir__obtain_temp(weir__run_temps *temps, weir__resource *temp, bool is_settled) {
     WEIR__ASSERT(temps->is_reserving && weir__lacks_memory(temp));
     weir__temp_allocator *allocator = temps->allocator;
+    allocator->attempts++;
     size_t growth;
     weir__block *block = take_ahead(temps, temp, &growth);
     if (!block && lay_out_all(allocator)) block = take_ahead(temps, temp, &growth);

@@ -25,6 +25,7 @@ typedef struct {
     size_t published;          /* its share of the context's `reserved_for_temps` */
     size_t held_bytes;
     size_t held_with_continuations; /* the part of that in runs that have an and_then */
+    uint64_t attempts;              /* to find a temp its memory, by which tests judge the cost */
     bool stalled; /* no run is getting further, so the held bytes will not come back by themselves */
     bool freed;   /* memory has come back since the waiting steps were last served */
 } weir__temp_allocator;
