@@ -125,6 +125,7 @@ static weir_status lower(const weir_device_op *op, weir__lowering *lowering) {
     const launch_op *launch = (const launch_op *)op;
     const weir__function *function = launch->function;
     if (weir__require_context(lowering, function->context, function->name)) return lowering->error.status;
+    lowering->plan->may_print |= function->may_print;
     weir__access few[FEW_BUFFERS], *accesses = few;
     if (launch->buffer_count > FEW_BUFFERS) {
         accesses = weir__lower_alloc(lowering, launch->buffer_count * sizeof *accesses);

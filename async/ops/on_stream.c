@@ -29,6 +29,7 @@ static void count_calls(weir__step *step, weir__timeline *timeline) {
 static weir_status lower(const weir_device_op *op, weir__lowering *lowering) {
     static const weir__step_kind kind = {
         .name = "on_stream", .freezable = true, .enqueue = enqueue, .issued = count_calls};
+    lowering->plan->may_print |= !lowering->plan->context->driver->is_cpu;
     weir__add_function_step(lowering, &kind, op, 0);
     return lowering->error.status;
 }

@@ -26,6 +26,7 @@ struct weir__plan {
     weir__plan_purpose purpose;
     bool has_temps, has_event_waits;
     bool has_continuations;  /* an and_then may bring temps that the plan does not have */
+    bool may_print;          /* some kernel of it may, so its run ends with a flush */
     bool single_context;     /* every step must run on the default context */
     uint8_t default_context; /* the index for whatever could run anywhere */
     weir__step_list steps;

@@ -20,8 +20,9 @@
 /* The longest that polling keeps the loop from its other handles. */
 #define MAX_SPIN (10 * MICROSECOND)
 #define QUERY_INTERVAL MILLISECOND
-/* Nothing announces memory that another thread releases, or a fault that another runtime finds. */
-#define MEMORY_RETRY MILLISECOND
+/* Nothing announces memory that another thread releases, the end of a stall, or a fault that another runtime
+ * finds. */
+#define RECHECK_INTERVAL MILLISECOND
 #define MAX_SLEEP (500 * MILLISECOND)
 #define MAX_POLL_US (INT64_MAX / 1000)
 
@@ -114,7 +115,7 @@ static uint64_t sleep_before_timer(const weir_runtime *runtime, uint64_t now) {
 static uint64_t sleep_time(const weir_runtime *runtime, uint64_t now) {
     uint64_t time = sleep_before_timer(runtime, now);
     time = WEIR__MIN(time, MAX_SLEEP);
-    if (weir__scheduler_waits_for_memory(&runtime->scheduler)) time = WEIR__MIN(time, MEMORY_RETRY);
+    if (weir__scheduler_must_recheck(&runtime->scheduler)) time = WEIR__MIN(time, RECHECK_INTERVAL);
     const weir__timeout *timeout = weir__timeout_heap_first(&runtime->delivery.timeouts);
     if (!timeout) return time;
     if (timeout->deadline <= now) return 0;
@@ -131,7 +132,7 @@ uint64_t weir__take_turn(weir_runtime *runtime) {
     if (!should_poll(runtime, now)) {
         uint64_t time = sleep_time(runtime, now);
         if (should_tick(runtime, now)) return WEIR__MIN(time, WEIR__TICK_NS);
-        if (weir__streams_start_waits(&runtime->scheduler)) {
+        if (weir__scheduler_start_waits(&runtime->scheduler)) {
             /* Work may have ended before its wait was started. */
             if (weir__poll_streams(&runtime->scheduler) || has_work(runtime)) return 0;
             return time;

@@ -36,6 +36,23 @@ weir_status weir__scheduler_add_context(weir__scheduler *scheduler, weir_context
     return WEIR_OK;
 }
 
+/* The driver does that in any synchronize, even of a stream that has no work. weir otherwise makes none. */
+void weir__flush_prints(weir__scheduler *scheduler) {
+    for (weir__sched_context *state = scheduler->context_states[0]; state; state = state->next) {
+        const weir__driver *driver = state->context->driver;
+        WEIR__USE_CONTEXT(state->context);
+        cu_stream made;
+        if (!state->idle_stream && !driver->StreamCreateWithPriority(&made, CU__STREAM_NON_BLOCKING, 0))
+            state->idle_stream = made;
+        if (state->idle_stream) driver->StreamSynchronize(state->idle_stream);
+    }
+}
+
+static void destroy_idle_stream(const weir__sched_context *state) {
+    WEIR__USE_CONTEXT(state->context);
+    if (state->idle_stream) state->context->driver->StreamDestroy(state->idle_stream);
+}
+
 static bool has_no_temps(const weir__temp_allocator *temps) {
     return !temps->held_bytes && !temps->reservations.root;
 }
@@ -43,6 +60,7 @@ static bool has_no_temps(const weir__temp_allocator *temps) {
 void weir__scheduler_release_contexts(weir__scheduler *scheduler) {
     for (size_t i = 0; i < scheduler->contexts.count; i++) {
         WEIR__ASSERT(has_no_temps(&scheduler->context_states[i]->temps));
+        destroy_idle_stream(scheduler->context_states[i]);
         weir_unref(scheduler->contexts.at[i]);
         free(scheduler->context_states[i]);
     }

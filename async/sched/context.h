@@ -11,11 +11,15 @@ typedef struct weir__sched_context {
     bool fault_handled;
     weir__stream_pool pools[WEIR__PRIORITIES];
     weir__temp_allocator temps;
+    cu_stream idle_stream; /* for flushing prints; NULL until that is needed */
 } weir__sched_context;
 
 /* Adds a context that the scheduler lacks and has room for, and keeps a reference to it. It turns on peer
  * access with the others where it can. It blocks. A failure changes nothing. `error` is not NULL. */
 weir_status weir__scheduler_add_context(weir__scheduler *scheduler, weir_context *context, weir_error *error);
+
+/* Has the driver write out what kernels that have ended have printed. It does not wait for other work. */
+void weir__flush_prints(weir__scheduler *scheduler);
 
 /* Their streams must have been freed. */
 void weir__scheduler_release_contexts(weir__scheduler *scheduler);

@@ -44,12 +44,7 @@ void weir__step_run_call(weir__step *step) {
     work->run(step);
 }
 
-void weir__step_build(weir__step *step, void (*run)(weir__step *step), void (*done)(weir__step *step),
-                      bool on_loop) {
-    weir__thread_pool *pool = &weir__scheduler_of(step)->build_threads;
+void weir__step_build(weir__step *step, void (*run)(weir__step *step), void (*done)(weir__step *step)) {
     weir__step_wait_external(step);
-    if (on_loop)
-        weir__thread_pool_run_inline(pool, make_job(step, run, done));
-    else
-        weir__thread_pool_submit(pool, make_job(step, run, done));
+    weir__thread_pool_submit(&weir__scheduler_of(step)->build_threads, make_job(step, run, done));
 }

@@ -143,7 +143,7 @@ bool weir__issue_without_stream(weir__step *step) {
         weir__sched_stream *stream = weir__stream_of(latest);
         /* A stream that only another run has pinned may be freed before this step retires. */
         if (stream->user_stream && stream != weir__root_of(step)->pinned_stream) return false;
-        if (latest.sequence == stream->timeline.issued) {
+        if (latest.sequence == stream->timeline.issued && !weir__scheduler_of(step)->in_stall) {
             WEIR__USE_CONTEXT_OF(stream);
             fence_off_tail(stream, step, NULL); /* if that fails, the other successors only wait longer */
             stream->tail = step;

@@ -10,7 +10,8 @@
  *   release  as the step retires, skipped or not.
  *
  * `prepare` and `finish` return true when they are done. To return false, they must first have made the step
- * wait, or have failed it. They are called again when it is resumed. */
+ * wait, or have failed it. They are called again when it is resumed. A `prepare` that does neither is called
+ * again at once. */
 #pragma once
 
 #include "async/sched/step_queue.h"
@@ -54,7 +55,6 @@ bool weir__step_copy(weir__step *step, void (*run)(weir__step *step), size_t byt
  * start a child run. */
 void weir__step_call(weir__step *step, void (*run)(weir__step *step));
 
-/* Has `run` do slow work that touches none of the program's memory, on another thread unless `on_loop` is
- * set. The step waits for it as for something external; then `done` is called, and the step is resumed. */
-void weir__step_build(weir__step *step, void (*run)(weir__step *step), void (*done)(weir__step *step),
-                      bool on_loop);
+/* Has `run` do slow work that touches none of the program's memory, on another thread. The step waits for it
+ * as for something external; then `done` is called, and the step is resumed. */
+void weir__step_build(weir__step *step, void (*run)(weir__step *step), void (*done)(weir__step *step));

@@ -37,6 +37,7 @@ static void retire(weir__step *step) {
     run->scheduler->pending_steps--;
     run->unretired_steps--;
     if (run->unretired_steps) return;
+    if (run->plan.may_print) weir__flush_prints(run->scheduler);
     weir__plan_unclaim(&run->plan);
     weir__run_notify(run);
 }

@@ -6,6 +6,7 @@
 #include "async/sched/step.h"
 #include "async/sched/tracer.h"
 #include "async/sched/validity.h"
+#include "core/context/stall.h"
 
 enum { STEPS_IN_A_ROW = 16 }; /* of one run, before the clock is read and the next run is served */
 
@@ -51,6 +52,8 @@ static inline weir__link *advance(weir__step *step) {
             return NULL;
         }
     }
+    weir__scheduler *scheduler = weir__scheduler_of(step);
+    if (scheduler->in_stall) return &scheduler->held_back[weir__root_of(step)->priority];
     /* The stream comes first, so that a step does not hold staging or an instance while it waits for one. */
     weir__link *queue = NULL;
     weir__sched_stream *stream = weir__choose_stream(step, &queue);
@@ -95,12 +98,12 @@ static void serve_queue(weir__scheduler *scheduler, weir__link *queue, time_slic
 }
 
 /* Runs that have waited for a stream go first. */
-static void serve_priority(weir__scheduler *scheduler, weir_priority priority, time_slice *time) {
+static void serve_waiting(weir__scheduler *scheduler, weir_priority priority, time_slice *time) {
     for (weir__sched_stream *stream = scheduler->streams; stream; stream = stream->next)
         if (stream->priority == priority) serve_queue(scheduler, &stream->backlog, time);
     for (weir__sched_context *state = scheduler->context_states[0]; state; state = state->next)
         serve_queue(scheduler, &state->pools[priority].waiting_runs, time);
-    serve_queue(scheduler, &scheduler->runnable[priority], time);
+    serve_queue(scheduler, &scheduler->held_back[priority], time);
 }
 
 static bool has_unmarked_work(const weir__sched_stream *stream) {
@@ -122,9 +125,35 @@ static bool can_serve_waiter(const weir__stream_pool *pool) {
     return false;
 }
 
+static void end_launches_before(const weir__scheduler *scheduler, const weir__sched_context *end) {
+    for (const weir__sched_context *state = scheduler->context_states[0]; state != end; state = state->next)
+        weir__end_launches(state->context);
+}
+
+bool weir__begin_launches(weir__scheduler *scheduler) {
+    const weir__sched_context *state = scheduler->context_states[0];
+    while (state && weir__try_begin_launches(state->context)) state = state->next;
+    scheduler->in_stall = state != NULL;
+    if (scheduler->in_stall) end_launches_before(scheduler, state);
+    return !scheduler->in_stall;
+}
+
+void weir__finish_launches(const weir__scheduler *scheduler) {
+    end_launches_before(scheduler, NULL);
+}
+
+static bool stall_has_ended(const weir__scheduler *scheduler) {
+    for (const weir__sched_context *state = scheduler->context_states[0]; state; state = state->next)
+        if (weir__is_stalled(state->context)) return false;
+    return true;
+}
+
 bool weir__has_runnable(const weir__scheduler *scheduler) {
     for (int priority = 0; priority < WEIR__PRIORITIES; priority++)
         if (!weir__list_empty(&scheduler->runnable[priority])) return true;
+    if (scheduler->in_stall) return stall_has_ended(scheduler);
+    for (int priority = 0; priority < WEIR__PRIORITIES; priority++)
+        if (!weir__list_empty(&scheduler->held_back[priority])) return true;
     for (const weir__sched_context *state = scheduler->context_states[0]; state; state = state->next)
         for (int priority = 0; priority < WEIR__PRIORITIES; priority++)
             if (can_serve_waiter(&state->pools[priority])) return true;
@@ -142,9 +171,15 @@ void weir__schedule(weir__scheduler *scheduler) {
     scheduler->scheduling = true;
     uint64_t start = uv_hrtime();
     time_slice time = {start, start + WEIR__TURN_NS - scheduler->issue_ns};
-    for (int priority = WEIR__PRIORITIES - 1; priority >= 0; priority--)
-        serve_priority(scheduler, (weir_priority)priority, &time);
-    mark_streams(scheduler);
+    bool may_launch = weir__begin_launches(scheduler);
+    for (int priority = WEIR__PRIORITIES - 1; priority >= 0; priority--) {
+        if (may_launch) serve_waiting(scheduler, (weir_priority)priority, &time);
+        serve_queue(scheduler, &scheduler->runnable[priority], &time);
+    }
+    if (may_launch) {
+        mark_streams(scheduler);
+        weir__finish_launches(scheduler);
+    }
     scheduler->issue_ns += time.now - start;
     scheduler->last_issue_time = time.now;
     scheduler->scheduling = false;

@@ -8,6 +8,10 @@ static inline void weir__scheduler_begin_turn(weir__scheduler *scheduler) {
     scheduler->issue_ns = 0;
 }
 
+/* Sets `in_stall`, and returns whether the loop may launch on every context. If so, call the second after. */
+bool weir__begin_launches(weir__scheduler *scheduler);
+void weir__finish_launches(const weir__scheduler *scheduler);
+
 /* Issues what is ready, until this turn's time is spent. A call from within itself does nothing. */
 void weir__schedule(weir__scheduler *scheduler);
 

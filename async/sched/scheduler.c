@@ -24,8 +24,10 @@ weir_status weir__scheduler_init(weir__scheduler *scheduler, weir_context *conte
     weir__list_init(&scheduler->runs);
     weir__list_init(&scheduler->free_runs);
     weir__list_init(&scheduler->retiring);
-    for (int priority = 0; priority < WEIR__PRIORITIES; priority++)
+    for (int priority = 0; priority < WEIR__PRIORITIES; priority++) {
         weir__list_init(&scheduler->runnable[priority]);
+        weir__list_init(&scheduler->held_back[priority]);
+    }
     weir__completions_init(&scheduler->completions);
     weir__thread_pool_init(&scheduler->wait_threads, "weir-wait", &loop->inbox, WEIR__THREAD_PER_JOB);
     weir__thread_pool_init(&scheduler->copy_threads, "weir-copy", &loop->inbox, copy_thread_count());
@@ -97,7 +99,15 @@ void weir__scheduler_end_turn(weir__scheduler *scheduler) {
     if (scheduler->tracer) scheduler->tracer->collect(scheduler->tracer);
 }
 
-bool weir__scheduler_waits_for_memory(const weir__scheduler *scheduler) {
+bool weir__scheduler_start_waits(weir__scheduler *scheduler) {
+    if (!weir__begin_launches(scheduler)) return true; /* it will be asked again soon */
+    bool started = weir__streams_start_waits(scheduler);
+    weir__finish_launches(scheduler);
+    return started;
+}
+
+bool weir__scheduler_must_recheck(const weir__scheduler *scheduler) {
+    if (scheduler->in_stall) return true;
     for (const weir__sched_context *state = scheduler->context_states[0]; state; state = state->next)
         if (weir__temps_are_awaited(&state->temps)) return true;
     return false;

@@ -27,4 +27,8 @@ void weir__scheduler_handle_faults(weir__scheduler *scheduler);
 /* Call it at the end of each turn. It retries steps that wait for memory, and collects a trace's times. */
 void weir__scheduler_end_turn(weir__scheduler *scheduler);
 
-bool weir__scheduler_waits_for_memory(const weir__scheduler *scheduler);
+/* weir__streams_start_waits(), unless that would block. */
+bool weir__scheduler_start_waits(weir__scheduler *scheduler);
+
+/* Whether it waits for something that nothing announces: memory, or the end of a stall. */
+bool weir__scheduler_must_recheck(const weir__scheduler *scheduler);

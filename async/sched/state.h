@@ -37,11 +37,13 @@ struct weir__scheduler {
     size_t active_steps, watched_active_steps;
     uint64_t last_watched_serial;
 
-    weir__link runnable[WEIR__PRIORITIES]; /* runs that have ready steps */
-    weir__link retiring;                   /* steps that have ended, and whose predecessors have retired */
+    weir__link runnable[WEIR__PRIORITIES];  /* runs that have ready steps */
+    weir__link held_back[WEIR__PRIORITIES]; /* runs whose next step waits for the end of a stall */
+    weir__link retiring;                    /* steps that have ended, and whose predecessors have retired */
     weir__completion_queue completions;
 
     bool scheduling;          /* weir__schedule() is under way */
+    bool in_stall;            /* it last found one, and may not launch; see core/context/stall.h */
     uint64_t issue_ns;        /* that it has spent in this turn */
     uint64_t last_issue_time; /* by uv_hrtime() */
     uint32_t visit_stamp;     /* see issue.c */

@@ -80,11 +80,8 @@ bool weir__thread_pool_try_submit(weir__thread_pool *pool, weir__job *job) {
     return true;
 }
 
-void weir__thread_pool_run_inline(weir__thread_pool *pool, weir__job *job) {
+void weir__thread_pool_submit(weir__thread_pool *pool, weir__job *job) {
+    if (weir__thread_pool_try_submit(pool, job)) return;
     begin_job(pool, job);
     run_job(pool, job);
-}
-
-void weir__thread_pool_submit(weir__thread_pool *pool, weir__job *job) {
-    if (!weir__thread_pool_try_submit(pool, job)) weir__thread_pool_run_inline(pool, job);
 }

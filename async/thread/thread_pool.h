@@ -40,8 +40,6 @@ void weir__thread_pool_destroy(weir__thread_pool *pool);
 /* Queues the job. Returns false, and does nothing, if no thread could be started for it. */
 bool weir__thread_pool_try_submit(weir__thread_pool *pool, weir__job *job);
 
-/* Does the work on this thread. `done` still comes later, through the inbox. */
-void weir__thread_pool_run_inline(weir__thread_pool *pool, weir__job *job);
-
-/* Queues the job, or with no thread runs it inline. */
+/* Queues the job, or with no thread does the work on this one. `done` still comes later, through the inbox.
+ */
 void weir__thread_pool_submit(weir__thread_pool *pool, weir__job *job);

@@ -2,6 +2,7 @@
 #include "core/memory/pool.h"
 
 #include "core/context/driver_status.h"
+#include "core/context/stall.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -167,8 +168,10 @@ static cu_result driver_allocate(const weir__pool *pool, size_t bytes, cu_addres
     if (pool->memory == WEIR_MEMORY_MANAGED)
         return driver->MemAllocManaged(address, bytes, CU__MEM_ATTACH_GLOBAL);
     void *memory = NULL;
+    weir__begin_stall(pool->context);
     cu_result result =
         driver->MemHostAlloc(&memory, bytes, CU__MEMHOSTALLOC_PORTABLE | CU__MEMHOSTALLOC_DEVICEMAP);
+    weir__end_stall(pool->context);
     *address = (uintptr_t)memory;
     return result;
 }
@@ -265,8 +268,11 @@ static weir__block *detach_unused_chunks(weir__pool *pool) {
 
 void weir__pool_trim(weir__pool *pool) {
     const weir__driver *driver = pool->context->driver;
+    weir__block *unused = detach_unused_chunks(pool);
+    if (!unused) return;
     WEIR__USE_CONTEXT(pool->context);
-    for (weir__block *chunk = detach_unused_chunks(pool), *next; chunk; chunk = next) {
+    weir__begin_stall(pool->context);
+    for (weir__block *chunk = unused, *next; chunk; chunk = next) {
         next = chunk->next;
         unpoison(chunk, chunk->bytes);
         if (pool->memory != WEIR_MEMORY_PINNED)
@@ -275,6 +281,7 @@ void weir__pool_trim(weir__pool *pool) {
             driver->MemFreeHost(weir__pointer(chunk->address));
         free(chunk);
     }
+    weir__end_stall(pool->context);
 }
 
 static size_t read_locked(weir__pool *pool, const size_t *field) {

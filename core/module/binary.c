@@ -38,7 +38,7 @@ static weir__function **entry_for(const weir__binary *binary, const char *name) 
 
 static weir__function *add_function(weir__binary *binary, const char *name) {
     weir__function *function = &binary->functions[binary->function_count++];
-    *function = (weir__function){.name = name, .context = binary->context};
+    *function = (weir__function){.name = name, .context = binary->context, .may_print = binary->may_print};
     *entry_for(binary, name) = function;
     return function;
 }
@@ -55,6 +55,8 @@ static weir_status load_image(weir__binary *binary, const weir_module_image *ima
 
     weir_status status = make_room(binary, image->kernel_count, error);
     if (!status) status = load_code(binary, code, error);
+    binary->may_print =
+        !context->driver->is_cpu && strstr(code, "vprintf"); /* the CPU device prints at once */
     for (size_t i = 0; !status && i < image->kernel_count; i++) {
         const weir_kernel_image *kernel = &image->kernels[i];
         if (!kernel->name || *entry_for(binary, kernel->name))
@@ -140,6 +142,7 @@ static weir_status load(weir__binary *binary, const weir__source *source, weir_e
     binary->name = weir__strdup(weir__short_name(source->options.name));
     if (!binary->name) return weir__no_memory(error);
     WEIR__USE_CONTEXT(binary->context);
+    binary->may_print = source->may_print;
     const weir_module_image *image = source->image;
     weir_status status = image ? load_image(binary, image, error) : load_foreign(binary, source->code, error);
     if (!status) status = give_signatures(binary, &source->options, error);

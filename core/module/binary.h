@@ -11,6 +11,7 @@ typedef struct weir__binary {
     char *name;
     weir_context *context;
     cu_module raw;
+    bool may_print;
     struct weir__binary *next; /* among the context's builtins */
     weir__function **by_name;  /* a hash table of table_size entries */
     size_t table_size, function_count;
@@ -22,6 +23,7 @@ typedef struct weir__binary {
 typedef struct {
     const weir_module_image *image;
     const void *code;
+    bool may_print; /* the code may call printf */
     weir_module_options options;
 } weir__source;
 

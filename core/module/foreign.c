@@ -4,6 +4,7 @@
 #include "core/module/module.h"
 
 #include <stdio.h>
+#include <string.h>
 
 static weir_status read_inputs(weir__code *codes, const weir_link_input *inputs, size_t count,
                                weir_error *error) {
@@ -20,10 +21,18 @@ static weir_status read_inputs(weir__code *codes, const weir_link_input *inputs,
     return WEIR_OK;
 }
 
+/* Any other kind may be compressed. */
+static bool may_print(const weir__code *code) {
+    static const char callee[] = "vprintf";
+    if (code->kind != WEIR__CODE_PTX && code->kind != WEIR__CODE_CUBIN) return true;
+    return memmem(code->data, code->bytes, callee, sizeof callee - 1) != NULL;
+}
+
 static weir_status load_codes(weir_module *module, const weir__code *codes, size_t count,
                               const weir_module_options *options, weir_error *error) {
     weir_context *context = module->context;
     weir__source source = {.options = *options};
+    for (size_t i = 0; i < count; i++) source.may_print |= may_print(&codes[i]);
     void *linked = NULL;
     weir_status status = WEIR_OK;
     if (codes->kind == WEIR__CODE_LOADABLE) {

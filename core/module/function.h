@@ -14,6 +14,7 @@ typedef struct weir__function {
     uint32_t max_threads, max_dynamic_shared;
     uint32_t cluster[3]; /* zeros unless its code fixes the size */
     bool clustered;      /* it runs only in clusters */
+    bool may_print;      /* the driver then keeps its text until something synchronizes */
     bool programmatic;   /* it waits for its predecessors itself */
 } weir__function;
 

@@ -33,7 +33,8 @@ typedef struct {
     weir__node *nodes;
     uint32_t count;
     size_t capacity;
-    bool captures;                           /* some node is an on_stream step's */
+    bool captures; /* some node is an on_stream step's */
+    bool has_conditionals;
     struct weir__reachability *reachability; /* by node */
     size_t arena_bytes;
     size_t *arena_offsets; /* of temps, by resource */

@@ -79,6 +79,7 @@ static bool add_control(builder *build, weir__step *step, const weir__step *with
     bool counts = control->form == WEIR__REPEAT;
     node->function = weir__binary_find(kernels, counts ? "start_count" : "test", NULL);
 
+    build->dag->has_conditionals = true;
     step->node = build->dag->count;
     if (!append_after(build, (weir__node){.step = step, .within = within, .role = WEIR__CONDITIONAL},
                       step->node - 1) ||

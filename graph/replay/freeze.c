@@ -1,5 +1,6 @@
 /* From an op to a graph: its plan, the compiler, and the first instances. */
 #include "core/base/options.h"
+#include "core/context/driver_status.h"
 #include "graph/compile/compile.h"
 #include "graph/replay/instance.h"
 
@@ -13,6 +14,7 @@ static void destroy(void *object) {
         WEIR__USE_CONTEXT(graph->context);
         for (size_t i = 0; i < graph->instance_count; i++) weir__instance_destroy(&graph->instances[i]);
     }
+    if (graph->discarded) weir__discard_executables(graph->discarded);
     free(graph->instances);
     free(graph->patched_in_round);
     free(graph->scalars_to_check);
@@ -51,28 +53,21 @@ static weir_status compile(weir_graph *graph, const weir_runtime *runtime, uint6
     return WEIR_OK;
 }
 
-/* Otherwise the instance's first launch would do it, on the loop. */
-static void upload(const weir__instance *instance) {
-    const weir__driver *driver = instance->graph->context->driver;
-    cu_stream stream;
-    if (driver->StreamCreateWithPriority(&stream, CU__STREAM_NON_BLOCKING, 0)) return;
-    driver->GraphUpload(instance->exec, stream);
-    driver->StreamDestroy(stream);
-}
-
 static weir_status build_ahead(weir__instance *instance, weir_error *error) {
     /* A large copy of a slot has no node until a replay says where the slot is. */
     if (!weir__instance_can_build(instance)) return weir__instance_allocate(instance, error);
     if (weir__instance_build(instance, error)) return error->status;
-    upload(instance);
-    return WEIR_OK;
+    const weir_graph *graph = instance->graph;
+    return weir__driver_status(graph->context, weir__executable_upload(&graph->dag, instance->exec),
+                               "uploading the graph", error);
 }
 
 static weir_status make_instances(weir_graph *graph, const weir_graph_options *options, weir_error *error) {
     size_t count = options->max_instances;
     if (!count) count = WEIR__MAX(options->instances, graph->dag.captures ? 1 : DEFAULT_MAX_INSTANCES);
     graph->instances = weir__calloc(count, sizeof *graph->instances);
-    if (!graph->instances) return weir__no_memory(error);
+    graph->discarded = weir__discarded_executables_new(&graph->dag, count);
+    if (!graph->instances || !graph->discarded) return weir__no_memory(error);
     WEIR__USE_CONTEXT(graph->context);
     while (graph->instance_count < count) {
         weir__instance *instance = &graph->instances[graph->instance_count++];

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "graph/compile/footprint.h"
+#include "graph/replay/executable.h"
 
 /* What an instance has, and wants, for one slot. */
 typedef struct {
@@ -38,7 +39,8 @@ struct weir_graph {
     weir__plan *plan;
     weir__dag dag;
     weir__footprint footprint;
-    bool signals; /* its last node sets the instance's flag */
+    bool signals;                           /* its last node sets the instance's flag */
+    weir__discarded_executables *discarded; /* room for those of its instances, at the end */
 
     /* After the freeze, these belong to the runtime's thread. */
     weir__instance *instances;

@@ -59,20 +59,28 @@ weir_status weir__instance_init(weir__instance *instance, weir_graph *graph, wei
     return instance->flag ? guess_slots(instance, error) : error->status;
 }
 
-static void unbuild(weir__instance *instance) {
-    const weir__driver *driver = instance->graph->context->driver;
-    if (instance->exec) driver->GraphExecDestroy(instance->exec);
-    if (instance->raw) driver->GraphDestroy(instance->raw);
-    instance->exec = NULL;
+static void destroy_raw_graph(weir__instance *instance) {
+    if (instance->raw) instance->graph->context->driver->GraphDestroy(instance->raw);
     instance->raw = NULL;
 }
 
-void weir__instance_destroy(weir__instance *instance) {
-    unbuild(instance);
-    for (size_t i = 0; instance->slots && i < instance->graph->footprint.slot_count; i++)
+void weir__instance_clear(weir__instance *instance) {
+    WEIR__ASSERT(!instance->exec);
+    destroy_raw_graph(instance);
+    for (size_t i = 0; instance->slots && i < instance->graph->footprint.slot_count; i++) {
         weir__pool_give(pool(instance, WEIR_MEMORY_PINNED), instance->slots[i].staging);
-    weir__pool_give(pool(instance, WEIR_MEMORY_PINNED), instance->flag);
+        instance->slots[i].staging = NULL;
+    }
     weir__pool_give(pool(instance, WEIR_MEMORY_DEVICE), instance->arena);
+    instance->arena = NULL;
+}
+
+void weir__instance_destroy(weir__instance *instance) {
+    weir__discarded_executables *discarded = instance->graph->discarded;
+    if (instance->exec) discarded->execs[discarded->count++] = instance->exec;
+    instance->exec = NULL;
+    weir__instance_clear(instance);
+    weir__pool_give(pool(instance, WEIR_MEMORY_PINNED), instance->flag);
     free(instance->nodes);
     free(instance->slots);
     free(instance->current.addresses);
@@ -92,6 +100,9 @@ bool weir__instance_can_build(const weir__instance *instance) {
 
 weir_status weir__instance_allocate(weir__instance *instance, weir_error *error) {
     const weir_graph *graph = instance->graph;
+    if (instance->exec) weir__executable_destroy(&graph->dag, instance->exec);
+    instance->exec = NULL;
+    destroy_raw_graph(instance);
     for (size_t i = 0; i < graph->footprint.slot_count; i++)
         if (instance->slots[i].on_host && lacks_address(instance, i) && stage(instance, i, error))
             return error->status;
@@ -105,25 +116,21 @@ weir_status weir__instance_allocate(weir__instance *instance, weir_error *error)
     return WEIR_OK;
 }
 
-static weir_status instantiate(weir__instance *instance, weir_error *error) {
+weir_status weir__instance_add_nodes(weir__instance *instance, weir_error *error) {
     weir_context *context = instance->graph->context;
     cu_graph raw;
-    cu_exec exec;
-    weir_status status =
-        weir__driver_status(context, context->driver->GraphCreate(&raw, 0), "making a graph", error);
-    if (status) return status;
+    if (weir__driver_status(context, context->driver->GraphCreate(&raw, 0), "making a graph", error))
+        return error->status;
     instance->raw = raw;
-    status = weir__add_nodes(instance, error);
-    if (status) return status;
-    cu_result result = context->driver->GraphInstantiateWithFlags(&exec, raw, 0);
-    if (!result) instance->exec = exec;
-    return weir__driver_status(context, result, "instantiating the graph", error);
+    return weir__add_nodes(instance, error);
 }
 
-weir_status weir__instance_build(weir__instance *instance, weir_error *error) {
+weir_status weir__instance_instantiate(weir__instance *instance, weir_error *error) {
     weir_graph *graph = instance->graph;
-    unbuild(instance);
-    if (weir__instance_allocate(instance, error) || instantiate(instance, error)) return error->status;
+    cu_exec exec;
+    cu_result result = weir__executable_new(&graph->dag, instance->raw, &exec);
+    if (result) return weir__driver_status(graph->context, result, "instantiating the graph", error);
+    instance->exec = exec;
     memcpy(instance->current.addresses, instance->wanted.addresses,
            graph->plan->resource_count * sizeof(cu_address));
     memcpy(instance->current.scalars, instance->wanted.scalars,
@@ -134,6 +141,12 @@ weir_status weir__instance_build(weir__instance *instance, weir_error *error) {
     instance->was_built = true;
     instance->half_patched = false;
     return WEIR_OK;
+}
+
+weir_status weir__instance_build(weir__instance *instance, weir_error *error) {
+    if (weir__instance_allocate(instance, error) || weir__instance_add_nodes(instance, error))
+        return error->status;
+    return weir__instance_instantiate(instance, error);
 }
 
 static bool has_changed(const weir__instance *instance, size_t slot) {

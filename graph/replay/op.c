@@ -49,6 +49,7 @@ static weir_status lower(const weir_device_op *op, weir__lowering *lowering) {
     if (graph->plan->runtime_id != lowering->plan->runtime_id)
         return WEIR__INVALID(&lowering->error, "replay: the graph was frozen for another runtime");
     if (weir__require_context(lowering, graph->context, "replay")) return lowering->error.status;
+    lowering->plan->may_print |= graph->plan->may_print;
 
     weir__access *locations = weir__lower_alloc(lowering, graph->footprint.operand_count * sizeof *locations);
     weir_arg *scalars = weir__lower_alloc(lowering, graph->footprint.operand_count * sizeof *scalars);

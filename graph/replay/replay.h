@@ -15,6 +15,7 @@ typedef struct {
     size_t cost_in, cost_out;      /* of copying host memory */
     weir__instance *instance;
     weir_error *build_error;
+    bool must_add_nodes; /* on the loop, between the other two stages of a build */
     bool has_values, copied_in, copied_out;
 } weir__replay;
 

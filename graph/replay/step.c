@@ -83,32 +83,61 @@ static void set_wanted_values(const weir__replay *replay) {
     }
 }
 
+/* A capture calls the program, which a replay may do only on the runtime's thread. So such a graph comes here
+ * twice: before its nodes are added, and after. */
 static void build(weir__step *step) {
     const weir__replay *replay = step->state;
-    WEIR__USE_CONTEXT(weir__graph_of(step)->context);
-    weir__instance_build(replay->instance, replay->build_error);
+    const weir_graph *graph = weir__graph_of(step);
+    WEIR__USE_CONTEXT(graph->context);
+    if (!graph->dag.captures)
+        weir__instance_build(replay->instance, replay->build_error);
+    else if (replay->must_add_nodes)
+        weir__instance_allocate(replay->instance, replay->build_error);
+    else
+        weir__instance_instantiate(replay->instance, replay->build_error);
+}
+
+static void after_failed_build(weir__step *step) {
+    weir__replay *replay = step->state;
+    weir_graph *graph = weir__graph_of(step);
+    bool is_extra = !replay->instance->was_built && atomic_load(&graph->counters[WEIR_GRAPH_INSTANCES]);
+    WEIR__USE_CONTEXT(graph->context);
+    weir__instance_clear(replay->instance);
+    replay->must_add_nodes = false;
+    if (replay->build_error->status != WEIR_ERR_NO_MEMORY || !is_extra) {
+        weir__step_fail(step, replay->build_error);
+        return;
+    }
+    /* The graph goes on with the instances that it has, and this replay takes one of those. */
+    replay->instance = NULL;
+    graph->usable--;
+    graph->in_use--;
 }
 
 static void after_build(weir__step *step) {
     weir__replay *replay = step->state;
-    weir_graph *graph = weir__graph_of(step);
-    weir_status status = replay->build_error->status;
-    bool is_extra = !replay->instance->was_built && atomic_load(&graph->counters[WEIR_GRAPH_INSTANCES]);
-    if (!status) {
-        replay->has_values = true;
-    } else if (status == WEIR_ERR_NO_MEMORY && is_extra) {
-        /* The graph goes on with the instances that it has, and this replay takes one of those. */
-        replay->instance = NULL;
-        graph->usable--;
-        graph->in_use--;
-    } else {
-        weir__step_fail(step, replay->build_error);
-    }
+    if (replay->build_error->status)
+        after_failed_build(step);
+    else
+        replay->has_values = !replay->must_add_nodes;
+}
+
+static void add_nodes(weir__step *step) {
+    weir__replay *replay = step->state;
+    replay->must_add_nodes = false;
+    if (weir__instance_add_nodes(replay->instance, replay->build_error))
+        after_failed_build(step);
+    else
+        weir__step_build(step, build, after_build);
 }
 
 static bool update_instance(weir__step *step) {
     weir__replay *replay = step->state;
     if (replay->has_values) return true;
+    if (replay->must_add_nodes) {
+        add_nodes(step);
+        return false;
+    }
     set_wanted_values(replay);
     replay->has_values = weir__instance_patch(replay->instance);
     if (replay->has_values) return true;
@@ -118,9 +147,8 @@ static bool update_instance(weir__step *step) {
         return false;
     }
     *replay->build_error = (weir_error){0};
-    /* A capture calls the program, which a replay may do only on the runtime's thread. */
-    bool calls_program = weir__graph_of(step)->dag.captures;
-    weir__step_build(step, build, after_build, calls_program);
+    replay->must_add_nodes = weir__graph_of(step)->dag.captures;
+    weir__step_build(step, build, after_build);
     return false;
 }
 

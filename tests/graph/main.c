@@ -9,6 +9,7 @@ void add_control_tests(Suite *suite);
 void add_driver_rules_tests(Suite *suite);
 void add_count_tests(Suite *suite);
 void add_rows_tests(Suite *suite);
+void add_build_tests(Suite *suite);
 void add_on_stream_tests(Suite *suite);
 void add_thread_tests(Suite *suite);
 
@@ -23,6 +24,7 @@ int main(void) {
     add_driver_rules_tests(suite);
     add_count_tests(suite);
     add_rows_tests(suite);
+    add_build_tests(suite);
     add_on_stream_tests(suite);
     add_thread_tests(suite);
     return run_suite(suite, false);

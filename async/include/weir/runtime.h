@@ -21,7 +21,8 @@ typedef enum {
  * choice out of range fails the run. */
 typedef size_t weir_policy_function(void *data, const char *label, const size_t *queued, size_t stream_count);
 
-/* For `poll_us`: sleep at once, or poll for as long as the device has work. */
+/* For `poll_us`: sleep at once, or poll for as long as the device has work. Sleeping saves CPU time only when
+ * the waits are long. */
 #define WEIR_POLL_NEVER (-1)
 #define WEIR_POLL_ALWAYS (-2)
 

@@ -4,6 +4,7 @@
 #include "bindings/cpu/api/conditional.h"
 #include "bindings/cpu/api/graph.h"
 #include "bindings/cpu/api/stream.h"
+#include "bindings/cpu/api/upload.h"
 #include "bindings/cpu/engine/counters.h"
 #include "bindings/cpu/engine/label.h"
 #include "bindings/cpu/engine/replay.h"
@@ -27,6 +28,8 @@ cu_result weir__cpu_GraphInstantiateWithFlags(cu_exec *exec, cu_graph graph, uns
     cu_exec made = weir__cpu_exec_new(graph, weir__cpu_current_context());
     if (!made) return CU__ERROR_OUT_OF_MEMORY;
     graph->instantiated = true;
+    made->has_conditionals = graph->condition_count > 0;
+    if (made->has_conditionals) weir__cpu_context_hold_up(made->context);
     weir__cpu_count_created();
     *exec = made;
     return CU__SUCCESS;
@@ -74,6 +77,8 @@ cu_result weir__cpu_GraphExecDestroy(cu_exec exec) {
     WEIR__CPU_ENTER(CPU_CALL_UNSAFE);
     if (!exec) return CU__ERROR_INVALID_VALUE;
     cu_context context = exec->context;
+    if (exec->has_conditionals) weir__cpu_context_hold_up(context);
+    weir__cpu_upload_end(exec);
     weir__cpu_exec_unref(exec);
     weir__cpu_count_released();
     return weir__cpu_context_error(context);
@@ -97,6 +102,7 @@ cu_result weir__cpu_GraphLaunch(cu_exec exec, cu_stream stream) {
     WEIR__CPU_ENTER(CPU_CALL_NEEDS_CONTEXT | CPU_CALL_FALLIBLE);
     cu_result error = check_launch(exec, &stream);
     if (error) return error;
+    if (weir__cpu_overtakes_upload(exec, stream)) return CU__ERROR_ILLEGAL_STATE;
     if (take_launch_failure(exec)) return CU__ERROR_UNKNOWN;
     error = weir__cpu_stream_wait_for_room(stream);
     if (error) return error;
@@ -104,8 +110,9 @@ cu_result weir__cpu_GraphLaunch(cu_exec exec, cu_stream stream) {
     return CU__SUCCESS;
 }
 
-/* There is nothing to upload. */
 cu_result weir__cpu_GraphUpload(cu_exec exec, cu_stream stream) {
     WEIR__CPU_ENTER(CPU_CALL_NEEDS_CONTEXT | CPU_CALL_FALLIBLE | CPU_CALL_UNSAFE);
-    return check_launch(exec, &stream);
+    cu_result error = check_launch(exec, &stream);
+    if (!error) weir__cpu_upload_begin(exec, stream);
+    return error;
 }

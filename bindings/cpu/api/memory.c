@@ -69,7 +69,9 @@ static cu_result release(cu_address address, weir__cpu_memory_kind kind) {
 
     /* Removed before the wait drops the lock, so that a second release is refused. */
     weir__cpu_allocation_remove(block);
+    block->context->exclusive_calls++;
     cu_result error = weir__cpu_context_synchronize(block->context);
+    block->context->exclusive_calls--;
     if (kind == CPU_MEMORY_DEVICE) {
         WEIR__ASSERT(block->context->allocated_bytes >= block->bytes);
         block->context->allocated_bytes -= block->bytes;

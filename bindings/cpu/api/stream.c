@@ -2,6 +2,7 @@
 
 #include "bindings/cpu/api/call.h"
 #include "bindings/cpu/api/capture_mode.h"
+#include "bindings/cpu/api/upload.h"
 #include "bindings/cpu/engine/counters.h"
 
 /* Unlike the driver's, these do not synchronise with other streams, since all of weir's are non-blocking. */
@@ -77,5 +78,6 @@ cu_result weir__cpu_StreamSynchronize(cu_stream stream) {
     WEIR__CPU_ENTER(CPU_CALL_UNSAFE);
     cu_result error = weir__cpu_stream_resolve_uncaptured(&stream);
     if (error) return error;
+    weir__cpu_uploads_end_on(stream);
     return weir__cpu_item_synchronize(stream->context, stream->tail);
 }

@@ -10,8 +10,9 @@ struct CUctx_st {
     int index;           /* Among all contexts. The primary ones come first. */
     size_t retain_count; /* 0 if it has been released, or never used. */
     size_t allocated_bytes;
-    size_t active_tasks; /* Running or asleep. */
-    cu_result fault;     /* The first one. Report it through weir__cpu_context_error(). */
+    size_t active_tasks;    /* Running or asleep. */
+    size_t exclusive_calls; /* Under way; see weir__cpu_context_hold_up(). */
+    cu_result fault;        /* The first one. Report it through weir__cpu_context_error(). */
     /* The items of all its streams that have not ended, in the order of their serial numbers. */
     struct weir__cpu_item *oldest_item, *newest_item;
     uint64_t last_serial;

@@ -42,6 +42,12 @@ struct CUgraphExec_st {
     weir__cpu_conditions conditions;
     weir__cpu_condition *condition_defaults;
     weir__cpu_item *running_launch, *last_launch; /* Borrowed. NULL when there is none. */
+    bool has_conditionals;
+
+    /* These belong to api/upload.c. */
+    bool is_uploading;
+    cu_stream upload_stream; /* Only compared, since it may be gone. */
+    cu_exec next_uploading;
 };
 
 /* The result does not need `root`, which may then be changed or freed. Returns NULL with no memory. */

@@ -38,6 +38,7 @@ static cu_result wait_until_below(cu_stream stream, const size_t *count, size_t 
 }
 
 cu_result weir__cpu_stream_wait_for_room(cu_stream stream) {
+    if (stream->context->exclusive_calls) weir__cpu_count_stall();
     return wait_until_below(stream, &stream->depth, MAX_QUEUE_DEPTH);
 }
 
@@ -193,4 +194,14 @@ cu_result weir__cpu_context_synchronize(cu_context context) {
     while (!context->fault && context->oldest_item && context->oldest_item->serial <= last)
         wait_for_item(context, context->oldest_item);
     return wait_for_item(context, NULL); /* After a fault, this waits for the active tasks to stop. */
+}
+
+void weir__cpu_context_hold_up(cu_context context) {
+    enum { MAX_WAIT_NS = 5000000, NAP_NS = 100000 };
+    weir__cpu_count_stall();
+    context->exclusive_calls++;
+    for (uint64_t deadline = weir__cpu_now() + MAX_WAIT_NS;
+         context->active_tasks && weir__cpu_now() < deadline;)
+        weir__cpu_wait(CPU_CONDVAR_PROGRESS, weir__cpu_now() + NAP_NS);
+    context->exclusive_calls--;
 }

@@ -85,3 +85,8 @@ cu_result weir__cpu_item_query(cu_context context, const weir__cpu_item *item);
  * call ends. They return the context's error. */
 cu_result weir__cpu_item_synchronize(cu_context context, weir__cpu_item *item);
 cu_result weir__cpu_context_synchronize(cu_context context);
+
+/* For a call that waits for running kernels, and blocks other threads' work meanwhile. It counts a stall, and
+ * so does each call that queues work until it returns. It waits for only a moment, so that it cannot
+ * deadlock. */
+void weir__cpu_context_hold_up(cu_context context);

@@ -33,7 +33,8 @@ WEIR_API weir_buffer *weir_buffer_view_as(weir_buffer *buffer, weir_type type, w
 WEIR_API weir_buffer *weir_host(weir_type type, void *data, size_t count);
 WEIR_API weir_buffer *weir_host_const(weir_type type, const void *data, size_t count);
 
-/* Device memory that each run gets for itself, for as long as it needs it. */
+/* Device memory that each run gets for itself, for as long as it needs it. It must be written before it is
+ * read. */
 WEIR_API weir_buffer *weir_temp(weir_type type, size_t count);
 
 /* A parameter, given a value by WEIR_BIND. Slots of one name are one slot. The name is copied. */

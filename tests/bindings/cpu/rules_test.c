@@ -88,10 +88,23 @@ START_TEST(a_lesser_device_has_no_stream_writes_and_takes_no_hints) {
 }
 END_TEST
 
+START_TEST(a_launch_may_not_overtake_an_upload) {
+    cu_graph graph = new_graph();
+    add_node(graph, NULL, empty_node());
+    cu_exec exec = instantiate(graph);
+    OK(cu->GraphUpload(exec, other_stream));
+    EXPECT(ILLEGAL_STATE, cu->GraphLaunch(exec, stream));
+    OK(cu->GraphLaunch(exec, other_stream));
+    OK(cu->StreamSynchronize(other_stream));
+    launch_and_wait(exec);
+}
+END_TEST
+
 void add_rules_tests(Suite *suite) {
     TCase *tests = add_case(suite, "rules");
     tcase_add_loop_test(tests, the_loops_within_a_loop_must_follow_each_other, 0, 2);
     tcase_add_test(tests, a_body_takes_no_copy_or_fill_of_managed_memory);
     tcase_add_test(tests, an_old_driver_takes_no_empty_child_graph_or_body);
+    tcase_add_test(tests, a_launch_may_not_overtake_an_upload);
     tcase_add_test(tests, a_lesser_device_has_no_stream_writes_and_takes_no_hints);
 }

@@ -49,6 +49,19 @@ START_TEST(printed_text_is_out_after_a_stream_sync) {
 }
 END_TEST
 
+START_TEST(printed_text_is_out_by_the_callback) {
+    bool frozen = _i;
+    WEIR_AUTO weir_module *module = load_kernels();
+    weir_device_op *op = device_kernels_greet(module, ONE_THREAD, 3, 0.5f);
+    WEIR_AUTO weir_graph *graph = frozen ? weir_graph_freeze(rt, op, NULL, &err) : NULL;
+    capture output = begin_capture(stdout);
+    weir_status status = weir_sync(rt, frozen ? weir_op_replay(graph) : op, &err);
+    const char *text = end_capture(output);
+    ASSERT_OK(status);
+    ck_assert_str_eq(text, "3 0.50 text c 10000000000\n100%\n");
+}
+END_TEST
+
 START_TEST(a_failed_assertion_names_its_thread_and_faults) {
     WEIR_AUTO weir_module *module = load_kernels();
     WEIR_AUTO weir_stream *stream = weir_stream_new(ctx, &err);
@@ -96,6 +109,7 @@ int main(void) {
     Suite *suite = suite_create("device faults");
     TCase *tests = add_case(suite, "faults");
     tcase_add_test(tests, printed_text_is_out_after_a_stream_sync);
+    tcase_add_loop_test(tests, printed_text_is_out_by_the_callback, 0, 2);
     tcase_add_test(tests, a_failed_assertion_names_its_thread_and_faults);
     tcase_add_test(tests, a_block_sum_needs_whole_warps);
     tcase_add_test(tests, a_misaligned_vector_is_a_fault);
