@@ -7,6 +7,9 @@ weir_suite(property main.c fairness_test.c memory_test.c program_test.c rows_tes
     builder.c generator.c interpreter.c op_generator.c program.c runner.c)
 target_link_libraries(test_property PRIVATE model_kernels)
 
+weir_suite(sharing sharing.c)
+add_dependencies(test_sharing test_property)
+
 weir_suite(sweep sweep_test.c)
 target_link_libraries(test_sweep PRIVATE model_kernels)
 
