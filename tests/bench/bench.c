@@ -40,19 +40,24 @@ void *allocate(size_t bytes) {
     return memory;
 }
 
-weir_context *open_context(void) {
+weir_context *open_context(size_t device_cap) {
     weir_error error = {0};
-    weir_context *context = weir_context_new(WEIR_CONTEXT_OPTIONS(.default_device = "auto"), &error);
+    weir_context *context =
+        weir_context_new(WEIR_CONTEXT_OPTIONS(.default_device = "auto", .device_cap = device_cap), &error);
     require_ok(&error);
     return context;
 }
 
 void session_open(struct session *session, weir_context *context) {
+    session_open_with(session, context, NULL);
+}
+
+void session_open_with(struct session *session, weir_context *context, const weir_runtime_options *options) {
     if (uv_loop_init(&session->loop)) die("cannot make an event loop");
     weir_error error = {0};
     session->context = context;
     session->module = bench_kernels_load(context, &error);
-    session->runtime = weir_runtime_new(&session->loop, context, NULL, &error);
+    session->runtime = weir_runtime_new(&session->loop, context, options, &error);
     require_ok(&error);
 }
 

@@ -29,10 +29,11 @@ void require_ok(const weir_error *error); /* NULL is success, as in a callback *
 void require_all_equal(const float *values, size_t count, float expected);
 void *allocate(size_t bytes); /* zeroed */
 
-weir_context *open_context(void);
+weir_context *open_context(size_t device_cap); /* 0 for none */
 
 /* Takes over the reference to the context. */
 void session_open(struct session *session, weir_context *context);
+void session_open_with(struct session *session, weir_context *context, const weir_runtime_options *options);
 void session_close(struct session *session);
 
 /* A device buffer of f32 zeros, and a check of a small one that is not in flight. */
@@ -56,4 +57,4 @@ typedef void row_function(struct session *session, struct result *result);
 row_function row_roundtrip, row_chain, row_inflight, row_fanout, row_upload, row_elementwise;
 row_function row_replay_chain, row_replay_request, row_replay_inflight;
 row_function row_loop_lag, row_wait_cpu, row_overhead, row_scale;
-row_function row_passes, row_copy_limit, row_large_kernels, row_freeze_scale, row_replay_memory;
+row_function row_passes, row_copy_limit, row_large_kernels, row_freeze_scale, row_replay_memory, row_polling;

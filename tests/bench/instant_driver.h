@@ -3,8 +3,8 @@
 
 #include <weir/handle.h>
 
-/* A new context on the usual device, whose launches run nothing and end at once. */
-weir_context *open_instant_context(void);
+/* A new context on the usual device, whose launches and 2D copies do nothing and end at once. */
+weir_context *open_instant_context(size_t device_cap);
 
-/* How many launches such contexts have had since the last call. */
-size_t take_instant_launches(void);
+/* Checks how many of those such contexts have had since the last call. */
+void require_instant_calls(size_t expected);

@@ -11,6 +11,11 @@ WEIR_KERNEL void look(const float *x) {
     (void)x;
 }
 
+/* Empty, but its signature says that it writes all of y from x. */
+WEIR_KERNEL void produce(const float *x, float *y WEIR_OUT) {
+    (void)x, (void)y;
+}
+
 WEIR_KERNEL void increment(uint32_t n, float *x WEIR_COUNT(n)) {
     size_t i = weir_index_1d();
     if (i < n) x[i] += 1;

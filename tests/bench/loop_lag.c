@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 enum { TICK_NS = 1000000, GROUPS_PER_TICK = 4, OPS_PER_GROUP = 4, TICKS_PER_MODULE = 64, MODULES = 8 };
+enum { LOOP_REPLAYS = 8, LOOP_TURNS = 3 };
 
 struct load {
     struct session *session;
@@ -18,13 +19,16 @@ struct load {
     uv_poll_t timer;
     int timer_fd;
     uint64_t next_tick_ns;
-    size_t turns, groups_left, pending;
+    size_t turns, groups_left, late_launches, pending;
+    bool spinning;
 
     weir_buffer *behind, *beside; /* counters: one that the long kernel holds, and one that is free */
     weir_future *to_cancel;
     size_t cancels_unreported;
     weir_module *modules[MODULES];
     weir_buffer *big, *upload, *download;
+    weir_graph *looping;
+    float looped[LOOP_REPLAYS];
 };
 
 static void on_done(weir_future *future, const weir_error *error, void *data) {
@@ -35,6 +39,12 @@ static void on_done(weir_future *future, const weir_error *error, void *data) {
         load->cancels_unreported--;
     else
         require_ok(error);
+}
+
+static void on_spun(weir_future *future, const weir_error *error, void *data) {
+    (void)future;
+    require_ok(error);
+    ((struct load *)data)->spinning = false;
 }
 
 static void start(struct load *load, weir_device_op *op) {
@@ -86,6 +96,26 @@ static void use_and_release_module(struct load *load, size_t index) {
     load->modules[index] = NULL;
 }
 
+/* It has one instance at first, and counts to LOOP_TURNS in its slot. */
+static weir_graph *freeze_loop(struct session *session) {
+    WEIR_AUTO weir_buffer *turns = weir_temp(WEIR_U32, 1), *sum = weir_temp(WEIR_F32, 1);
+    WEIR_AUTO weir_buffer *out = weir_slot("out", WEIR_F32, 1);
+    weir_device_op *op =
+        WEIR_ALL(weir_op_fill(turns, weir_arg_u32(LOOP_TURNS)), weir_op_fill(sum, weir_arg_f32(0)),
+                 weir_op_repeat(turns, count_in(session->module, sum)), weir_op_copy(out, sum));
+    return freeze(session, op, 0);
+}
+
+/* The replays need more instances. Building or destroying one can hold back the device's other work until the
+ * long kernel ends, so this comes last: the rest of the load must reach the driver. */
+static void replay_and_release_loop(struct load *load) {
+    for (size_t i = 0; i < LOOP_REPLAYS; i++)
+        start(load, WEIR_BIND(weir_op_replay(load->looping),
+                              weir_bind_host("out", &load->looped[i], sizeof(float))));
+    weir_unref(load->looping);
+    load->looping = NULL;
+}
+
 static void on_tick(uv_poll_t *timer, int status, int events) {
     (void)status, (void)events;
     struct load *load = timer->data;
@@ -99,7 +129,15 @@ static void on_tick(uv_poll_t *timer, int status, int events) {
     if (load->big) start_big_copies(load);
     if (turn % TICKS_PER_MODULE == 0 && turn / TICKS_PER_MODULE < MODULES)
         use_and_release_module(load, turn / TICKS_PER_MODULE);
-    if (!load->groups_left && !load->pending) uv_close((uv_handle_t *)timer, NULL);
+    if (!load->groups_left && load->looping) replay_and_release_loop(load);
+    if (load->groups_left) return;
+    if (load->spinning) {
+        /* A launch is what such a build would block. */
+        start(load, count_in(load->session->module, load->beside));
+        load->late_launches++;
+    } else if (!load->pending) {
+        uv_close((uv_handle_t *)timer, NULL);
+    }
 }
 
 static void start_timer(struct load *load) {
@@ -123,23 +161,27 @@ static void run_load(struct session *session, weir_buffer *upload, weir_buffer *
     struct load load = {.session = session,
                         .lateness_ms = lateness_ms,
                         .groups_left = groups,
+                        .spinning = true,
                         .behind = new_zeros(session, 1),
                         .beside = new_zeros(session, 1),
                         .big = weir_buffer_new(session->context, WEIR_U32, weir_buffer_count(upload), &error),
                         .upload = upload,
-                        .download = download};
+                        .download = download,
+                        .looping = freeze_loop(session)};
     /* Loading a module is set-up: it waits for the device. */
     for (size_t i = 0; i < MODULES; i++) load.modules[i] = bench_kernels_load(session->context, &error);
     require_ok(&error);
 
     start_timer(&load);
-    start(&load, bench_kernels_spin(session->module, one_thread, sized(1000, 30) * TICK_NS, load.behind));
+    submit(session, bench_kernels_spin(session->module, one_thread, sized(1000, 30) * TICK_NS, load.behind),
+           on_spun, &load);
     uv_run(&session->loop, UV_RUN_DEFAULT);
     close(load.timer_fd);
 
     if (load.cancels_unreported) die("wrong result: cancels and their callbacks do not match");
     require_buffer_holds(load.behind, (float)groups + 1);
-    require_buffer_holds(load.beside, (float)groups);
+    require_buffer_holds(load.beside, (float)(groups + load.late_launches));
+    require_all_equal(load.looped, LOOP_REPLAYS, LOOP_TURNS);
     for (size_t i = 0; i < MODULES; i++) weir_unref(load.modules[i]);
     weir_unref(load.to_cancel);
     weir_unref(load.behind);

@@ -31,6 +31,7 @@ static const struct row rows[] = {
      "worst growth of a freeze's time per node, 1,000 to 10,000"},
     {"replay_memory", "KiB", 0, row_replay_memory,
      "growth of resident memory over a million rebound replays"},
+    {"polling", "us", 0, row_polling, "CPU time for each request, WEIR_POLL_NEVER against the default"},
 };
 
 enum { ROW_COUNT = sizeof rows / sizeof *rows, EXIT_USAGE = 2 };
@@ -66,7 +67,7 @@ static bool pick_row(struct options *options, const char *name) {
 }
 
 static void run_rows(const struct options *options) {
-    weir_context *context = open_context();
+    weir_context *context = open_context(0);
     small_run = options->small || (weir_context_is_cpu(context) && !options->full);
     bare_open(context);
     struct session session;

@@ -13,6 +13,12 @@ double now_us(void) {
     return (double)uv_hrtime() / 1e3;
 }
 
+double process_cpu_us(void) {
+    struct timespec used;
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
+    return (double)used.tv_sec * 1e6 + (double)used.tv_nsec / 1e3;
+}
+
 void samples_add(struct samples *samples, double value) {
     if (samples->count == samples->capacity) {
         samples->capacity = samples->capacity ? 2 * samples->capacity : 4096;

@@ -6,6 +6,9 @@
 
 double now_us(void);
 
+/* Of every thread: the loop's, weir's own and the driver's. */
+double process_cpu_us(void);
+
 /* It starts as {0}. */
 struct samples {
     double *values;
@@ -24,7 +27,7 @@ typedef struct {
 /* The median and the p99. It frees the samples. */
 figure summarize(struct samples *samples);
 
-enum { MAX_DETAILS = 48 };
+enum { MAX_DETAILS = 64 };
 
 struct result {
     figure weir, baseline;

@@ -2,8 +2,6 @@
 #include "bare.h"
 #include "bench.h"
 
-#include <time.h>
-
 enum { KERNEL_NS = 5000000 };
 
 struct sequence {
@@ -29,13 +27,6 @@ static void on_kernel_done(weir_future *future, const weir_error *error, void *d
     samples_add(&sequence->round_trips, now_us() - sequence->started);
     require_ok(error);
     if (--sequence->kernels_left) start_kernel(sequence);
-}
-
-/* Of every thread: the loop's, weir's own and the driver's. */
-static double process_cpu_us(void) {
-    struct timespec used;
-    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
-    return (double)used.tv_sec * 1e6 + (double)used.tv_nsec / 1e3;
 }
 
 /* Returns the percentage of one core that it took. */
