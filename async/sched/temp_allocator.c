@@ -119,13 +119,6 @@ void weir__temps_begin(weir__run *run) {
         if (run->temps[i].missing_bytes) weir__reserve_temps(&run->temps[i]);
 }
 
-void weir__temps_stop(weir__run *run) {
-    for (size_t i = 0; i < run->temp_contexts; i++) {
-        run->temps[i].waiters.root = NULL;
-        weir__update_reservation(&run->temps[i]);
-    }
-}
-
 static void add_waiter(weir__run_temps *temps, weir__step *step, uint32_t access) {
     if (!step->temp_wait) step->temp_wait = WEIR__TAKE(&step->plan->arena, weir__temp_wait, 1);
     weir__temp_wait *wait = step->temp_wait;

@@ -1,7 +1,6 @@
 /* Device memory for the temps of eager runs. A temp gets its memory when its first step is ready, and gives
  * it back when its last has retired. A step whose temp cannot have it yet waits here. temp_memory.h has the
- * rule.
- */
+ * rule. */
 #pragma once
 
 #include "async/sched/temp_memory.h"
@@ -25,9 +24,6 @@ bool weir__temps_acquire(weir__step *step);
 
 /* Frees the temps of which this retiring step is the last user. */
 void weir__temps_release(weir__step *step);
-
-/* For a run that has stopped: drops its reservations, and forgets its waiting steps. */
-void weir__temps_stop(struct weir__run *run);
 
 /* Finds memory for the waiting steps, or fails them. Nothing announces memory that another thread frees, so
  * call it at the end of every turn, and often while there are waiters. */

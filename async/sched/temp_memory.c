@@ -31,6 +31,13 @@ void weir__update_reservation(weir__run_temps *temps) {
     allocator->published = largest;
 }
 
+void weir__temps_stop(weir__run *run) {
+    for (size_t i = 0; i < run->temp_contexts; i++) {
+        run->temps[i].waiters.root = NULL;
+        weir__update_reservation(&run->temps[i]);
+    }
+}
+
 static void lay_out(weir__run_temps *temps) {
     weir__list_remove(&temps->link);
     if (weir__lay_out_temps(&temps->run->plan, temps->allocator->context_index, &temps->layout))

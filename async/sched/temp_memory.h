@@ -61,8 +61,11 @@ typedef enum {
 /* Makes the run's reservation, for the `missing_bytes` that it has. */
 void weir__reserve_temps(weir__run_temps *temps);
 
-/* Call it after changing the run's waiters, or stopping the run. */
+/* Call it after changing the run's waiters. */
 void weir__update_reservation(weir__run_temps *temps);
+
+/* For a run that has stopped: drops its reservations, and forgets its waiting steps. */
+void weir__temps_stop(struct weir__run *run);
 
 /* Tries to give the temp its memory, and may start to grow the pool. A temp that must wait has its lifetime.
  * `is_settled` says that no step is half-way through a change, so that the scheduler can be seen to stall. */
