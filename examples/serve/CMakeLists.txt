@@ -16,13 +16,16 @@ else()
         ${WEIR_LLHTTP_SOURCES}/llhttp.c ${WEIR_LLHTTP_SOURCES}/api.c ${WEIR_LLHTTP_SOURCES}/http.c)
     target_include_directories(weir_llhttp SYSTEM PUBLIC ${WEIR_LLHTTP_INCLUDE})
     target_compile_options(weir_llhttp PRIVATE -w)
+    # Version 8 accepts malformed requests without this. Later ones are always strict.
+    target_compile_definitions(weir_llhttp PUBLIC LLHTTP_STRICT_MODE=1)
     set_target_properties(weir_llhttp PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
     set(llhttp weir_llhttp)
 endif()
 
 add_executable(weir-serve
-    bytes.c connection.c elements.c http_reply.c http_request.c infer_reply.c infer_request.c inference.c
-    lifecycle.c listener.c main.c metrics.c model.c options.c routes.c runner.c service.c worker.c)
+    bytes.c connection.c connection_state.c descriptors.c elements.c http_reply.c http_request.c http_syntax.c
+    infer_reply.c infer_request.c inference.c json_text.c lifecycle.c listener.c log.c main.c metrics.c model.c
+    model_path.c options.c reloader.c routes.c run_queue.c runner.c service.c timeouts.c watchdog.c worker.c)
 weir_own_target(weir-serve)
 target_link_libraries(weir-serve PRIVATE
     weir-pipeline weir_internal PkgConfig::WEIR_JANSSON ${llhttp} Threads::Threads m)

@@ -2,9 +2,12 @@
 
 #include <stdarg.h>
 #include <stdatomic.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum { MIN_GUARANTEED_BYTES = 4 << 10 };
 
 static size_t max_total_bytes;
 static atomic_size_t total_bytes;
@@ -13,12 +16,21 @@ void bytes_set_budget(size_t budget) {
     max_total_bytes = budget;
 }
 
+size_t bytes_total(void) {
+    return atomic_load_explicit(&total_bytes, memory_order_relaxed);
+}
+
+bool bytes_are_scarce(void) {
+    return bytes_total() > max_total_bytes / 2;
+}
+
 static bool grow(bytes *self, size_t more) {
-    if (more > max_total_bytes) return false;
+    if (more > SIZE_MAX / 4) return false;
     size_t capacity = self->capacity + self->capacity / 2 + 256;
     if (capacity < self->length + more) capacity = self->length + more;
     size_t added = capacity - self->capacity;
     bool allowed = atomic_fetch_add(&total_bytes, added) + added <= max_total_bytes;
+    if (capacity <= MIN_GUARANTEED_BYTES || capacity <= self->guaranteed) allowed = true;
     char *data = allowed ? realloc(self->data, capacity) : NULL;
     if (!data) {
         total_bytes -= added;
@@ -69,5 +81,5 @@ void bytes_trim(bytes *self, size_t keep) {
     if (self->capacity <= keep) return;
     total_bytes -= self->capacity;
     free(self->data);
-    *self = (bytes){0};
+    *self = (bytes){.guaranteed = self->guaranteed};
 }

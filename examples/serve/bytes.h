@@ -7,11 +7,17 @@
 typedef struct {
     char *data;
     size_t length, capacity;
-    bool failed; /* something did not fit since the last clear, so many appends can share one check */
+    size_t guaranteed; /* a capacity that it may have even when the budget is spent */
+    bool failed;       /* something did not fit since the last clear, so many appends can share one check */
 } bytes;
 
-/* The maximum for the capacities of all buffers together. Set it before any thread starts. */
+/* The maximum for the capacities of all buffers together. Small buffers may pass it, so that small requests
+ * are answered whatever large ones hold. Set it before any thread starts. */
 void bytes_set_budget(size_t budget);
+
+/* What they hold now, and whether that is over half of the budget. Any thread. */
+size_t bytes_total(void);
+bool bytes_are_scarce(void);
 
 /* Makes room for `more` bytes past the length. The data may move. */
 bool bytes_reserve(bytes *self, size_t more);

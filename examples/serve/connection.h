@@ -1,25 +1,20 @@
-/* One loop's connections. Each takes its requests one at a time. That keeps replies in order, and gives
- * back-pressure: the server stops reading from a client that does not read its replies. Everything here
- * belongs to the loop's thread. */
+/* A connection takes its requests one at a time. That keeps replies in order, and gives back-pressure: the
+ * server stops reading from a client that does not read its replies. */
 #pragma once
 
-#include "service.h"
+#include "connection_state.h"
 
-#include <sys/queue.h>
+/* Set the first five fields before this. Close it once its count is 0. */
+void connection_set_init(connection_set *set);
+void connection_set_close(connection_set *set);
 
-typedef struct {
-    uv_loop_t *loop;
-    service *service;
-    runner *runners;
-    LIST_HEAD(, connection) all;
-    atomic_size_t count; /* including those that are on their way to the loop */
-} connection_set;
+/* Takes the socket and its bytes. The caller has added it to the set's count and, unless it is over the
+ * limit, to the service's. */
+void connection_open(connection_set *set, open_socket opened, bool is_over_limit);
 
-/* Counts a socket before it is handed over. This alone may be called from any thread. */
-void connection_count_incoming(connection_set *set, bool is_over_limit);
+/* Each sends a reply that ends the connection, which must be reading. */
+void connection_refuse(connection *self, int status, const char *why);
+void connection_turn_away(connection *self);
 
-/* Takes the socket. A connection that is over the limit gets 503 and is closed. */
-void connection_open(connection_set *set, int socket, bool is_over_limit);
-
-/* Call it several times a second. It ends the connections whose time is up. */
-void connection_sweep(connection_set *set);
+/* Sends the reply of an inference that has ended, and goes on to the next request. */
+void connection_reply(connection *self);

@@ -2,8 +2,10 @@
 
 #include "core/base/half.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* The protocol's binary tensors are little-endian, and a narrow element is the start of a wide one here. */
@@ -19,7 +21,7 @@ typedef union {
 
 typedef struct {
     const char *name;
-    int64_t min, max; /* of an integer that JSON can bring */
+    int64_t min, max; /* of an integer that jansson can hold */
     bool is_float;
 } datatype;
 
@@ -68,10 +70,24 @@ bool whole_number(const json_t *value, int64_t *number) {
     return exact || json_is_integer(value);
 }
 
+/* An integer that only a UINT64 holds is a string; see json_text_rewrite_numbers(). */
+static bool large_integer(const json_t *value, uint64_t *number) {
+    const char *digits = json_string_value(value);
+    if (!digits || *digits < '1' || *digits > '9') return false;
+    char *end;
+    errno = 0;
+    *number = strtoull(digits, &end, 10);
+    return !*end && !errno && *number > INT64_MAX;
+}
+
 static bool read_float(const json_t *value, weir_type type, element *to) {
     double number = json_number_value(value);
     const char *word = json_string_value(value);
-    if (word && strcmp(word, "NaN") == 0)
+    uint64_t large;
+    bool is_large = large_integer(value, &large);
+    if (is_large)
+        number = (double)large;
+    else if (json_is_null(value) || (word && strcmp(word, "NaN") == 0))
         number = NAN;
     else if (word && strcmp(word, "Infinity") == 0)
         number = INFINITY;
@@ -81,11 +97,12 @@ static bool read_float(const json_t *value, weir_type type, element *to) {
         return false;
 
     set_float(to, type, number);
-    return word || isfinite(float_value(*to, type)); /* a number must not overflow */
+    return !isfinite(number) || isfinite(float_value(*to, type)); /* a number must not overflow */
 }
 
 static bool read_element(const json_t *value, weir_type type, element *to) {
     if (datatypes[type].is_float) return read_float(value, type, to);
+    if (type == WEIR_U64 && large_integer(value, &to->bits)) return true;
     int64_t number;
     if (type == WEIR_BOOL && json_is_boolean(value))
         number = json_is_true(value);

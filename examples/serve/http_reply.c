@@ -6,7 +6,9 @@
 #include <string.h>
 
 bool http_reply_init(http_reply *self, size_t max_tensors) {
-    *self = (http_reply){.pieces = calloc(REPLY_TENSORS + max_tensors, sizeof(uv_buf_t))};
+    /* Its own text is an error or a page, whose size no client decides. Health checks depend on it. */
+    *self = (http_reply){.pieces = calloc(REPLY_TENSORS + max_tensors, sizeof(uv_buf_t)),
+                         .text.guaranteed = SIZE_MAX};
     return self->pieces != NULL;
 }
 
@@ -71,6 +73,7 @@ static const char *reason(int status) {
     case 405: return "Method Not Allowed";
     case 408: return "Request Timeout";
     case 413: return "Content Too Large";
+    case 414: return "URI Too Long";
     case 415: return "Unsupported Media Type";
     case 431: return "Request Header Fields Too Large";
     case 501: return "Not Implemented";
@@ -79,6 +82,17 @@ static const char *reason(int status) {
     case 505: return "HTTP Version Not Supported";
     default: return "Internal Server Error";
     }
+}
+
+/* The program sets no locale, so the names are English. */
+static const char *date_text(time_t date) {
+    static _Thread_local time_t formatted;
+    static _Thread_local char text[32];
+    struct tm parts;
+    if (date != formatted && gmtime_r(&date, &parts))
+        strftime(text, sizeof text, "%a, %d %b %Y %H:%M:%S GMT", &parts);
+    formatted = date;
+    return text;
 }
 
 static void format_head(http_reply *self) {
@@ -90,20 +104,23 @@ static void format_head(http_reply *self) {
         snprintf(extra, sizeof extra, "Inference-Header-Content-Length: %zu\r\n", fields->json_length);
     else if (fields->allow)
         snprintf(extra, sizeof extra, "Allow: %s\r\n", fields->allow);
-    self->head_length = (size_t)snprintf(
-        self->head, sizeof self->head,
-        "HTTP/1.1 %d %s\r\nContent-Type: %s\r\nContent-Length: %zu\r\n%s%s\r\n", fields->status,
-        reason(fields->status), fields->type, fields->length, extra, connection_headers[fields->persistence]);
+    self->head_length =
+        (size_t)snprintf(self->head, sizeof self->head,
+                         "HTTP/1.1 %d %s\r\nDate: %s\r\nContent-Type: %s\r\nContent-Length: %zu\r\n%s%s\r\n",
+                         fields->status, reason(fields->status), date_text(fields->date), fields->type,
+                         fields->length, extra, connection_headers[fields->persistence]);
     self->formatted = *fields;
 }
 
 static bool same_fields(const head_fields *a, const head_fields *b) {
     return a->status == b->status && a->persistence == b->persistence && a->type == b->type &&
-           a->allow == b->allow && a->length == b->length && a->json_length == b->json_length;
+           a->allow == b->allow && a->length == b->length && a->json_length == b->json_length &&
+           a->date == b->date;
 }
 
 void http_reply_finish(http_reply *self, connection_mode persistence, bool head_only) {
     self->fields.persistence = persistence;
+    self->fields.date = time(NULL); /* not a system call */
     if (!same_fields(&self->fields, &self->formatted)) format_head(self);
     self->pieces[REPLY_HEAD] = (uv_buf_t){.base = self->head, .len = self->head_length};
     if (head_only) self->piece_count = 1;

@@ -4,6 +4,7 @@
 #include "bytes.h"
 
 #include <jansson.h>
+#include <time.h>
 #include <uv.h>
 
 enum { REPLY_HEAD, REPLY_TEXT, REPLY_TENSORS }; /* the order of the pieces */
@@ -16,6 +17,7 @@ typedef struct {
     connection_mode persistence;
     const char *type, *allow;
     size_t length, json_length;
+    time_t date;
 } head_fields;
 
 typedef struct {
@@ -24,7 +26,7 @@ typedef struct {
     size_t piece_count;
     bytes text;
     head_fields formatted; /* what `head` says, so that a repeated one is not formatted again */
-    char head[320];
+    char head[360];
     size_t head_length;
 } http_reply;
 

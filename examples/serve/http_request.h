@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { HTTP_MAX_HEAD = 32 << 10 };
+enum { HTTP_MAX_HEAD = 32 << 10 }; /* also the limit of the framing between two chunks, and of trailers */
 
 /* Offsets from the request's first byte, which may move while more arrives. */
 typedef struct {
@@ -17,16 +17,28 @@ typedef struct {
     llhttp_t parser;
     char *base;
     size_t parsed, max_body;
-    span target, field, value, body;
-    size_t json_length; /* Inference-Header-Content-Length, or SIZE_MAX */
+    span target, path, body;
+    size_t stated_length; /* Content-Length, or 0 */
+    size_t json_length;   /* Inference-Header-Content-Length, or SIZE_MAX */
     bool begun, has_head, complete;
     bool keep_alive, expects_continue, is_encoded;
-    int error_status; /* an HTTP status, or 0; after it no more can be parsed */
+    bool discards_body; /* once the caller sets this, the body is counted but not kept */
+    int error_status;   /* an HTTP status, or 0; after it no more can be parsed */
     char why[128];
+
+    /* The parser's own. */
+    span field, value;
+    size_t host_count, length_count;
+    size_t coding_count, chunked_count; /* in Transfer-Encoding */
+    bool has_transfer_encoding, ends_chunked;
+    size_t checked;       /* how far lines have been checked */
+    size_t framing_bytes; /* since the head, or the last byte of the body */
+    char last_checked;
 } http_request;
 
 void http_request_reset(http_request *self, size_t max_body);
 
 /* Goes on through the `length` bytes at `base`, and sets `complete` or `error_status` if it gets that far. A
- * complete request ends at `parsed`. Otherwise keep that many bytes, and put the next ones after them. */
+ * complete request ends at `parsed`. It also stops there when it sets `has_head`; call it again then, even
+ * with no more bytes. Otherwise keep `parsed` bytes, and put the next ones after them. */
 void http_request_parse(http_request *self, char *base, size_t length);

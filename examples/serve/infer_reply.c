@@ -1,6 +1,7 @@
 #include "infer_reply.h"
 
 #include "elements.h"
+#include "model_path.h"
 
 static json_t *tensor_metadata(const model *served, weir_side side, size_t index) {
     weir_tensor at_one = {0}, at_max;
@@ -61,7 +62,7 @@ void infer_reply_write(bytes *to, const infer_request *request, const char *outp
     bytes_clear(to);
     write_string(to, "{\"model_name\":", request->model->name);
     write_string(to, ",\"model_version\":", MODEL_VERSION);
-    if (request->id) write_string(to, ",\"id\":", json_string_value(request->id));
+    if (request->id.length) write_string(to, ",\"id\":", request->id.data);
     bytes_text(to, ",\"outputs\":[");
     for (size_t i = 0; i < request->wanted_count; i++) {
         if (i) bytes_text(to, ",");

@@ -3,9 +3,6 @@
 
 #include "infer_request.h"
 
-/* Every model has this one version, whatever its weights. */
-#define MODEL_VERSION "1"
-
 /* A new reference, or NULL. */
 json_t *model_metadata(const model *served);
 

@@ -1,6 +1,7 @@
 #include "infer_request.h"
 
 #include "elements.h"
+#include "json_text.h"
 
 #include "core/base/shape_text.h"
 
@@ -18,11 +19,19 @@ bool infer_request_init(infer_request *self, size_t max_tensors) {
 }
 
 void infer_request_free(infer_request *self) {
-    json_decref(self->id);
+    bytes_trim(&self->id, 0);
     free(self->inputs);
     free(self->outputs);
     free(self->wanted);
     bytes_trim(&self->json_data, 0);
+}
+
+static weir_status fail_for_memory(weir_error *error) {
+    return weir_fail(error, WEIR_ERR_NO_MEMORY, "the server is out of memory for requests");
+}
+
+uint32_t infer_timeout_ms(int64_t microseconds) {
+    return microseconds / 1000 < UINT32_MAX ? (uint32_t)((microseconds + 999) / 1000) : 0;
 }
 
 /* Clients that are generated from the schema write null for what they leave out. */
@@ -162,7 +171,7 @@ static weir_status read_inputs(infer_request *self, const json_t *entries, weir_
         request_tensor *input = match_entry(self, WEIR_INPUT, json_array_get(entries, i), error);
         if (!input || read_input(self, input, error)) return error->status;
     }
-    return self->json_data.failed ? weir_fail(error, WEIR_ERR_NO_MEMORY, "out of memory") : WEIR_OK;
+    return self->json_data.failed ? fail_for_memory(error) : WEIR_OK;
 }
 
 static void add_wanted(infer_request *self, request_tensor *output, bool is_binary) {
@@ -187,13 +196,15 @@ static weir_status read_outputs(infer_request *self, const json_t *entries, bool
 static weir_status read_root(infer_request *self, const json_t *root, weir_error *error) {
     if (check_parameters(root, error) || read_inputs(self, member(root, "inputs"), error))
         return error->status;
-    self->id = json_incref(member(root, "id"));
-    if (self->id && !json_is_string(self->id)) return INVALID("\"id\" must be a string");
+    const json_t *id = member(root, "id");
+    if (id && !json_is_string(id)) return INVALID("\"id\" must be a string");
+    if (id) bytes_append(&self->id, json_string_value(id), json_string_length(id) + 1);
+    if (self->id.failed) return fail_for_memory(error);
     const json_t *timeout = parameter(root, "timeout");
     int64_t microseconds = 0;
     if (timeout && (!whole_number(timeout, &microseconds) || microseconds < 0))
         return INVALID("timeout must be a whole number of microseconds");
-    if (microseconds / 1000 < UINT32_MAX) self->timeout_ms = (uint32_t)((microseconds + 999) / 1000);
+    self->timeout_ms = infer_timeout_ms(microseconds);
     bool binary = read_flag(root, "binary_data_output", false, error);
     return read_outputs(self, member(root, "outputs"), binary, error);
 }
@@ -210,36 +221,33 @@ static weir_status read_raw(infer_request *self, size_t size, weir_error *error)
     return read_outputs(self, NULL, true, error);
 }
 
-/* An upper bound on the values besides the root, each of which follows a bracket or a comma. */
-static size_t count_values(const char *json, size_t length) {
-    size_t count = 0;
-    bool is_quoted = false;
-    for (size_t i = 0; i < length; i++) {
-        if (json[i] == '"')
-            is_quoted = !is_quoted;
-        else if (is_quoted && json[i] == '\\')
-            i++;
-        else if (!is_quoted)
-            count += json[i] == ',' || json[i] == '[' || json[i] == '{';
-    }
-    return count;
+/* Most requests need no rewriting, so only those that jansson refuses pay for it. NULL on failure. */
+static json_t *parse(const char *json, size_t length, weir_error *error) {
+    json_error_t why = {0};
+    json_t *root = json_loadb(json, length, JSON_REJECT_DUPLICATES, &why);
+    if (root) return root;
+    bytes rewritten = {0};
+    json_text_rewrite_numbers(&rewritten, json, length);
+    if (!rewritten.failed && rewritten.length > length)
+        root = json_loadb(rewritten.data, rewritten.length, JSON_REJECT_DUPLICATES, &why);
+    if (rewritten.failed)
+        fail_for_memory(error);
+    else if (!root)
+        INVALID("malformed JSON at byte %zu: %s",
+                json_text_original_position(json, length, (size_t)why.position), why.text);
+    bytes_trim(&rewritten, 0);
+    return root;
 }
 
 static weir_status read_json(infer_request *self, const char *json, size_t length, weir_error *error) {
-    /* A parsed value takes up to 80 times the memory of its text, so limit both to what the model can use. */
-    size_t max_bytes = (1 << 20) + 64 * self->model->max_elements;
+    size_t max_bytes = self->model->max_json_bytes, max_values = self->model->max_json_values;
     if (length > max_bytes)
         return INVALID("%zu bytes of JSON is more than this model's limit of %zu", length, max_bytes);
-    size_t max_values = (1 << 16) + 2 * self->model->max_values;
-    if (length > max_values && count_values(json, length) > max_values)
+    if (length > max_values && json_text_count_values(json, length) > max_values)
         return INVALID("the JSON has more values than this model's limit of %zu", max_values);
     size_t bom_bytes = length >= 3 && memcmp(json, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
-    json_error_t why = {0};
-    json_t *root = json_loadb(json + bom_bytes, length - bom_bytes, JSON_REJECT_DUPLICATES, &why);
-    if (!root && json_error_code(&why) == json_error_numeric_overflow) /* JavaScript writes 1e20 in full */
-        root = json_loadb(json + bom_bytes, length - bom_bytes,
-                          JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &why);
-    if (!root) return INVALID("malformed JSON at byte %d: %s", why.position, why.text);
+    json_t *root = parse(json + bom_bytes, length - bom_bytes, error);
+    if (!root) return error->status;
     weir_status status = read_root(self, root, error);
     json_decref(root);
     return status;
@@ -247,7 +255,7 @@ static weir_status read_json(infer_request *self, const char *json, size_t lengt
 
 weir_status infer_request_read(infer_request *self, const model *served, const char *json, size_t json_length,
                                size_t binary_size, weir_error *error) {
-    json_decref(self->id);
+    bytes_clear(&self->id);
     bytes_clear(&self->json_data);
     memset(self->inputs, 0, served->count[WEIR_INPUT] * sizeof(request_tensor));
     memset(self->outputs, 0, served->count[WEIR_OUTPUT] * sizeof(request_tensor));
@@ -255,6 +263,7 @@ weir_status infer_request_read(infer_request *self, const model *served, const c
                             .inputs = self->inputs,
                             .outputs = self->outputs,
                             .wanted = self->wanted,
+                            .id = self->id,
                             .json_data = self->json_data};
     if (!json_length && !binary_size) return INVALID("the request has no body");
     weir_status status =

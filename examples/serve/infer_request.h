@@ -20,7 +20,7 @@ typedef struct {
     const model *model;
     size_t batch;
     uint32_t timeout_ms;
-    json_t *id;
+    bytes id;                         /* with its terminator, or empty if there is none */
     request_tensor *inputs, *outputs; /* in the model's order */
     size_t *wanted, wanted_count;     /* the outputs to send, in the reply's order */
     size_t binary_size, outputs_size;
@@ -31,6 +31,9 @@ typedef struct {
 /* Free it even if this fails. */
 bool infer_request_init(infer_request *self, size_t max_tensors);
 void infer_request_free(infer_request *self);
+
+/* Microseconds as a timeout for weir. One that is too long to matter becomes 0, for none. */
+uint32_t infer_timeout_ms(int64_t microseconds);
 
 /* Replaces the last request. With no JSON, all `binary_size` bytes are the model's only input. Any thread. */
 weir_status infer_request_read(infer_request *self, const model *served, const char *json, size_t json_length,

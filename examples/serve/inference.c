@@ -1,6 +1,7 @@
 #include "inference.h"
 
 #include "infer_reply.h"
+#include "json_text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -8,24 +9,32 @@
 /* JSON takes some tenths of a microsecond for each number, so more than this goes to libuv's thread pool. */
 enum { MAX_JSON_ON_LOOP = 8 << 10, MAX_ELEMENTS_ON_LOOP = 512 };
 
+static void on_run(weir_future *future, const weir_error *error, void *data);
+
 bool inference_init(inference *self, size_t max_tensors) {
     self->work.data = self;
-    self->inputs = calloc(max_tensors, sizeof *self->inputs);
-    self->outputs = calloc(max_tensors, sizeof *self->outputs);
-    return infer_request_init(&self->request, max_tensors) && self->inputs && self->outputs;
+    self->job = (job){.inputs = (const void **)calloc(max_tensors, sizeof(void *)),
+                      .outputs = (void **)calloc(max_tensors, sizeof(void *)),
+                      .on_done = on_run,
+                      .data = self};
+    return infer_request_init(&self->request, max_tensors) && self->job.inputs && self->job.outputs;
 }
 
 void inference_free(inference *self) {
     inference_trim(self, 0);
     bytes_trim(&self->cached_json, 0);
     infer_request_free(&self->request);
-    free(self->inputs);
-    free(self->outputs);
+    free((void *)self->job.inputs);
+    free((void *)self->job.outputs);
 }
 
 void inference_trim(inference *self, size_t keep) {
     bytes_trim(&self->output_data, keep);
     bytes_trim(&self->request.json_data, keep);
+    if (self->request.id.capacity > keep) {
+        bytes_trim(&self->request.id, keep);
+        self->has_cached_request = false;
+    }
     if (self->reply_json.capacity <= keep) return;
     bytes_trim(&self->reply_json, keep);
     self->has_cached_reply = false;
@@ -56,14 +65,31 @@ static bool fail_for_memory(inference *self) {
 }
 
 static bool has_failed(inference *self) {
-    if (self->is_cancelled) weir_fail(&self->error, WEIR_ERR_CANCELLED, "the client has gone");
-    return self->error.status;
+    if (!self->stopped_by) return self->error.status;
+    self->error.status = WEIR_OK; /* weir reports each of these as a cancel */
+    if (self->stopped_by == WEIR_ERR_TIMEOUT)
+        weir_fail(&self->error, WEIR_ERR_TIMEOUT, "the request's timeout passed while it waited");
+    else if (self->stopped_by == WEIR_ERR_FAULT)
+        weir_fail(&self->error, WEIR_ERR_FAULT, "the device is stuck");
+    else
+        weir_fail(&self->error, WEIR_ERR_CANCELLED, "the client has gone");
+    return true;
 }
 
 static bool send_to_pool(inference *self, uv_work_cb work, uv_after_work_cb after_work) {
-    self->is_on_pool = true;
+    self->stage = ON_THREAD_POOL;
+    self->runner->json_requests++;
     uv_queue_work(self->loop, &self->work, work, after_work);
     return false;
+}
+
+static void return_from_pool(inference *self) {
+    self->stage = NOT_WAITING;
+    self->runner->json_requests--;
+}
+
+static uint64_t elapsed_ms(const inference *self, uint64_t now_ns) {
+    return now_ns > self->started_ns ? (now_ns - self->started_ns) / 1000000 : 0;
 }
 
 static bool finish(inference *self) {
@@ -89,7 +115,7 @@ static void write_json(uv_work_t *work) {
 static void on_json_written(uv_work_t *work, int status) {
     (void)status; /* only a cancel fails it */
     inference *self = work->data;
-    self->is_on_pool = false;
+    return_from_pool(self);
     finish(self);
     self->on_reply(self->data);
 }
@@ -106,30 +132,31 @@ static void on_run(weir_future *future, const weir_error *error, void *data) {
     (void)future;
     inference *self = data;
     if (error) self->error = *error;
-    weir_unref(self->future);
-    self->future = NULL;
-    runner_done(self->runner);
+    self->stage = NOT_WAITING;
+    runner_done(self->runner, &self->job);
     if (answer(self)) self->on_reply(self->data);
 }
 
-static bool run(inference *self) {
+static bool run(inference *self, uint64_t waited_ms) {
     if (self->error.status == WEIR_ERR_INVALID) return fail(self, 400, OUTCOME_INVALID);
-    if (has_failed(self)) return fail_to_run(self);
     const infer_request *request = &self->request;
+    self->timeout_ms = request->timeout_ms;
+    if (!self->stopped_by && self->timeout_ms && waited_ms >= self->timeout_ms)
+        self->stopped_by = WEIR_ERR_TIMEOUT;
+    if (has_failed(self)) return fail_to_run(self);
     bytes_clear(&self->output_data);
     if (!bytes_reserve(&self->output_data, request->outputs_size)) return fail_for_memory(self);
     for (size_t i = 0; i < request->model->count[WEIR_INPUT]; i++) {
         const request_tensor *input = &request->inputs[i];
         const char *data = input->is_binary ? self->body + self->json_length : request->json_data.data;
-        self->inputs[i] = data + input->offset;
+        self->job.inputs[i] = data + input->offset;
     }
     for (size_t i = 0; i < request->model->count[WEIR_OUTPUT]; i++)
-        self->outputs[i] = self->output_data.data + request->outputs[i].offset;
-    self->future =
-        runner_submit(self->runner, request->batch, self->inputs, self->outputs,
-                      WEIR_SUBMIT_OPTIONS(.on_done = on_run, .data = self, .timeout_ms = request->timeout_ms),
-                      &self->error);
-    if (!self->future) return fail_to_run(self);
+        self->job.outputs[i] = self->output_data.data + request->outputs[i].offset;
+    self->job.batch = request->batch;
+    self->job.timeout_ms = self->timeout_ms ? self->timeout_ms - (uint32_t)waited_ms : 0;
+    if (runner_submit(self->runner, &self->job, &self->error)) return fail_to_run(self);
+    self->stage = WITH_RUNNER;
     return false;
 }
 
@@ -142,8 +169,8 @@ static void read_json(uv_work_t *work) {
 static void on_json_read(uv_work_t *work, int status) {
     (void)status;
     inference *self = work->data;
-    self->is_on_pool = false;
-    if (run(self)) self->on_reply(self->data);
+    return_from_pool(self);
+    if (run(self, elapsed_ms(self, uv_hrtime()))) self->on_reply(self->data);
 }
 
 static bool is_repeat(const inference *self) {
@@ -159,33 +186,62 @@ static void cache_request(inference *self) {
     self->has_cached_request = !self->cached_json.failed;
 }
 
-bool inference_start(inference *self, runner *with, const http_request *request) {
+bool inference_wants_body(inference *self, runner *with, const http_request *request) {
     self->runner = with;
-    self->started_ns = uv_hrtime();
     self->error.status = WEIR_OK;
+    size_t max_bytes = with->model->max_body_bytes;
+    if (request->is_encoded) {
+        weir_fail(&self->error, WEIR_ERR_INVALID, "Content-Encoding is not supported: send it uncompressed");
+        fail(self, 415, OUTCOME_INVALID);
+    } else if (request->stated_length > max_bytes || request->body.length > max_bytes) {
+        weir_fail(&self->error, WEIR_ERR_INVALID, "the body is more than this model's limit of %zu bytes",
+                  max_bytes);
+        fail(self, 400, OUTCOME_INVALID);
+    }
+    return !self->error.status;
+}
+
+bool inference_start(inference *self, const http_request *request) {
+    self->started_ns = uv_hrtime();
+    self->stopped_by = self->service->is_stuck ? WEIR_ERR_FAULT : WEIR_OK;
     self->body = request->base + request->body.at;
     self->json_length = request->json_length == SIZE_MAX ? request->body.length : request->json_length;
     self->binary_size = request->body.length - self->json_length;
-    if (request->is_encoded) {
-        weir_fail(&self->error, WEIR_ERR_INVALID, "Content-Encoding is not supported: send it uncompressed");
-        return fail(self, 415, OUTCOME_INVALID);
-    }
     if (self->json_length > request->body.length) {
         weir_fail(&self->error, WEIR_ERR_INVALID, "Inference-Header-Content-Length is past the body's end");
         return fail(self, 400, OUTCOME_INVALID);
     }
-    if (is_repeat(self)) return run(self);
+    if (has_failed(self) || runner_admit(self->runner, &self->error)) return fail_to_run(self);
+    if (is_repeat(self)) return run(self, 0);
 
     self->has_cached_request = false;
     self->has_cached_reply = false;
-    if (self->json_length > MAX_JSON_ON_LOOP) return send_to_pool(self, read_json, on_json_read);
+    if (self->json_length > MAX_JSON_ON_LOOP) {
+        self->timeout_ms = infer_timeout_ms(json_text_find_timeout(self->body, self->json_length));
+        return send_to_pool(self, read_json, on_json_read);
+    }
     read_json(&self->work);
     cache_request(self);
-    return run(self);
+    return run(self, 0);
 }
 
-void inference_cancel(inference *self) {
-    self->is_cancelled = true;
-    weir_future_cancel(self->future);
-    if (self->is_on_pool) uv_cancel((uv_req_t *)&self->work);
+/* JSON that a thread has begun is not interrupted. */
+static bool stop(inference *self, weir_status why) {
+    if (self->stopped_by) return false;
+    self->stopped_by = why;
+    if (self->stage == ON_THREAD_POOL) uv_cancel((uv_req_t *)&self->work);
+    if (self->stage != WITH_RUNNER || !runner_cancel(self->runner, &self->job)) return false;
+    self->stage = NOT_WAITING;
+    return finish(self);
+}
+
+bool inference_cancel(inference *self) {
+    return stop(self, WEIR_ERR_CANCELLED);
+}
+
+bool inference_check(inference *self, uint64_t now_ns) {
+    if (self->service->is_stuck) return stop(self, WEIR_ERR_FAULT);
+    bool is_timed_by_weir = self->job.future != NULL;
+    if (is_timed_by_weir || !self->timeout_ms || elapsed_ms(self, now_ns) < self->timeout_ms) return false;
+    return stop(self, WEIR_ERR_TIMEOUT);
 }

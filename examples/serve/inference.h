@@ -4,10 +4,13 @@
 #include "http_reply.h"
 #include "http_request.h"
 #include "infer_request.h"
-#include "runner.h"
+#include "service.h"
+
+typedef enum { NOT_WAITING, ON_THREAD_POOL, WITH_RUNNER } inference_stage;
 
 typedef struct inference {
     uv_loop_t *loop;
+    service *service;
     http_reply *reply;
     void (*on_reply)(void *data);
     void *data;
@@ -17,29 +20,39 @@ typedef struct inference {
     size_t json_length, binary_size;
     uint64_t started_ns;
     infer_request request;
-    const void **inputs;
-    void **outputs;
+    job job;
     bytes output_data, reply_json;
     /* The JSON that `request` was read from, if it held no data. A repeat needs no parsing. */
     bytes cached_json;
     bool has_cached_request, has_cached_reply;
 
-    weir_future *future;
+    inference_stage stage;
     uv_work_t work;
-    bool is_on_pool, is_cancelled;
-    weir_error error;
+    uint32_t timeout_ms;    /* from `started_ns`, as far as it is known yet; 0 for none */
+    weir_status stopped_by; /* a cancel, the timeout or a stuck device; or WEIR_OK */
+    weir_error error;       /* the thread pool's while it has the request */
 } inference;
 
-/* Set the first four fields before this. Free it even if this fails, but never while a reply is due. */
+/* Set the first five fields before this. Free it even if this fails, but never while a reply is due. */
 bool inference_init(inference *self, size_t max_tensors);
 void inference_free(inference *self);
 
-/* Returns true if the reply is ready. Otherwise on_reply() is called later, and the body is borrowed until
- * then. The reply borrows from `self` until the next start or trim. */
-bool inference_start(inference *self, runner *with, const http_request *request);
+/* Call it once a request has its head, and again as its body grows. If it returns false, the reply is ready
+ * and the body is not needed. */
+bool inference_wants_body(inference *self, runner *with, const http_request *request);
 
-/* Drops what has not started. on_reply() is still called. */
-void inference_cancel(inference *self);
+/* These three return true if the reply is ready. Otherwise on_reply() is called later, and the body is
+ * borrowed until then. The reply borrows from `self` until the next start or trim. */
+
+/* Takes the complete request. */
+bool inference_start(inference *self, const http_request *request);
+
+/* Drops what has not started. */
+bool inference_cancel(inference *self);
+
+/* Call it now and then while a reply is due. It gives up if the device is stuck, or if the timeout has passed
+ * in a queue that weir does not know of. */
+bool inference_check(inference *self, uint64_t now_ns);
 
 /* Between requests, frees each buffer of more than `keep` bytes. */
 void inference_trim(inference *self, size_t keep);

@@ -1,4 +1,4 @@
-/* Accepts on the main loop, and gives each socket to the worker with the fewest connections. SO_REUSEPORT
+/* Accepts on the main loop, and passes each connection on to the worker that has the fewest. SO_REUSEPORT
  * would spread them less evenly, and would let a second server share the port unnoticed. */
 #pragma once
 
@@ -8,8 +8,9 @@ typedef struct {
     int socket;
     char url[80];
     uv_poll_t poll;
-    uv_timer_t retry;
-    service *service;
+    uv_timer_t retry, sweep;
+    connection_set connections; /* its service is NULL until the start */
+    size_t max_over_limit;      /* connections that are kept, in case they are health checks */
     worker *workers;
 } listener;
 
@@ -18,5 +19,5 @@ weir_status listener_bind(listener *self, const options *given, weir_error *erro
 weir_status listener_start(listener *self, uv_loop_t *loop, service *shared, worker *workers,
                            weir_error *error);
 
-/* Hands over the connections that are waiting, and takes no more. Call it once, after any bind. */
+/* Accepts the connections that are waiting, and no more. Call it once, after any bind. */
 void listener_close(listener *self);

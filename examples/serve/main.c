@@ -1,6 +1,8 @@
 /* weir-serve: pipeline files behind the Open Inference Protocol. docs/serving.md has a map of these files. */
 #include "bytes.h"
+#include "descriptors.h"
 #include "lifecycle.h"
+#include "log.h"
 
 #include <jansson.h>
 #include <malloc.h>
@@ -18,11 +20,11 @@ static weir_status start(lifecycle *life, const options *given, uv_loop_t *loop,
             return error->status;
         life->worker_count++;
     }
-    if (listener_start(life->listener, loop, shared, life->workers, error)) return error->status;
+    if (lifecycle_start(life, error) || listener_start(life->listener, loop, shared, life->workers, error))
+        return error->status;
 
     for (size_t i = 0; i < shared->model_count; i++)
-        fprintf(stderr, "weir-serve: serving %s on %s\n", shared->models[i].name,
-                weir_context_name(shared->context));
+        log_line("serving %s on %s", shared->models[i].name, weir_context_name(shared->context));
     printf("listening on %s\n", life->listener->url);
     fflush(stdout);
     return WEIR_OK;
@@ -32,11 +34,15 @@ int main(int argc, char **argv) {
     /* By default glibc raises this threshold after a large free, and a reload's buffers would then stay
      * resident. */
     mallopt(M_MMAP_THRESHOLD, 1 << 20);
+    if (!descriptors_open_stdio()) {
+        log_line("cannot open /dev/null in place of a closed standard stream");
+        return EXIT_FAILURE;
+    }
     options given;
     int code = options_parse(&given, argc, argv);
     if (code != OPTIONS_RUN) return code;
-    size_t min_budget = (size_t)2 << 30;
-    bytes_set_budget(8 * given.max_body > min_budget ? 8 * given.max_body : min_budget);
+    descriptors_raise_limit();
+    bytes_set_budget(given.max_buffered);
     json_object_seed(0); /* before there are threads to race for it */
 
     service shared = {.options = &given};
@@ -46,18 +52,18 @@ int main(int argc, char **argv) {
     uv_loop_t *loop = uv_default_loop();
     code = loop && life.workers ? lifecycle_init(&life, loop) : UV_ENOMEM;
     if (code) {
-        fprintf(stderr, "weir-serve: cannot start: %s\n", uv_strerror(code));
+        log_line("cannot start: %s", uv_strerror(code));
         free(life.workers);
         return EXIT_FAILURE;
     }
 
     weir_error error = {0};
     if (start(&life, &given, loop, &error)) {
-        fprintf(stderr, "weir-serve: %s\n", error.message);
+        log_line("%s", error.message);
         lifecycle_stop(&life);
     }
     uv_run(loop, UV_RUN_DEFAULT);
     service_close(&shared);
     free(life.workers);
-    return error.status || life.has_faulted ? EXIT_FAILURE : EXIT_SUCCESS;
+    return error.status || life.has_failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }

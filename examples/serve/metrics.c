@@ -38,7 +38,17 @@ static uint64_t read_total_ns(const runner *from, size_t which) {
 
 static uint64_t read_pending(const runner *from, size_t which) {
     (void)which;
-    return from->pending;
+    return from->pending + from->json_requests;
+}
+
+static uint64_t read_json_requests(const runner *from, size_t which) {
+    (void)which;
+    return from->json_requests;
+}
+
+static uint64_t read_queued(const runner *from, size_t which) {
+    (void)which;
+    return runner_queued(from) + from->json_requests;
 }
 
 static uint64_t read_batcher(const runner *from, size_t which) {
@@ -108,10 +118,12 @@ void metrics_write(bytes *to, service *from) {
     write_durations(to, from);
     write_reloads(to, from);
     write_per_model(to, from, "pending_requests", "gauge", "Requests that wait or run.", read_pending, 0);
+    write_per_model(to, from, "json_requests", "gauge", "Requests whose JSON is with the thread pool.",
+                    read_json_requests, 0);
 
     uv_mutex_lock(&from->runners_lock);
-    write_per_model(to, from, "queued_requests", "gauge", "Requests that wait for a batch.", read_batcher,
-                    WEIR_BATCHER_QUEUED);
+    write_per_model(to, from, "queued_requests", "gauge", "Requests that count towards --max-queue.",
+                    read_queued, 0);
     write_per_model(to, from, "batches_total", "counter", "Batches run.", read_batcher, WEIR_BATCHER_BATCHES);
     write_per_model(to, from, "rows_total", "counter", "Requests' rows in batches.", read_batcher,
                     WEIR_BATCHER_ROWS);
@@ -125,8 +137,11 @@ void metrics_write(bytes *to, service *from) {
                  from->refused_connections);
     write_metric(to, "malformed_requests_total", "counter", "Requests that broke HTTP's rules or a limit.",
                  from->malformed_requests);
+    write_metric(to, "buffered_bytes", "gauge", "Memory for requests and replies.", bytes_total());
     write_metric(to, "device_bytes", "gauge", "Device memory in weir's pool.",
                  weir_context_reserved(from->context, WEIR_MEMORY_DEVICE));
+    write_metric(to, "device_used_bytes", "gauge", "The part of that pool that is in use.",
+                 weir_context_in_use(from->context, WEIR_MEMORY_DEVICE));
     write_metric(to, "pinned_bytes", "gauge", "Pinned memory in weir's pool.",
                  weir_context_reserved(from->context, WEIR_MEMORY_PINNED));
     size_t resident;

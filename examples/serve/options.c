@@ -22,11 +22,18 @@ static const number_option numbers[] = {
     {"port", FIELD(port), 0, 65535, "to listen on; 0 picks a free one"},
     {"threads", FIELD(threads), 1, 64, "event loops (half of the cores, at most 4)"},
     {"max-body", FIELD(max_body), 1, (size_t)1 << 36, "bytes in a request (64 MiB)"},
+    {"max-buffered", FIELD(max_buffered), 1, (size_t)1 << 40,
+     "bytes in all requests and replies (2 GiB, or 8 x --max-body)"},
     {"max-connections", FIELD(max_connections), 1, 1000000, "open at once (4096)"},
     {"max-queue", FIELD(max_queue), 1, 1000000, "waiting requests, for each model and loop (1024)"},
-    {"max-in-flight", FIELD(max_in_flight), 1, 32, "batches on the device, for each model and loop (4)"},
+    {"max-in-flight", FIELD(max_in_flight), 1, MAX_IN_FLIGHT,
+     "batches on the device, for each model and loop (4)"},
     {"max-delay-us", FIELD(max_delay_us), 1, 10000000, "a request's wait for others on a busy device (500)"},
+    {"min-rate", FIELD(min_rate), 0, (size_t)1 << 36,
+     "bytes a second in a body or a reply; 0 for any (8192)"},
     {"idle-ms", FIELD(idle_ms), 1, 86400000, "a connection's time without progress (75000)"},
+    {"stuck-ms", FIELD(stuck_ms), 0, 86400000,
+     "time with no batch ending that counts as a fault; 0 for none (300000)"},
     {"drain-ms", FIELD(drain_ms), 1, 86400000, "time to finish requests after SIGTERM (25000)"},
 };
 
@@ -71,6 +78,11 @@ static size_t default_threads(void) {
     return half > 4 ? 4 : half;
 }
 
+static size_t default_max_buffered(size_t max_body) {
+    size_t min_bytes = (size_t)2 << 30;
+    return 8 * max_body > min_bytes ? 8 * max_body : min_bytes;
+}
+
 int options_parse(options *parsed, int argc, char **argv) {
     *parsed = (options){.host = "127.0.0.1",
                         .port = SIZE_MAX,
@@ -80,7 +92,9 @@ int options_parse(options *parsed, int argc, char **argv) {
                         .max_queue = 1024,
                         .max_in_flight = 4,
                         .max_delay_us = 500,
+                        .min_rate = 8192,
                         .idle_ms = 75000,
+                        .stuck_ms = 300000,
                         .drain_ms = 25000};
     struct option known[4 + NUMBER_COUNT + 1] = {{"host", required_argument, NULL, HOST},
                                                  {"device", required_argument, NULL, DEVICE},
@@ -107,5 +121,6 @@ int options_parse(options *parsed, int argc, char **argv) {
     parsed->file_count = (size_t)(argc - optind);
     if (!parsed->file_count) return usage_error("name at least one pipeline file");
     if (parsed->port == SIZE_MAX) return usage_error("--port is required");
+    if (!parsed->max_buffered) parsed->max_buffered = default_max_buffered(parsed->max_body);
     return OPTIONS_RUN;
 }

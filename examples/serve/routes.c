@@ -2,6 +2,7 @@
 
 #include "infer_reply.h"
 #include "metrics.h"
+#include "model_path.h"
 
 #include <weir/version.h>
 
@@ -9,43 +10,32 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The target's path, decoded and without its query or a last slash. Its terminator may take the place of the
- * space after the target. */
+#define MODELS_PATH "/v2/models/"
+
+/* The path, decoded and without its query. Its terminator may take the place of the space after it. */
 static const char *decode_path(http_request *request) {
-    char *path = request->base + request->target.at;
-    path[request->target.length] = '\0';
-    const char *from = path, *scheme_end = *path == '/' ? NULL : strstr(path, "://");
-    if (scheme_end) from = scheme_end + 3 + strcspn(scheme_end + 3, "/?");
+    char *path = request->base + request->path.at;
+    path[request->path.length] = '\0';
     char *to = path;
-    while (*from && *from != '?') {
+    for (const char *from = path; *from && *from != '?';) {
         bool escaped = *from == '%' && isxdigit((unsigned char)from[1]) && isxdigit((unsigned char)from[2]);
         long byte = escaped ? strtol((char[]){from[1], from[2], '\0'}, NULL, 16) : 0;
         *to++ = (char)(byte ? byte : *from);
         from += byte ? 3 : 1;
     }
-    if (to > path + 1 && to[-1] == '/') to--;
     *to = '\0';
     return path;
 }
 
-/* What follows these whole segments at the start of a path, or NULL. */
-static const char *skip_segments(const char *path, const char *segments) {
-    size_t length = strlen(segments);
-    bool matches = strncmp(path, segments, length) == 0 && (path[length] == '/' || !path[length]);
-    return matches ? path + length : NULL;
-}
-
-static bool path_is(const char *path, const char *expected) {
-    return strcmp(path, expected) == 0;
-}
-
-/* If the request has another method, this sets a 405 reply and returns false. HEAD counts as GET. */
-static bool check_method(llhttp_method_t method, const http_request *request, http_reply *reply) {
+/* HEAD counts as GET. */
+static bool has_method(const http_request *request, llhttp_method_t method) {
     int given = request->parser.method;
-    if ((given == HTTP_HEAD ? HTTP_GET : given) == (int)method) return true;
-    http_reply_error(reply, 405, "this path takes %s", llhttp_method_name(method));
-    reply->fields.allow = method == HTTP_GET ? "GET, HEAD" : "POST";
-    return false;
+    return (given == HTTP_HEAD ? HTTP_GET : given) == (int)method;
+}
+
+static void refuse_method(llhttp_method_t expected, http_reply *reply) {
+    http_reply_error(reply, 405, "this path takes %s", llhttp_method_name(expected));
+    reply->fields.allow = expected == HTTP_GET ? "GET, HEAD" : "POST";
 }
 
 static void answer_readiness(service *shared, const char *name, http_reply *reply) {
@@ -53,36 +43,63 @@ static void answer_readiness(service *shared, const char *name, http_reply *repl
     http_reply_json(reply, ready ? 200 : 503, json_pack("{ss* sb}", "name", name, "ready", ready));
 }
 
-static bool answer_for_model(service *shared, runner *runners, const char *path, const http_request *request,
-                             inference *work) {
-    http_reply *reply = work->reply;
-    runner *found = NULL;
-    const char *rest = NULL;
-    for (runner *each = runners; each < runners + shared->model_count; each++) {
-        const char *after = skip_segments(path, each->model->name);
-        if (!after || (rest && after < rest)) continue; /* a name may have slashes: the longest wins */
-        found = each;
-        rest = after;
-    }
-    if (!found) {
-        http_reply_error(reply, 404, "there is no model \"%.*s\"", (int)strcspn(path, "/"), path);
-        return true;
-    }
-    const char *name = found->model->name;
-    if (skip_segments(rest, "/versions")) rest = skip_segments(rest, "/versions/" MODEL_VERSION);
+void routes_turn_away(service *shared, http_reply *reply) {
+    shared->refused_connections++;
+    http_reply_error(reply, 503, "the server has too many connections");
+}
 
-    if (!rest) {
-        http_reply_error(reply, 404, "model \"%s\" has only version " MODEL_VERSION, name);
-    } else if (path_is(rest, "/infer")) {
-        if (check_method(HTTP_POST, request, reply)) return inference_start(work, found, request);
-    } else if (path_is(rest, "/ready")) {
-        if (check_method(HTTP_GET, request, reply)) answer_readiness(shared, name, reply);
-    } else if (path_is(rest, "")) {
-        if (check_method(HTTP_GET, request, reply)) http_reply_json(reply, 200, model_metadata(found->model));
-    } else {
-        http_reply_error(reply, 404, "a model has /infer and /ready, but not %s", rest);
+typedef enum { NO_FIT, FITS_NAME, FITS_PATH, FITS_METHOD } fit;
+
+typedef struct {
+    const model *model;
+    model_page page;
+    fit fit;
+} model_match;
+
+static llhttp_method_t method_of(model_page page) {
+    return page == MODEL_INFER ? HTTP_POST : HTTP_GET;
+}
+
+static fit fit_of(model_page page, const http_request *request) {
+    if (page == OTHER_MODEL) return NO_FIT;
+    if (page == OTHER_VERSION || page == OTHER_PAGE) return FITS_NAME;
+    return has_method(request, method_of(page)) ? FITS_METHOD : FITS_PATH;
+}
+
+/* Of the models that fit best, the one with the longest name. */
+static model_match find_model(const service *shared, const char *path, const http_request *request) {
+    model_match best = {0};
+    for (const model *each = shared->models; each < shared->models + shared->model_count; each++) {
+        model_page page = model_path_page(each->name, path);
+        fit how = fit_of(page, request);
+        if (how == NO_FIT || how < best.fit) continue;
+        if (!best.model || how > best.fit || strlen(each->name) > strlen(best.model->name))
+            best = (model_match){each, page, how};
     }
-    return true;
+    return best;
+}
+
+static const model *answer_for_model(service *shared, const char *path, const http_request *request,
+                                     bool is_over_limit, http_reply *reply) {
+    model_match found = find_model(shared, path, request);
+    if (is_over_limit && found.page != MODEL_READY)
+        routes_turn_away(shared, reply);
+    else if (!found.model)
+        http_reply_error(reply, 404, "there is no model \"%.*s\"", (int)strcspn(path, "/"), path);
+    else if (found.page == OTHER_VERSION)
+        http_reply_error(reply, 404, "model \"%s\" has only version " MODEL_VERSION, found.model->name);
+    else if (found.page == OTHER_PAGE)
+        http_reply_error(reply, 404, "a model has /infer and /ready, but not %s",
+                         path + strlen(found.model->name));
+    else if (found.fit != FITS_METHOD)
+        refuse_method(method_of(found.page), reply);
+    else if (found.page == MODEL_READY)
+        answer_readiness(shared, found.model->name, reply);
+    else if (found.page == MODEL_METADATA)
+        http_reply_json(reply, 200, model_metadata(found.model));
+    else
+        return found.model;
+    return NULL;
 }
 
 static void answer_server(service *shared, http_reply *reply) {
@@ -107,22 +124,35 @@ static void answer_metrics(service *shared, http_reply *reply) {
     http_reply_text(reply, 200, METRICS_TYPE, &reply->text);
 }
 
-bool routes_answer(service *shared, runner *runners, http_request *request, inference *work) {
-    static const struct {
-        const char *path;
-        void (*answer)(service *shared, http_reply *reply);
-    } pages[] = {{"/v2", answer_server},
-                 {"/v2/health/live", answer_live},
-                 {"/v2/health/ready", answer_ready},
-                 {"/metrics", answer_metrics}};
+typedef struct {
+    const char *path;
+    void (*answer)(service *shared, http_reply *reply);
+    bool is_probe;
+} server_page;
 
-    const char *path = decode_path(request), *model_path = skip_segments(path, "/v2/models");
-    if (model_path && *model_path) return answer_for_model(shared, runners, model_path + 1, request, work);
-    for (size_t i = 0; i < sizeof pages / sizeof *pages; i++) {
-        if (!path_is(path, pages[i].path)) continue;
-        if (check_method(HTTP_GET, request, work->reply)) pages[i].answer(shared, work->reply);
-        return true;
-    }
-    http_reply_error(work->reply, 404, "there is nothing at %s", path);
-    return true;
+static const server_page *find_page(const char *path) {
+    static const server_page pages[] = {{"/v2", answer_server, false},
+                                        {"/v2/health/live", answer_live, true},
+                                        {"/v2/health/ready", answer_ready, true},
+                                        {"/metrics", answer_metrics, true}};
+    for (size_t i = 0; i < sizeof pages / sizeof *pages; i++)
+        if (path_is(path, pages[i].path)) return &pages[i];
+    return NULL;
+}
+
+const model *routes_answer(service *shared, http_request *request, bool is_over_limit, http_reply *reply) {
+    const char *path = decode_path(request);
+    if (strncmp(path, MODELS_PATH, strlen(MODELS_PATH)) == 0)
+        return answer_for_model(shared, path + strlen(MODELS_PATH), request, is_over_limit, reply);
+
+    const server_page *page = find_page(path);
+    if (is_over_limit && !(page && page->is_probe))
+        routes_turn_away(shared, reply);
+    else if (!page)
+        http_reply_error(reply, 404, "there is nothing at %s", path);
+    else if (!has_method(request, HTTP_GET))
+        refuse_method(HTTP_GET, reply);
+    else
+        page->answer(shared, reply);
+    return NULL;
 }

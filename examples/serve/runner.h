@@ -1,8 +1,7 @@
 /* Runs one model on one loop's runtime. It belongs to that loop's thread, but any may read its stats. */
 #pragma once
 
-#include "model.h"
-#include "options.h"
+#include "run_queue.h"
 
 #include <weir/batcher.h>
 
@@ -26,26 +25,42 @@ typedef struct {
 
 typedef struct {
     model *model;
-    weir_runtime *runtime;
+    const options *limits;
     weir_batcher *batcher; /* NULL if requests can neither share a batch nor all replay one graph */
+    run_queue lone_runs;   /* for those */
     weight_set *weights;
+    weight_set *old_weights; /* that batches on the device may still have */
     size_t reloads_seen;
-    size_t max_pending;
-    atomic_size_t pending;
+    atomic_size_t pending;       /* jobs that have been submitted and not answered */
+    atomic_size_t json_requests; /* on the thread pool, waiting or not */
     runner_stats stats;
 } runner;
 
 /* Starting blocks. Stop a runner whether or not it started, once nothing is pending. */
 weir_status runner_start(runner *self, model *served, weir_runtime *runtime, const options *limits,
                          weir_error *error);
-void runner_stop(runner *self);
+void runner_stop(runner *self, uv_mutex_t *readers_lock);
 
-/* Moves to the model's latest weights. A submit does so too. */
-weir_status runner_refresh(runner *self, weir_error *error);
+/* Moves to the model's latest weights, as a submit does too, and lets go of the old ones once the device has.
+ * Call it again later until it returns true. */
+bool runner_settle_weights(runner *self);
+
+/* Fails with WEIR_ERR_LIMIT if a new request would pass --max-queue, counting those that wait for JSON. */
+weir_status runner_admit(const runner *self, weir_error *error);
 
 /* As weir_batcher_submit(), for any pipeline. Call runner_done() from the callback. */
-weir_future *runner_submit(runner *self, size_t batch, const void *const *inputs, void *const *outputs,
-                           const weir_submit_options *submit, weir_error *error);
-void runner_done(runner *self);
+weir_status runner_submit(runner *self, job *added, weir_error *error);
+void runner_done(runner *self, job *ended);
+
+/* Returns true if the job has ended here, with no callback. Otherwise the callback comes soon. */
+bool runner_cancel(runner *self, job *cancelled);
+
+/* Counts of batches, or of lone runs. Another thread needs the service's lock for these. */
+typedef struct {
+    uint64_t started, ended;
+} runner_progress;
+
+runner_progress runner_read_progress(const runner *self);
+uint64_t runner_queued(const runner *self);
 
 void runner_record(runner *self, outcome how, uint64_t nanoseconds);

@@ -1,5 +1,7 @@
 #include "service.h"
 
+#include "model_path.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,10 +11,15 @@ static weir_status add_model(service *self, const char *path, weir_error *error)
     self->model_count++;
     for (int side = WEIR_INPUT; side <= WEIR_OUTPUT; side++)
         if (added->count[side] > self->max_tensors) self->max_tensors = added->count[side];
-    for (size_t i = 0; i + 1 < self->model_count; i++)
-        if (strcmp(self->models[i].name, added->name) == 0)
-            return weir_fail(error, WEIR_ERR_INVALID, "%s and %s are both named \"%s\"",
-                             self->options->files[i], path, added->name);
+    for (size_t i = 0; i + 1 < self->model_count; i++) {
+        const char *name = self->models[i].name, *file = self->options->files[i];
+        if (strcmp(name, added->name) == 0)
+            return weir_fail(error, WEIR_ERR_INVALID, "%s and %s are both named \"%s\"", file, path, name);
+        if (model_path_clashes(name, added->name) || model_path_clashes(added->name, name))
+            return weir_fail(error, WEIR_ERR_INVALID,
+                             "%s and %s would share a path, with the names \"%s\" and \"%s\"", file, path,
+                             name, added->name);
+    }
     return WEIR_OK;
 }
 
@@ -36,5 +43,5 @@ void service_close(service *self) {
 }
 
 bool service_is_ready(service *self) {
-    return !self->stopping && weir_context_status(self->context, NULL) == WEIR_OK;
+    return !self->stopping && !self->is_stuck && weir_context_status(self->context, NULL) == WEIR_OK;
 }

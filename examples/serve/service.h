@@ -13,8 +13,10 @@ typedef struct {
     size_t max_tensors;      /* on one side of any model */
     runner *runners;         /* model_count for each loop */
     uv_mutex_t runners_lock; /* keeps a runner from stopping while another loop reads its batcher */
-    atomic_bool stopping;
-    atomic_size_t connections, over_limit_connections; /* being served, and being turned away */
+    size_t max_connections;  /* the option, or less if descriptors are short */
+    atomic_bool stopping, is_stuck;
+    atomic_bool takes_connections; /* the main loop is listening, or has connections that it may pass on */
+    atomic_size_t connections;     /* within the limit, on all loops */
     atomic_size_t refused_connections, malformed_requests;
 } service;
 

@@ -1,8 +1,9 @@
 #include "worker.h"
 
-#include <weir/runtime.h>
+#include "connection.h"
+#include "timeouts.h"
 
-enum { SWEEP_MS = 50 };
+#include <weir/runtime.h>
 
 static void shut_down(worker *self) {
     uv_mutex_lock(&self->lock);
@@ -10,39 +11,49 @@ static void shut_down(worker *self) {
     uv_mutex_unlock(&self->lock);
     uv_close((uv_handle_t *)&self->wake, NULL);
     uv_close((uv_handle_t *)&self->sweep, NULL);
+    connection_set_close(&self->connections);
 
     service *shared = self->connections.service;
-    uv_mutex_lock(&shared->runners_lock);
-    for (size_t i = 0; i < shared->model_count; i++) runner_stop(&self->connections.runners[i]);
-    uv_mutex_unlock(&shared->runners_lock);
+    for (size_t i = 0; i < shared->model_count; i++)
+        runner_stop(&self->connections.runners[i], &shared->runners_lock);
     if (self->runtime) weir_runtime_close(self->runtime, WEIR_CLOSE_DRAIN, NULL, NULL, NULL);
+}
+
+static bool settle_weights(worker *self) {
+    bool is_settled = true;
+    for (size_t i = 0; i < self->connections.service->model_count; i++)
+        if (!runner_settle_weights(&self->connections.runners[i])) is_settled = false;
+    return is_settled;
 }
 
 static void on_sweep(uv_timer_t *timer) {
     worker *self = timer->data;
-    connection_sweep(&self->connections);
-    /* Read this before the count. Once it is set no more sockets arrive, so a count of 0 is final. */
-    bool stopping = self->connections.service->stopping;
+    const service *shared = self->connections.service;
+    timeouts_check(&self->connections);
+    bool is_settled = settle_weights(self);
+    /* Read these before the count. Once no more sockets can arrive, a count of 0 is final. */
+    bool stopping = shared->stopping, more_may_come = shared->takes_connections;
     if (self->connections.count) return;
-    uv_timer_stop(timer);
-    if (stopping) shut_down(self);
+    if (!stopping && is_settled) uv_timer_stop(timer);
+    if (!stopping || more_may_come) return;
+    shut_down(self);
+    uv_async_send(self->worker_event);
 }
 
 static void on_wake(uv_async_t *wake) {
     worker *self = wake->data;
     uv_mutex_lock(&self->lock);
     bytes sockets = self->inbox;
-    self->inbox = (bytes){0};
+    self->inbox = (bytes){.guaranteed = SIZE_MAX};
     uv_mutex_unlock(&self->lock);
 
     connection_set *set = &self->connections;
-    const accepted_socket *taken = (const accepted_socket *)sockets.data;
-    for (size_t i = 0; i < sockets.length / sizeof *taken; i++)
-        connection_open(set, taken[i].socket, taken[i].is_over_limit);
+    const open_socket *taken = (const open_socket *)sockets.data;
+    for (size_t i = 0; i < sockets.length / sizeof *taken; i++) connection_open(set, taken[i], false);
     bytes_trim(&sockets, 0);
-    /* This lets go of old weights on an idle loop. If it fails, the next request tries again and reports. */
-    for (size_t i = 0; i < set->service->model_count; i++) runner_refresh(&set->runners[i], NULL);
-    if (!uv_is_active((uv_handle_t *)&self->sweep)) uv_timer_start(&self->sweep, on_sweep, 0, SWEEP_MS);
+    settle_weights(self);
+    if (!uv_is_active((uv_handle_t *)&self->sweep))
+        uv_timer_start(&self->sweep, on_sweep, 0, TIMEOUTS_PERIOD_MS);
 }
 
 static void on_fault(const weir_error *error, void *data) {
@@ -54,6 +65,7 @@ static void on_fault(const weir_error *error, void *data) {
 static void work(void *data) {
     worker *self = data;
     service *shared = self->connections.service;
+    connection_set_init(&self->connections);
     self->runtime = weir_runtime_new(&self->loop, shared->context,
                                      WEIR_RUNTIME_OPTIONS(.on_fault = on_fault, .data = self), &self->error);
     for (size_t i = 0; i < shared->model_count && !self->error.status; i++)
@@ -74,7 +86,8 @@ weir_status worker_start(worker *self, service *shared, runner *runners, uv_asyn
                      .worker_event = worker_event,
                      .lock = PTHREAD_MUTEX_INITIALIZER,
                      .wake.data = self,
-                     .sweep.data = self};
+                     .sweep.data = self,
+                     .inbox.guaranteed = SIZE_MAX};
     int code = uv_loop_init(&self->loop);
     if (!code) code = uv_async_init(&self->loop, &self->wake, on_wake);
     if (!code) code = uv_timer_init(&self->loop, &self->sweep);
@@ -87,11 +100,11 @@ weir_status worker_start(worker *self, service *shared, runner *runners, uv_asyn
     return weir_fail(error, self->error.status, "%s", self->error.message);
 }
 
-bool worker_adopt(worker *self, accepted_socket accepted) {
+bool worker_adopt(worker *self, open_socket moved) {
     uv_mutex_lock(&self->lock);
-    bytes_append(&self->inbox, &accepted, sizeof accepted);
+    bytes_append(&self->inbox, &moved, sizeof moved);
     bool has_room = !self->inbox.failed;
-    if (has_room) connection_count_incoming(&self->connections, accepted.is_over_limit);
+    if (has_room) self->connections.count++;
     uv_mutex_unlock(&self->lock);
     worker_wake(self);
     return has_room;

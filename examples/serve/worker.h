@@ -1,13 +1,8 @@
-/* A thread with its own loop, runtime, runners and connections. The main thread makes these calls. */
+/* A thread with its own loop, runtime, runners and connections. The main thread makes these calls,
+ * but any may wake it. */
 #pragma once
 
-#include "bytes.h"
-#include "connection.h"
-
-typedef struct {
-    int socket;
-    bool is_over_limit;
-} accepted_socket;
+#include "connection_set.h"
 
 typedef struct {
     uv_thread_t thread;
@@ -22,17 +17,17 @@ typedef struct {
     atomic_bool has_ended;
 
     uv_mutex_t lock; /* guards the rest */
-    bytes inbox;     /* an array of accepted_socket */
+    bytes inbox;     /* an array of open_socket */
     bool wake_is_closed;
 } worker;
 
-/* Blocks until it can serve. It sends `worker_event` when the device faults, and when it has ended. Join it
- * unless this fails. */
+/* Blocks until it can serve. It sends `worker_event` when the device faults, when it has closed its last
+ * connection in a stop, and when it has ended. Join it unless this fails. */
 weir_status worker_start(worker *self, service *shared, runner *runners, uv_async_t *worker_event,
                          weir_error *error);
 
-/* Gives it a socket; false if memory has run out. Do not call it once the service is stopping. */
-bool worker_adopt(worker *self, accepted_socket accepted);
+/* Gives it a socket; false if memory has run out. Call it only while the service takes connections. */
+bool worker_adopt(worker *self, open_socket moved);
 
 /* Makes it look for new weights. If the service is stopping, it ends after its last connection. */
 void worker_wake(worker *self);

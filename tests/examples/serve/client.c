@@ -10,7 +10,7 @@
 server common;
 
 /* Returns what it prints. */
-static FILE *launch(server *started, const char *const *arguments, bool with_errors) {
+static FILE *launch(server *started, void (*prepare)(void), const char *const *arguments, bool with_errors) {
     *started = (server){.folder = "/tmp/weir-serve-XXXXXX"};
     ck_assert_ptr_nonnull(mkdtemp(started->folder));
     write_models(started->folder);
@@ -24,7 +24,9 @@ static FILE *launch(server *started, const char *const *arguments, bool with_err
         setenv("WEIR_DEVICE", "cpu", 0);
         dup2(ends[1], STDOUT_FILENO);
         if (with_errors) dup2(ends[1], STDERR_FILENO);
-        if (!chdir(started->folder)) execv(command[0], (char **)command);
+        if (chdir(started->folder)) _exit(127);
+        if (prepare) prepare();
+        execv(command[0], (char **)command);
         _exit(127);
     }
     close(ends[1]);
@@ -33,10 +35,16 @@ static FILE *launch(server *started, const char *const *arguments, bool with_err
     return output;
 }
 
-server server_start(const char *const *arguments) {
+server server_launch(const char *const *arguments) {
+    server started;
+    fclose(launch(&started, NULL, arguments, false));
+    return started;
+}
+
+server server_start(void (*prepare)(void), const char *const *arguments) {
     static const char ready[] = "listening on http://127.0.0.1:";
     server started;
-    FILE *output = launch(&started, arguments, false);
+    FILE *output = launch(&started, prepare, arguments, false);
     char line[128] = "";
     ck_assert_msg(fgets(line, sizeof line, output) && strstr(line, ready) == line, "it printed: %s", line);
     fclose(output);
@@ -64,7 +72,7 @@ void server_stop(const server *which) {
 
 void assert_exits(int code, const char *text, const char *const *arguments) {
     server started;
-    FILE *output = launch(&started, arguments, true);
+    FILE *output = launch(&started, NULL, arguments, true);
     char printed[2048] = "";
     ck_assert_uint_gt(fread(printed, 1, sizeof printed - 1, output), 0);
     fclose(output);
@@ -74,8 +82,8 @@ void assert_exits(int code, const char *text, const char *const *arguments) {
 }
 
 static void start_common(void) {
-    common = START("echo.json", "wide.json", "types.json", "fixed.json", "columns.json", "--port", "0",
-                   "--threads", "2");
+    common = START("echo.json", "wide.json", "types.json", "fixed.json", "columns.json", "large.json",
+                   "--port", "0", "--threads", "2");
 }
 
 static void stop_common(void) {
@@ -125,7 +133,8 @@ void get(int socket, const char *path) {
 void infer_binary(int socket, const char *model, const char *json, const void *data, size_t length) {
     char head[256], extra[64] = "";
     if (data) snprintf(extra, sizeof extra, "Inference-Header-Content-Length: %zu\r\n", strlen(json));
-    snprintf(head, sizeof head, "POST /v2/models/%s/infer HTTP/1.1\r\nContent-Length: %zu\r\n%s\r\n", model,
+    snprintf(head, sizeof head,
+             "POST /v2/models/%s/infer HTTP/1.1\r\nHost: test\r\nContent-Length: %zu\r\n%s\r\n", model,
              strlen(json) + length, extra);
     say(socket, head);
     if (*json) say(socket, json);
@@ -194,4 +203,23 @@ void await_metric(int socket, const char *text) {
         if (has_text(hear(socket).body, text)) return;
     }
     ck_abort_msg("/metrics never had %s", text);
+}
+
+size_t number_in(reply metrics, const char *sample) {
+    char start[128];
+    snprintf(start, sizeof start, "\n%s ", sample);
+    const char *line = strstr(metrics.body, requote(start));
+    ck_assert_msg(line, "/metrics has no %s", sample);
+    return strtoul(line + strlen(start), NULL, 10);
+}
+
+size_t await_number(int socket, const char *sample, size_t min, size_t max) {
+    size_t value = 0;
+    for (int tries = 0; tries < 4000; tries++, uv_sleep(5)) {
+        get(socket, "/metrics");
+        value = number_in(hear(socket), sample);
+        if (value >= min && value <= max) return value;
+    }
+    ck_abort_msg("%s is still %zu, and not from %zu to %zu", sample, value, min, max);
+    return value;
 }

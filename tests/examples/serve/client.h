@@ -12,8 +12,15 @@ typedef struct {
 } server;
 
 /* The arguments may name the files in models.c, and end with NULL. */
-#define START(...) server_start((const char *[]){__VA_ARGS__, NULL})
-server server_start(const char *const *arguments);
+#define START(...) START_AFTER(NULL, __VA_ARGS__)
+
+/* `prepare` runs in the new process, before the server does. */
+#define START_AFTER(prepare, ...) server_start(prepare, (const char *[]){__VA_ARGS__, NULL})
+server server_start(void (*prepare)(void), const char *const *arguments);
+
+/* Does not wait for it to be ready. */
+#define LAUNCH(...) server_launch((const char *[]){__VA_ARGS__, NULL})
+server server_launch(const char *const *arguments);
 
 /* Waits for it to end, and returns its exit code. */
 int server_wait(const server *which);
@@ -31,7 +38,9 @@ extern server common;
 TCase *add_common_case(Suite *suite);
 void add_protocol_tests(TCase *tests);
 void add_http_tests(TCase *tests);
+void add_framing_tests(TCase *tests);
 void add_lifecycle_tests(Suite *suite);
+void add_overload_tests(Suite *suite);
 
 int dial(const server *which);
 void say(int socket, const char *text);
@@ -57,6 +66,10 @@ reply expect_reply(int socket, int status, const char *text, const char *file, i
 
 /* Asks for /metrics until it has this text. */
 void await_metric(int socket, const char *text);
+
+/* A sample's value in a reply from /metrics. The second asks until that is in the range, and returns it. */
+size_t number_in(reply metrics, const char *sample);
+size_t await_number(int socket, const char *sample, size_t min, size_t max);
 
 #define X(shape, data) "{'inputs':[{'name':'x','datatype':'FP32','shape':" shape ",'data':" data "}]}"
 #define DAWDLE(ms) "{'inputs':[{'name':'ms','datatype':'UINT32','shape':[1,1],'data':[" #ms "]}]}"

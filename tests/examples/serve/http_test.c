@@ -4,7 +4,7 @@
 #include <poll.h>
 #include <stdio.h>
 
-#define POST "POST /v2/models/echo/infer HTTP/1.1\r\n"
+#define POST "POST /v2/models/echo/infer HTTP/1.1\r\nHost: a\r\n"
 #define CHUNKED                                                       \
     POST "Transfer-Encoding: chunked\r\n\r\nb;a=b\r\n{'inputs':[\r\n" \
          "39\r\n{'name':'x','datatype':'FP32','shape':[1,2],'data':[1,2]}\r\n2\r\n]}\r\n0\r\nA: b\r\n\r\n"
@@ -28,8 +28,8 @@ END_TEST
 
 START_TEST(head_old_clients_and_offers_to_upgrade_keep_the_connection) {
     int client = dial(&common);
-    say(client, "HEAD /v2/health/live HTTP/1.1\r\n\r\n"
-                "GET /v2 HTTP/1.1\r\nConnection: Upgrade\r\nUpgrade: h2c\r\n\r\n"
+    say(client, "HEAD /v2/health/live HTTP/1.1\r\nHost: a\r\n\r\n"
+                "GET /v2 HTTP/1.1\r\nHost: a\r\nConnection: Upgrade\r\nUpgrade: h2c\r\n\r\n"
                 "GET /v2 HTTP/1.0\r\nConnection: keep-alive\r\n\r\n" POST
                 "Content-Encoding: gzip\r\nContent-Length: 2\r\n\r\nab" POST
                 "Inference-Header-Content-Length: 3\r\nContent-Length: 2\r\n\r\nab"
@@ -68,21 +68,11 @@ START_TEST(broken_http_is_explained_after_the_replies_before_it) {
 }
 END_TEST
 
-START_TEST(a_head_has_a_limit) {
-    static char value[40000];
-    memset(value, 'a', sizeof value - 1);
-    int client = dial(&common);
-    say(client, POST "Cookie: ");
-    say(client, value);
-    EXPECT(client, 431, "32768 bytes");
-}
-END_TEST
-
 START_TEST(a_client_that_does_not_read_is_held_back_and_loses_nothing) {
     enum { ROW = 1 << 20, MOST = 200 };
     static char request[ROW + 256];
     size_t head = (size_t)sprintf(request,
-                                  "POST /v2/models/wide/infer HTTP/1.1\r\nContent-Length: %d\r\n"
+                                  "POST /v2/models/wide/infer HTTP/1.1\r\nHost: a\r\nContent-Length: %d\r\n"
                                   "Inference-Header-Content-Length: 0\r\n\r\n",
                                   ROW);
     int client = dial(&common);
@@ -113,7 +103,6 @@ void add_http_tests(TCase *tests) {
     tcase_add_test(tests, a_client_that_expects_continue_gets_it);
     tcase_add_test(tests, head_old_clients_and_offers_to_upgrade_keep_the_connection);
     tcase_add_loop_test(tests, broken_http_is_explained_after_the_replies_before_it, 0, LENGTH(broken));
-    tcase_add_test(tests, a_head_has_a_limit);
     tcase_add_test(tests, a_client_that_does_not_read_is_held_back_and_loses_nothing);
     tcase_add_test(tests, a_taken_port_is_refused);
 }

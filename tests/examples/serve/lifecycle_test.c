@@ -1,7 +1,11 @@
 /* Limits, signals and faults, each with a server of its own. */
 #include "client.h"
 
+#include <fcntl.h>
+#include <stdio.h>
 #include <unistd.h>
+
+static const char *const slow_files[] = {"slow.json", "slow_without_rows.json"};
 
 START_TEST(mistakes_on_the_command_line_are_explained) {
     ASSERT_EXITS(0, "--max-body N", "--help");
@@ -17,7 +21,8 @@ START_TEST(connections_bodies_and_idle_time_have_limits) {
                          "--max-body=4", "--idle-ms=500");
     int silent = dial(&tight), slow = dial(&tight), large = dial(&tight), surplus = dial(&tight);
     say(slow, "GET /v2 HT");
-    say(large, "POST /v2 HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n3\r\nabc\r\n3\r\nabc\r\n");
+    say(large, "POST /v2 HTTP/1.1\r\nHost: a\r\nTransfer-Encoding: chunked\r\n\r\n3\r\nabc\r\n3\r\nabc\r\n");
+    get(surplus, "/v2");
     EXPECT(surplus, 503, "too many connections");
     EXPECT(large, 413, "4 bytes");
     EXPECT(slow, 408, "too long");
@@ -29,14 +34,15 @@ END_TEST
 START_TEST(refused_connections_take_no_place_from_later_ones) {
     server tight = START("echo.json", "--port=0", "--threads=1", "--device=cpu", "--max-connections=2");
     int watcher = dial(&tight), leaver = dial(&tight), refused = dial(&tight);
+    get(refused, "/v2");
     EXPECT(refused, 503, "too many connections");
     get(watcher, "/metrics");
     EXPECT(watcher, 200, "\nweir_connections 2\n");
     close(leaver);
     await_metric(watcher, "\nweir_connections 1\n");
     int later = dial(&tight);
-    get(later, "/v2/health/live");
-    EXPECT(later, 200, "true");
+    get(later, "/v2");
+    EXPECT(later, 200, "weir-serve");
     close(watcher);
     close(refused);
     close(later);
@@ -44,13 +50,18 @@ START_TEST(refused_connections_take_no_place_from_later_ones) {
 }
 END_TEST
 
+static void await_running(int watcher) {
+    await_metric(watcher, "weir_pending_requests{model='slow'} 1\n");
+    await_metric(watcher, "weir_queued_requests{model='slow'} 0\n");
+}
+
 START_TEST(behind_a_busy_device_requests_wait_overflow_time_out_cancel_and_drain) {
-    server busy = START("slow.json", "--port=0", "--threads=1", "--max-queue=1", "--max-in-flight=1");
+    server busy = START(slow_files[_i], "--port=0", "--threads=1", "--max-queue=1", "--max-in-flight=1");
     int watcher = dial(&busy), running = dial(&busy), leaver = dial(&busy), waiting = dial(&busy);
     infer(running, "slow", DAWDLE(1000));
-    await_metric(watcher, "weir_batches_total{model='slow'} 1\n");
+    await_running(watcher);
 
-    infer(leaver, "slow", DAWDLE(5001)); /* it would fault the device if it ran */
+    infer(leaver, "slow", DAWDLE(60001)); /* it would fault the device if it ran */
     await_metric(watcher, "weir_queued_requests{model='slow'} 1\n");
     infer(waiting, "slow", DAWDLE(0));
     EXPECT(waiting, 503, "error");
@@ -110,7 +121,7 @@ END_TEST
 START_TEST(a_fault_ends_readiness_and_then_the_process) {
     server doomed = START("slow.json", "--port=0", "--threads=2");
     int client = dial(&doomed), watcher = dial(&doomed);
-    infer(client, "slow", DAWDLE(5001));
+    infer(client, "slow", DAWDLE(60001));
     EXPECT(client, 503, "error");
     get(watcher, "/v2/health/ready");
     EXPECT(watcher, 503, "{'ready':false}");
@@ -122,14 +133,125 @@ START_TEST(a_fault_ends_readiness_and_then_the_process) {
 }
 END_TEST
 
+START_TEST(a_stuck_kernel_ends_its_requests_readiness_and_then_the_process) {
+    server doomed = START(slow_files[_i], "--port=0", "--threads=1", "--device=cpu", "--max-in-flight=1",
+                          "--stuck-ms=200", "--drain-ms=100000");
+    int running = dial(&doomed), waiting = dial(&doomed), watcher = dial(&doomed);
+    uv_sleep(400); /* an idle device is not stuck */
+    get(watcher, "/v2/health/ready");
+    EXPECT(watcher, 200, "true");
+
+    infer(running, "slow", DAWDLE(60000));
+    infer(waiting, "slow", DAWDLE(60000));
+    EXPECT(running, 503, "stuck");
+    EXPECT(waiting, 503, "stuck");
+    get(watcher, "/v2/health/ready");
+    EXPECT(watcher, 503, "{'ready':false}");
+    infer(watcher, "slow", DAWDLE(0));
+    EXPECT(watcher, 503, "stuck");
+    ck_assert_int_eq(server_wait(&doomed), 1);
+}
+END_TEST
+
+enum { SET_BYTES = 32 << 20 };
+
+static void write_large_weights(void) {
+    write_offset(".", 1, SET_BYTES / sizeof(float));
+}
+
+START_TEST(reloads_hold_two_sets_of_weights_at_most_and_one_between_them) {
+    static const char reloads[] = "weir_reloads_total{model='slow',outcome='ok'}";
+    server served = START_AFTER(write_large_weights, slow_files[_i], "--port=0", "--threads=2");
+    int watcher = dial(&served), client = dial(&served);
+    infer(client, "slow", DAWDLE(0));
+    EXPECT(client, 200, "[0]");
+    size_t at_start = await_number(watcher, "weir_device_bytes", SET_BYTES, SIZE_MAX);
+
+    /* The batch keeps the first set on the device, so the second reload has to wait for it. */
+    infer(client, "slow", DAWDLE(1000));
+    await_running(watcher);
+    for (size_t done = 0; done < 3; done++) {
+        for (int i = 0; i < 20; i++) kill(served.pid, SIGHUP);
+        await_number(watcher, reloads, done + 1, SIZE_MAX);
+    }
+    EXPECT(client, 200, "[1000]");
+    await_number(watcher, "weir_device_used_bytes", SET_BYTES, SET_BYTES + MIB);
+    await_number(watcher, "weir_device_bytes", 0, at_start + SET_BYTES + SET_BYTES / 4);
+    close(client);
+    close(watcher);
+    server_stop(&served);
+}
+END_TEST
+
+static int log_pipe[2];
+
+static void log_to_pipe(void) {
+    dup2(log_pipe[1], STDERR_FILENO);
+}
+
+START_TEST(a_reload_that_is_stuck_does_not_delay_the_stop) {
+    ck_assert_int_eq(pipe2(log_pipe, O_CLOEXEC), 0);
+    server served = START_AFTER(log_to_pipe, "fixed.json", "--port=0", "--device=cpu", "--drain-ms=100000");
+    /* Nothing reads the log, so the reload blocks on its line. */
+    fcntl(log_pipe[1], F_SETFL, O_NONBLOCK);
+    while (write(log_pipe[1], "................", 16) > 0) continue;
+    fcntl(log_pipe[1], F_SETFL, 0);
+    kill(served.pid, SIGHUP);
+    int watcher = dial(&served);
+    await_metric(watcher, "weir_reloads_total{model='fixed',outcome='ok'} 1\n");
+    close(watcher);
+    server_stop(&served);
+    close(log_pipe[0]);
+    close(log_pipe[1]);
+}
+END_TEST
+
+START_TEST(a_signal_ends_a_start_that_does_not_finish) {
+    server starting = LAUNCH("fifo.json", "--port=0", "--device=cpu");
+    char path[128];
+    snprintf(path, sizeof path, "%s/fifo.json", starting.folder);
+    int fifo = open(path, O_WRONLY | O_CLOEXEC); /* this returns once the server is reading it */
+    kill(starting.pid, SIGHUP);
+    kill(starting.pid, _i ? SIGINT : SIGTERM);
+    ck_assert_int_eq(server_wait(&starting), 0);
+    close(fifo);
+}
+END_TEST
+
+static void close_stdio_and_block_signals(void) {
+    close(STDIN_FILENO);
+    close(STDERR_FILENO);
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, NULL);
+}
+
+START_TEST(closed_streams_and_blocked_signals_from_a_parent_do_no_harm) {
+    server served = START_AFTER(close_stdio_and_block_signals, "echo.json", "--port=0", "--device=cpu");
+    int client = dial(&served);
+    infer(client, "echo", X("[1,2]", "[1,2]"));
+    EXPECT(client, 200, "[1,2]");
+    close(client);
+    server_stop(&served);
+}
+END_TEST
+
 void add_lifecycle_tests(Suite *suite) {
     TCase *tests = tcase_create("lifecycle");
     tcase_set_timeout(tests, 60);
     tcase_add_test(tests, mistakes_on_the_command_line_are_explained);
     tcase_add_test(tests, connections_bodies_and_idle_time_have_limits);
     tcase_add_test(tests, refused_connections_take_no_place_from_later_ones);
-    tcase_add_test(tests, behind_a_busy_device_requests_wait_overflow_time_out_cancel_and_drain);
+    tcase_add_loop_test(tests, behind_a_busy_device_requests_wait_overflow_time_out_cancel_and_drain, 0,
+                        LENGTH(slow_files));
     tcase_add_test(tests, a_reload_reaches_every_loop_and_a_bad_one_changes_nothing);
     tcase_add_test(tests, a_fault_ends_readiness_and_then_the_process);
+    tcase_add_loop_test(tests, a_stuck_kernel_ends_its_requests_readiness_and_then_the_process, 0,
+                        LENGTH(slow_files));
+    tcase_add_loop_test(tests, reloads_hold_two_sets_of_weights_at_most_and_one_between_them, 0,
+                        LENGTH(slow_files));
+    tcase_add_test(tests, a_reload_that_is_stuck_does_not_delay_the_stop);
+    tcase_add_loop_test(tests, a_signal_ends_a_start_that_does_not_finish, 0, 2);
+    tcase_add_test(tests, closed_streams_and_blocked_signals_from_a_parent_do_no_harm);
     suite_add_tcase(suite, tests);
 }

@@ -2,6 +2,7 @@
 #include "client.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
 #define X_AND(members) "{" members ",'inputs':[{'name':'x','datatype':'FP32','shape':[1,2],'data':[1,2]}]}"
 #define BINARY_X(shape, size)                                                                          \
@@ -11,6 +12,9 @@
     "{'inputs':[{'name':'a','datatype':'BOOL','shape':[2],'data':" a "},{'name':'b','datatype':'INT8'," \
     "'shape':[2],'data':" b "},{'name':'c','datatype':'FP16','shape':[4],'data':" c "},{'name':'d',"    \
     "'datatype':'INT64','shape':[],'data':" d "}]}"
+#define LARGE(u, i)                                                    \
+    "{'inputs':[{'name':'u','datatype':'UINT64','shape':[2],'data':" u \
+    "},{'name':'i','datatype':'INT64','shape':[1],'data':" i "}]}"
 
 static const struct {
     const char *path;
@@ -82,7 +86,26 @@ static const struct {
     {"echo", X("[1,2]", "[1]"), 400, "has 1 elements, but its shape needs 2"},
     {"echo", X("[2,2]", "[[1,2,3],[4]]"), 400, "not nested as its shape is"},
     {"echo", X("[1,2]", "[1,1e39]"), 400, "does not fit FP32"},
-    {"echo", X("[1,2]", "[1,null]"), 400, "does not fit FP32"},
+    {"echo", X("[1,2]", "[1,'2']"), 400, "does not fit FP32"},
+    {"echo", X("[2,2]", "[[NaN, Infinity ],[ -Infinity,null]]"), 200, "['NaN','Infinity','-Infinity','NaN']"},
+    {"echo", X("[1,2]", "[18446744073709551615,-9223372036854775809]"), 200,
+     "[1.84467441e+19,-9.22337204e+18]"},
+    {"echo", "{'id':'[NaN,\\'',NaN:1}", 400, "malformed JSON"},
+    {"echo", "{'id':'[NaN,\\'','inputs':[{'name':'x','datatype':'FP32','shape':[1,2],'data':[NaN,1]}]}", 200,
+     "'id':'[NaN,\\u0022'"},
+    {"echo", X_AND("'id':NaN"), 400, "malformed JSON"},
+    {"echo", X_AND("'id':18446744073709551615"), 400, "must be a string"},
+    {"echo", "[NaN,NaN,NaN,?]", 400, "malformed JSON at byte 14"},
+    {"echo", X("[1,2]", "[1,NaNa]"), 400, "malformed JSON"},
+    {"types", TYPES("[1,0]", "[0,0]", "[NaN,null,0,0]", "[0]"), 200, "['NaN','NaN',0,0]"},
+    {"types", TYPES("[1,0]", "[0,0]", "[9223372036854775808,0,0,0]", "[0]"), 400, "does not fit FP16"},
+    {"types", TYPES("[1,0]", "[0,null]", "[0,0,0,0]", "[0]"), 400, "does not fit INT8"},
+    {"types", TYPES("[1,0]", "[0,NaN]", "[0,0,0,0]", "[0]"), 400, "does not fit INT8"},
+    {"large", LARGE("[18446744073709551615,9223372036854775808]", "[-9223372036854775808]"), 200,
+     "[18446744073709551615,9223372036854775808]},{'name':'I','datatype':'INT64','shape':[1],'data':[-"
+     "9223372036854775808]"},
+    {"large", LARGE("[18446744073709551616,0]", "[0]"), 400, "does not fit UINT64"},
+    {"large", LARGE("[0,0]", "[9223372036854775808]"), 400, "does not fit INT64"},
     {"echo", X_AND("'id':7"), 400, "must be a string"},
     {"echo", X_AND("'outputs':[{'name':'z'}]"), 400, "no output \\'z\\'"},
     {"echo", X_AND("'outputs':[{'name':'y','parameters':{'classification':1}}]"), 400, "not supported"},
@@ -189,7 +212,34 @@ START_TEST(connections_that_share_batches_get_their_own_rows) {
 }
 END_TEST
 
+START_TEST(each_model_can_be_reached_whatever_the_others_are_named) {
+    static const char *const names[] = {"a", "a/", "a/infer", "a/versions", "a/b/"};
+    server served = START("name0.json", "name1.json", "name2.json", "name3.json", "name4.json", "--port=0",
+                          "--threads=1", "--device=cpu");
+    int client = dial(&served);
+    for (size_t i = 0; i < 2 * LENGTH(names); i++) {
+        const char *name = names[i / 2];
+        char model[64], path[128], expected[64];
+        snprintf(model, sizeof model, "%s%s", name, i % 2 ? "/versions/1" : "");
+        snprintf(expected, sizeof expected, "name':'%s',", name);
+        infer(client, model, X("[2]", "[1,2]"));
+        EXPECT(client, 200, expected);
+        snprintf(path, sizeof path, "/v2/models/%s", model);
+        get(client, path);
+        ck_assert_ptr_nonnull(strstr(EXPECT(client, 200, expected).body, "platform"));
+        snprintf(path, sizeof path, "/v2/models/%s/ready", model);
+        get(client, path);
+        ck_assert_ptr_nonnull(strstr(EXPECT(client, 200, expected).body, "ready"));
+    }
+    close(client);
+    server_stop(&served);
+    ASSERT_EXITS(1, "\"a\" and \"a/ready\"", "name0.json", "name5.json", "--port=0", "--device=cpu");
+    ASSERT_EXITS(1, "would share a path", "name6.json", "name0.json", "--port=0", "--device=cpu");
+}
+END_TEST
+
 void add_protocol_tests(TCase *tests) {
+    tcase_add_test(tests, each_model_can_be_reached_whatever_the_others_are_named);
     tcase_add_test(tests, pages_answer);
     tcase_add_test(tests, each_request_gets_its_own_answer_and_spoils_no_other);
     tcase_add_test(tests, json_has_a_limit_of_values_that_text_does_not_count_toward);
