@@ -3,7 +3,7 @@ if(NOT TARGET weir-serve)
     return()
 endif()
 
-weir_suite(serve client.c http_test.c lifecycle_test.c main.c models.c protocol_test.c)
+weir_suite(serve client.c framing_test.c http_test.c lifecycle_test.c main.c models.c overload_test.c protocol_test.c)
 target_link_libraries(test_serve PRIVATE weir::pipeline)
 weir_add_kernel_module(serve_kernels NAME slow SOURCES kernels.c
     OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/share/serve_tests)
