@@ -2,6 +2,8 @@
 
 #include "connection.h"
 
+#include <sys/ioctl.h>
+
 enum {
     IDLE_KEEP_BYTES = 32 << 10,
     TRIM_AFTER_MS = 1000,
@@ -11,12 +13,21 @@ enum {
     STOP_GRACE_MS = 200     /* for a request that was on its way when the server began to stop */
 };
 
+/* Timers run before reads, so after a long turn of the loop a request may have arrived in time, unread. */
+static bool has_unread_request(connection *self) {
+    int count = 0;
+    return !self->request.parsed && ioctl(connection_socket(self), FIONREAD, &count) == 0 && count > 0;
+}
+
 static void check_reading(connection *self, double quiet_ms, bool is_crowded) {
     const service *shared = self->set->service;
     bool is_late = quiet_ms >= (double)shared->options->idle_ms;
     if (is_crowded && !self->request.has_head && quiet_ms >= CROWDED_IDLE_MS) is_late = true;
+    if (self->is_over_limit && quiet_ms >= OVER_LIMIT_MS) is_late = true;
+    if (is_late && has_unread_request(self)) return;
+
     if (self->is_over_limit) {
-        if (is_late || quiet_ms >= OVER_LIMIT_MS) connection_turn_away(self);
+        if (is_late) connection_turn_away(self);
     } else if (self->request.begun) {
         if (is_late) connection_refuse(self, 408, "the request took too long to arrive");
     } else if (shared->stopping && !self->saw_stop) {

@@ -49,6 +49,26 @@ START_TEST(probes_pass_when_silent_connections_fill_every_place_or_descriptor) {
 }
 END_TEST
 
+static void suspend(const server *which) {
+    kill(which->pid, SIGSTOP);
+    ck_assert_int_eq(waitpid(which->pid, NULL, WUNTRACED), which->pid);
+}
+
+START_TEST(a_probe_that_arrived_in_time_passes_though_the_server_is_late_to_read_it) {
+    server full = START("echo.json", "--port=0", "--threads=1", "--device=cpu", "--max-connections=1");
+    int holder = dial(&full), probe = dial(&full), later = dial(&full);
+    get(later, "/v2/health/live"); /* its reply shows that the probe has been accepted */
+    EXPECT(later, 200, "true");
+    suspend(&full);
+    get(probe, "/v2/health/live");
+    uv_sleep(1100);
+    kill(full.pid, SIGCONT);
+    EXPECT(probe, 200, "true");
+    close_all((int[]){holder, probe, later}, 3);
+    server_stop(&full);
+}
+END_TEST
+
 START_TEST(an_idle_connection_gives_way_when_others_are_turned_away) {
     server full = START("echo.json", "--port=0", "--threads=1", "--device=cpu", "--max-connections=1");
     int idle = dial(&full);
@@ -178,8 +198,7 @@ START_TEST(a_client_that_pipelines_takes_turns_with_the_others) {
         get(other, "/v2");
         EXPECT(other, 200, "");
     }
-    kill(served.pid, SIGSTOP);
-    ck_assert_int_eq(waitpid(served.pid, NULL, WUNTRACED), served.pid);
+    suspend(&served);
     for (int i = 0; i < 100; i++) infer(greedy, "echo", "[]");
     get(other, "/metrics");
     kill(served.pid, SIGCONT);
@@ -254,6 +273,7 @@ void add_overload_tests(Suite *suite) {
     TCase *tests = tcase_create("overload");
     tcase_set_timeout(tests, 60);
     tcase_add_loop_test(tests, probes_pass_when_silent_connections_fill_every_place_or_descriptor, 0, 2);
+    tcase_add_test(tests, a_probe_that_arrived_in_time_passes_though_the_server_is_late_to_read_it);
     tcase_add_test(tests, an_idle_connection_gives_way_when_others_are_turned_away);
     tcase_add_test(tests, probes_and_small_requests_pass_when_uploads_fill_the_buffers);
     tcase_add_test(tests, a_body_that_cannot_be_used_takes_no_memory);
