@@ -5,6 +5,8 @@
 #include <string.h>
 #include <strings.h>
 
+#define BAD_LINE_END "a line must end with CR and LF, and have neither elsewhere"
+
 static bool is_blank(char byte) {
     return byte == ' ' || byte == '\t';
 }
@@ -15,10 +17,6 @@ static bool is_alphanumeric_or(char byte, const char *others) {
 
 static slice skip(slice text, size_t count) {
     return (slice){text.at + count, text.length - count};
-}
-
-bool slice_equals_word(slice text, const char *lower_case) {
-    return text.length == strlen(lower_case) && strncasecmp(text.at, lower_case, text.length) == 0;
 }
 
 slice slice_trim(slice text) {
@@ -38,17 +36,26 @@ bool http_next_element(slice *list, slice *element) {
     return false;
 }
 
+static const char *check_pair(char first, char second) {
+    if ((first == '\r') != (second == '\n')) return BAD_LINE_END;
+    if (first == '\n' && is_blank(second)) return "a line starts with white space, and folding is obsolete";
+    return NULL;
+}
+
+/* Every request passes through here, so it searches for the ends of lines and does not visit each byte. */
 const char *http_check_lines(slice more, char *previous) {
-    char before = *previous;
-    for (size_t i = 0; i < more.length; i++) {
-        char byte = more.at[i];
-        if ((before == '\r') != (byte == '\n'))
-            return "a line must end with CR and LF, and have neither elsewhere";
-        if (before == '\n' && is_blank(byte))
-            return "a line starts with white space, and folding is obsolete";
-        before = byte;
+    while (more.length) {
+        const char *fault = check_pair(*previous, *more.at);
+        if (fault) return fault;
+        const char *lf = memchr(more.at, '\n', more.length);
+        size_t length = lf ? (size_t)(lf - more.at) + 1 : more.length;
+        if (length > 1) {
+            const char *cr = memchr(more.at, '\r', length - 1);
+            if (cr != (lf ? lf - 1 : NULL)) return BAD_LINE_END;
+        }
+        *previous = more.at[length - 1];
+        more = skip(more, length);
     }
-    *previous = before;
     return NULL;
 }
 

@@ -3,6 +3,8 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
+#include <strings.h>
 
 /* Text that has no terminator. */
 typedef struct {
@@ -10,7 +12,11 @@ typedef struct {
     size_t length;
 } slice;
 
-bool slice_equals_word(slice text, const char *lower_case);
+/* Inline, so that the length of a literal is a constant. */
+static inline bool slice_equals_word(slice text, const char *lower_case) {
+    return text.length == strlen(lower_case) && strncasecmp(text.at, lower_case, text.length) == 0;
+}
+
 slice slice_trim(slice text);
 
 /* Takes the next element that is not empty from a list with commas. False at the end. */

@@ -16,8 +16,8 @@
 static const char *decode_path(http_request *request) {
     char *path = request->base + request->path.at;
     path[request->path.length] = '\0';
-    char *to = path;
-    for (const char *from = path; *from && *from != '?';) {
+    char *to = path + strcspn(path, "%?");
+    for (const char *from = to; *from && *from != '?';) {
         bool escaped = *from == '%' && isxdigit((unsigned char)from[1]) && isxdigit((unsigned char)from[2]);
         long byte = escaped ? strtol((char[]){from[1], from[2], '\0'}, NULL, 16) : 0;
         *to++ = (char)(byte ? byte : *from);
