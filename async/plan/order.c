@@ -38,19 +38,32 @@ static weir__step *add_join(weir__tracking *tracking) {
     return join;
 }
 
+__attribute__((always_inline)) static inline bool track_access(ordering *order, weir__tracker *own,
+                                                               const weir__access *access, bool writes) {
+    const weir__resource *resource = access->resource;
+    bool is_write = access->mode & WEIR__WRITE;
+    if (resource->sealed || is_write != writes) return true;
+    order->access = access;
+    weir__tracker *tracker = order->history && resource->kind != WEIR__TEMP ? order->history->tracker : own;
+    return weir__track(tracker, weir__tracked_range(access), writes, &order->tracking);
+}
+
 __attribute__((always_inline)) static inline bool track_accesses(ordering *order, weir__tracker *own,
                                                                  bool writes) {
     const weir__step *step = order->tracking.step;
-    for (uint32_t i = 0; i < step->access_count; i++) {
-        const weir__access *access = &step->accesses[i];
-        const weir__resource *resource = access->resource;
-        bool is_write = access->mode & WEIR__WRITE;
-        if (resource->sealed || is_write != writes) continue;
-        order->access = access;
-        weir__tracker *tracker =
-            order->history && resource->kind != WEIR__TEMP ? order->history->tracker : own;
-        if (!weir__track(tracker, weir__tracked_range(access), writes, &order->tracking)) return false;
-    }
+    for (uint32_t i = 0; i < step->access_count; i++)
+        if (!track_access(order, own, &step->accesses[i], writes)) return false;
+    return true;
+}
+
+/* Orders a preparation as if it made the later step's accesses. An edge for host memory carries data, so it
+ * must reach that step itself. */
+static bool track_later_step(ordering *order, weir__tracker *own, const weir__step *later) {
+    for (int writes = 0; later && writes <= 1; writes++)
+        for (const weir__access *access = later->accesses; access < later->accesses + later->access_count;
+             access++)
+            if (access->resource->kind != WEIR__HOST && !track_access(order, own, access, writes))
+                return false;
     return true;
 }
 
@@ -61,7 +74,8 @@ bool weir__order(weir__plan *plan, weir__step_list *steps, const weir__history *
     bool ordered = true;
     for (weir__step *step = steps->first; step && ordered; step = step->next) {
         order.tracking.step = step;
-        ordered = track_accesses(&order, &own, false) && track_accesses(&order, &own, true);
+        if (step->kind->is_preparation) ordered = track_later_step(&order, &own, step->state);
+        ordered = ordered && track_accesses(&order, &own, false) && track_accesses(&order, &own, true);
         order.previous = step;
     }
     weir__tracker_clear(&own);

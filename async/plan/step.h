@@ -30,7 +30,8 @@ typedef struct {
     bool runs_children;    /* other steps do its work, and update what is valid */
     bool writes_host_late; /* its `finish` writes host memory */
     bool freezable;
-    bool is_control; /* its state starts with a weir__control */
+    bool is_control;     /* its state starts with a weir__control */
+    bool is_preparation; /* its state is NULL, or a later step whose predecessors it must follow too */
 
     /* Device work, eager or frozen. Either it is one command, or it is put on a stream, which a freeze may be
      * capturing. */
@@ -151,6 +152,15 @@ static inline const weir__function *weir__step_function(const weir__step *step) 
 
 static inline weir__count weir__step_count(const weir__step *step, const weir__access *access) {
     return step->kind->count ? step->kind->count(step, access) : (weir__count){0};
+}
+
+/* Whether it is an and_then, whose op is not known yet. */
+static inline bool weir__is_continuation(const weir__step *step) {
+    return step->kind->runs_children && !step->kind->is_control;
+}
+
+static inline bool weir__has_scalar_slots(const weir__step *step) {
+    return step->kind->check != NULL;
 }
 
 /* NULL for NULL, and for a step that is not control flow. */

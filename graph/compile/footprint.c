@@ -93,6 +93,7 @@ static bool list_accesses(weir__operand *operand, weir__arena *arena) {
 
 static bool may_touch_less(const weir__step *step, const weir__access *access) {
     weir__count count = weir__step_count(step, access);
+    if (!count.param) return weir__has_scalar_slots(step); /* a slot may stand for the count */
     return weir__count_varies(count) || weir__counted_part(access, count, NULL).range.end < access->range.end;
 }
 
@@ -122,7 +123,7 @@ static bool add_node(weir__footprint *footprint, const weir__dag *dag, uint32_t 
             if (!add_user(operand, dag->nodes, node, mode == WEIR__WRITE)) return false;
         }
     }
-    if (!step->kind->check) return true;
+    if (!weir__has_scalar_slots(step)) return true;
     if (!WEIR__RESERVE(footprint->scalar_nodes, footprint->scalar_node_capacity,
                        footprint->scalar_node_count + 1))
         return false;

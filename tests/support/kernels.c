@@ -72,3 +72,7 @@ WEIR_KERNEL void echo(bool a, uint8_t b, int8_t c, uint16_t d, int16_t e, uint32
     const double values[] = {a, b, c, d, e, f, g, (double)h, (double)i, j, k};
     for (int at = 0; at < 11; at++) seen[at] = values[at];
 }
+
+WEIR_KERNEL void iota_uncounted(uint64_t n, uint32_t *x WEIR_OUT) {
+    for (size_t i = weir_index_1d(); i < n; i += weir_stride_1d()) x[i] = 1 + (uint32_t)i;
+}

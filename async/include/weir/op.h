@@ -25,7 +25,8 @@ WEIR_API weir_device_op *weir_op_launch_named(weir_module *module, const char *k
                                               const weir_arg *args, size_t arg_count);
 
 /* A launch like `launch` whose scalar parameter `param` is the slot `slot`. Where that is not bound, it keeps
- * its value. Where it lowers the count of a temp that the launch writes, the rest reads as zeros. */
+ * its value. Where it lowers the count of a temp that the launch writes, what the run has not written
+ * reads as zeros. */
 WEIR_API weir_device_op *weir_op_scalar_slot(weir_device_op *launch, const char *param, const char *slot);
 
 /* Copies between buffers of any kind that have one type and count and do not overlap. */

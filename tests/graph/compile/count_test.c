@@ -105,6 +105,80 @@ START_TEST(a_temp_that_a_continuation_leaves_unwritten_reads_as_zeros) {
 }
 END_TEST
 
+static weir_device_op *return_data(void *op, void *const *memory) {
+    (void)memory;
+    return weir_ref((weir_device_op *)op);
+}
+
+static weir_device_op *later(weir_device_op *op, const weir_use *uses) {
+    return weir_op_and_then(
+        weir_op_empty(), return_data,
+        WEIR_FUNCTION_OPTIONS(.data = op, .destroy_data = weir_handle_unref, .uses = uses));
+}
+
+START_TEST(a_continuation_finds_zeros_in_its_scratch) {
+    WEIR_AUTO weir_buffer *temp = weir_temp(WEIR_U32, N), *out = new_u32(N, 7);
+    poison_pool();
+    ASSERT_RUNS(later(WEIR_ALL(iota_of(SOME, temp), weir_op_copy(out, temp)),
+                      WEIR_USES(weir_scratch(temp), weir_writes(out))));
+    assert_tail_is_zeros(out, SOME);
+}
+END_TEST
+
+/* The second writer is a replay or a continuation, which reads the temp itself. */
+START_TEST(two_writes_that_both_fall_short_leave_zeros) {
+    WEIR_AUTO weir_buffer *slot = weir_slot("y", WEIR_U32, N), *temp = weir_temp(WEIR_U32, N);
+    WEIR_AUTO weir_buffer *out = new_u32(N, 7);
+    weir_device_op *second = WEIR_ALL(iota_of(SOME, slot), weir_op_copy(out, slot));
+    second = WEIR_BIND(_i ? in_mode(FROZEN, second) : second, weir_bind_buffer("y", temp));
+    if (!_i) second = later(second, WEIR_USES(weir_writes(temp), weir_writes(out)));
+    poison_pool();
+    ASSERT_RUNS(WEIR_ALL(bind_count(with_slot(iota_of(N, temp), "n"), "n", 3), second));
+    assert_tail_is_zeros(out, SOME);
+}
+END_TEST
+
+START_TEST(a_slot_may_shorten_an_output_that_has_no_count) {
+    bool temp_is_bound = _i / MODES;
+    WEIR_AUTO weir_buffer *slot = weir_slot("y", WEIR_U32, N), *temp = weir_temp(WEIR_U32, N);
+    WEIR_AUTO weir_buffer *out = new_u32(N, 7);
+    weir_buffer *y = temp_is_bound ? slot : temp;
+    weir_device_op *launch = with_slot(test_kernels_iota_uncounted(mod, weir_launch_1d(N), N, y), "n");
+    weir_device_op *op = in_mode(_i % MODES, WEIR_ALL(launch, weir_op_copy(out, y)));
+    if (temp_is_bound) op = WEIR_BIND(op, weir_bind_buffer("y", temp));
+    const size_t counts[] = {N, SOME};
+    for (size_t i = 0; i < LENGTH(counts); i++) {
+        poison_pool();
+        ASSERT_RUNS(bind_count(weir_ref(op), "n", counts[i]));
+        assert_tail_is_zeros(out, counts[i]);
+    }
+    weir_unref(op);
+}
+END_TEST
+
+/* The writer has one thread for each element of the count that it was built with. */
+START_TEST(a_count_that_is_raised_past_the_threads_leaves_zeros) {
+    enum { THREADS = 256 };
+    WEIR_AUTO weir_buffer *temp = weir_temp(WEIR_U8, N), *out = weir_buffer_new(ctx, WEIR_U8, N, &err);
+    weir_device_op *write = test_kernels_count_bytes(mod, weir_launch_1d(THREADS), THREADS, temp);
+    poison_pool();
+    ASSERT_RUNS(bind_count(in_mode(_i, WEIR_ALL(with_slot(write, "n"), weir_op_copy(out, temp))), "n", N));
+    uint8_t bytes[N];
+    ASSERT_OK(weir_buffer_read(out, bytes, sizeof bytes, &err));
+    ck_assert_uint_ne(bytes[THREADS - 2], 0);
+    for (size_t i = THREADS; i < N; i++) ck_assert_uint_eq(bytes[i], 0);
+}
+END_TEST
+
+START_TEST(a_refused_read_names_an_unwritten_element) {
+    WEIR_AUTO weir_buffer *temp = weir_temp(WEIR_U32, N), *out = new_u32(N, 0);
+    ASSERT_REFUSED(WEIR_ALL(iota_of(SOME, temp), weir_op_copy(out, temp)), WEIR_ERR_INVALID,
+                   "at element 600");
+    ASSERT_REFUSED(WEIR_ALL(iota_of(SOME, temp), with_slot(add_to(SOME, temp), "n")), WEIR_ERR_INVALID,
+                   "a scalar slot may read all of it");
+}
+END_TEST
+
 START_TEST(launches_that_share_their_count_need_no_zeros) {
     WEIR_AUTO weir_buffer *temp = weir_temp(WEIR_U32, N), *out = new_u32(N, 0);
     WEIR_AUTO weir_graph *same =
@@ -130,6 +204,21 @@ START_TEST(temps_that_get_zeros_still_share_memory) {
     WEIR_AUTO weir_graph *graph = freeze(chain);
     ck_assert_uint_gt(weir_graph_counter(graph, WEIR_GRAPH_NODES), 2 * LINKS);
     ck_assert_uint_eq(weir_graph_counter(graph, WEIR_GRAPH_ARENA_BYTES), 2 * N * sizeof(float));
+}
+END_TEST
+
+START_TEST(temps_that_get_zeros_share_memory_if_only_a_buffer_orders_them) {
+    enum { LAYERS = 20 };
+    WEIR_AUTO weir_buffer *x = _i ? weir_slot("x", WEIR_F32, N) : weir_buffer_new(ctx, WEIR_F32, N, &err);
+    weir_device_op *layers = weir_op_empty();
+    for (int i = 0; i < LAYERS; i++) {
+        WEIR_AUTO weir_buffer *temp = weir_temp(WEIR_F32, N);
+        weir_device_op *sum = test_kernels_sum_rows(mod, weir_launch_1d(N), N, 1, x, temp);
+        layers = WEIR_ALL(layers, weir_op_scalar_slot(sum, "rows", "rows"), weir_op_copy(x, temp));
+    }
+    WEIR_AUTO weir_graph *graph = freeze(layers);
+    ck_assert_uint_ge(weir_graph_counter(graph, WEIR_GRAPH_NODES), 3 * LAYERS);
+    ck_assert_uint_eq(weir_graph_counter(graph, WEIR_GRAPH_ARENA_BYTES), N * sizeof(float));
 }
 END_TEST
 
@@ -225,8 +314,14 @@ void add_count_tests(Suite *suite) {
     tcase_add_loop_test(tests, a_reader_with_another_slot_sees_zeros_too, 0, MODES);
     tcase_add_loop_test(tests, a_temp_that_a_replay_writes_in_part_reads_as_zeros, 0, 2);
     tcase_add_test(tests, a_temp_that_a_continuation_leaves_unwritten_reads_as_zeros);
+    tcase_add_test(tests, a_continuation_finds_zeros_in_its_scratch);
+    tcase_add_loop_test(tests, two_writes_that_both_fall_short_leave_zeros, 0, 2);
+    tcase_add_loop_test(tests, a_slot_may_shorten_an_output_that_has_no_count, 0, 2 * MODES);
+    tcase_add_loop_test(tests, a_count_that_is_raised_past_the_threads_leaves_zeros, 0, MODES);
+    tcase_add_test(tests, a_refused_read_names_an_unwritten_element);
     tcase_add_test(tests, launches_that_share_their_count_need_no_zeros);
     tcase_add_test(tests, temps_that_get_zeros_still_share_memory);
+    tcase_add_loop_test(tests, temps_that_get_zeros_share_memory_if_only_a_buffer_orders_them, 0, 2);
     tcase_add_loop_test(tests, a_launch_needs_only_its_count_to_be_valid, 0, WAYS * MODES);
     /* A frozen body's outputs count as its inputs. */
     tcase_add_loop_test(tests, a_launch_makes_only_its_count_valid, 0, IN_BODY * MODES + 1);
