@@ -2,6 +2,7 @@
 #include "core/memory/foreign.h"
 
 #include "core/context/driver_status.h"
+#include "core/context/stall.h"
 #include "core/memory/buffer_check.h"
 
 #include <weir/interop.h>
@@ -67,7 +68,9 @@ static void unregister(void *data) {
     registration *pinned = data;
     {
         WEIR__USE_CONTEXT(pinned->context);
+        weir__begin_stall(pinned->context);
         pinned->context->driver->MemHostUnregister(pinned->memory);
+        weir__end_stall(pinned->context);
     }
     if (pinned->release) pinned->release(pinned->data);
     free(pinned);
@@ -76,8 +79,10 @@ static void unregister(void *data) {
 static weir_status pin(weir_context *context, void *memory, size_t bytes, weir_error *error) {
     weir__flush_deferred_releases(); /* a buffer released just now may still have these pages */
     WEIR__USE_CONTEXT(context);
+    weir__begin_stall(context);
     cu_result result = context->driver->MemHostRegister(
         memory, bytes, CU__MEMHOSTREGISTER_PORTABLE | CU__MEMHOSTREGISTER_DEVICEMAP);
+    weir__end_stall(context);
     if (result == CU__HOST_MEMORY_ALREADY_REGISTERED)
         return WEIR__INVALID(error, "some of the %zu bytes at %p are pinned already: use weir_buffer_borrow",
                              bytes, memory);

@@ -2,6 +2,7 @@
 
 #include "core/base/options.h"
 #include "core/base/text.h"
+#include "core/context/stall.h"
 #include "core/module/jit_log.h"
 #include "core/module/target.h"
 
@@ -160,7 +161,10 @@ weir__binary *weir__binary_new(weir_context *context, const weir__source *source
         return NULL;
     }
     binary->context = context;
-    if (!load(binary, source, error)) return binary;
+    weir__begin_stall(context);
+    weir_status status = load(binary, source, error);
+    weir__end_stall(context);
+    if (!status) return binary;
     weir__binary_free(binary);
     return NULL;
 }

@@ -1,16 +1,12 @@
 #include "core/module/builtin.h"
 
-#include "core/context/stall.h"
-
 const weir__binary *weir__builtin_binary(weir_context *context, const weir_module_image *image,
                                          weir_error *error) {
     pthread_mutex_lock(&context->builtins_lock);
     weir__binary *binary = context->builtins;
     while (binary && binary->image != image) binary = binary->next;
     if (!binary) {
-        weir__begin_stall(context);
         binary = weir__binary_from_image(context, image, error);
-        weir__end_stall(context);
         if (binary) {
             binary->next = context->builtins;
             context->builtins = binary;

@@ -83,6 +83,30 @@ START_TEST(during_a_stall_only_device_work_waits) {
 }
 END_TEST
 
+static void load_a_module(void *unused) {
+    (void)unused;
+    WEIR_AUTO weir_module *module = weir_module_load(ctx, &test_kernels_image, NULL);
+    ck_assert_ptr_nonnull(module);
+}
+
+static void pin_a_page(void *unused) {
+    (void)unused;
+    static _Alignas(4096) uint8_t page[4096];
+    WEIR_AUTO weir_buffer *pinned = weir_buffer_register(ctx, WEIR_U8, page, sizeof page, NULL, NULL, NULL);
+    ck_assert_ptr_nonnull(pinned);
+}
+
+/* A stall waits for the launches that have begun, which keeps it in sight. */
+START_TEST(set_up_on_another_thread_announces_its_stall) {
+    ck_assert(weir__try_begin_launches(ctx));
+    uv_thread_t thread;
+    ck_assert_int_eq(uv_thread_create(&thread, _i ? pin_a_page : load_a_module, NULL), 0);
+    RUN_UNTIL(weir__is_stalled(ctx));
+    weir__end_launches(ctx);
+    uv_thread_join(&thread);
+}
+END_TEST
+
 START_TEST(a_graph_with_a_loop_may_be_the_last_to_hold_its_module) {
     weir_graph *graph = freeze_loop(false);
     weir_unref(mod);
@@ -130,6 +154,7 @@ void add_build_tests(Suite *suite) {
     tcase_add_loop_test(tests, the_loop_turns_while_instances_with_loops_are_built_and_destroyed, 0, 2);
     tcase_add_test(tests, the_cpu_device_counts_the_stall_of_building_a_loop);
     tcase_add_test(tests, during_a_stall_only_device_work_waits);
+    tcase_add_loop_test(tests, set_up_on_another_thread_announces_its_stall, 0, 2);
     tcase_add_test(tests, a_graph_with_a_loop_may_be_the_last_to_hold_its_module);
     tcase_add_test(tests, an_instance_that_cannot_be_built_keeps_no_memory);
 }
