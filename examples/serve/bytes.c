@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MIN_GUARANTEED_BYTES = 4 << 10 };
+enum { MIN_GUARANTEED_BYTES = 8 << 10 };
 
 static size_t max_total_bytes;
 static atomic_size_t total_bytes;
@@ -26,11 +26,13 @@ bool bytes_are_scarce(void) {
 
 static bool grow(bytes *self, size_t more) {
     if (more > SIZE_MAX / 4) return false;
-    size_t capacity = self->capacity + self->capacity / 2 + 256;
-    if (capacity < self->length + more) capacity = self->length + more;
+    size_t needed = self->length + more, capacity = self->capacity + self->capacity / 2 + 256;
+    size_t guaranteed = self->guaranteed > MIN_GUARANTEED_BYTES ? self->guaranteed : MIN_GUARANTEED_BYTES;
+    if (needed <= guaranteed && capacity > guaranteed) capacity = guaranteed;
+    if (needed <= self->expected && capacity > self->expected) capacity = self->expected;
+    if (capacity < needed) capacity = needed;
     size_t added = capacity - self->capacity;
-    bool allowed = atomic_fetch_add(&total_bytes, added) + added <= max_total_bytes;
-    if (capacity <= MIN_GUARANTEED_BYTES || capacity <= self->guaranteed) allowed = true;
+    bool allowed = atomic_fetch_add(&total_bytes, added) + added <= max_total_bytes || capacity <= guaranteed;
     char *data = allowed ? realloc(self->data, capacity) : NULL;
     if (!data) {
         total_bytes -= added;
@@ -74,6 +76,21 @@ void bytes_printf(bytes *self, const char *format, ...) {
 void bytes_clear(bytes *self) {
     self->length = 0;
     self->failed = false;
+}
+
+void bytes_consume(bytes *self, size_t count, size_t keep) {
+    self->length -= count;
+    if (count) memmove(self->data, self->data + count, self->length);
+    if (self->capacity <= keep || self->length > self->capacity / 4) return;
+    if (!self->length) {
+        bytes_trim(self, 0);
+        return;
+    }
+    char *data = realloc(self->data, self->length);
+    if (!data) return;
+    total_bytes -= self->capacity - self->length;
+    self->data = data;
+    self->capacity = self->length;
 }
 
 void bytes_trim(bytes *self, size_t keep) {

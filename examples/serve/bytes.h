@@ -8,6 +8,7 @@ typedef struct {
     char *data;
     size_t length, capacity;
     size_t guaranteed; /* a capacity that it may have even when the budget is spent */
+    size_t expected;   /* a capacity that is known to be enough, or 0 */
     bool failed;       /* something did not fit since the last clear, so many appends can share one check */
 } bytes;
 
@@ -27,6 +28,10 @@ void bytes_text(bytes *self, const char *text);
 void bytes_printf(bytes *self, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 void bytes_clear(bytes *self);
+
+/* Drops the first `count` bytes. Then, if it has more than `keep` bytes of memory and uses little of that, it
+ * frees the rest. The data may move. */
+void bytes_consume(bytes *self, size_t count, size_t keep);
 
 /* Empties it, and frees its memory if that is more than `keep`. */
 void bytes_trim(bytes *self, size_t keep);

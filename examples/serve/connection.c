@@ -17,6 +17,7 @@ enum {
 
 static void process_input(connection *self);
 static void resume_reading(connection *self);
+static void defer(connection *self);
 
 static uv_stream_t *stream(connection *self) {
     return (uv_stream_t *)&self->tcp;
@@ -102,10 +103,14 @@ static void send_reply(connection *self) {
     if ((written < 0 && written != UV_EAGAIN) ||
         uv_write(&self->write, stream(self), next, (unsigned)(end - next), on_written))
         connection_close(self);
-    self->unsent = uv_stream_get_write_queue_size(stream(self));
+    self->unsent = connection_unsent(self);
 }
 
 void connection_refuse(connection *self, int status, const char *why) {
+    if (status != 503)
+        self->set->service->malformed_requests++;
+    else if (self->request.has_head && self->runner)
+        runner_record(self->runner, OUTCOME_OVERLOADED, 0);
     http_reply_error(&self->reply, status, "%s", why);
     send_reply(self);
 }
@@ -144,7 +149,8 @@ static void send_ahead_of_reply(connection *self, const char *text) {
 
 /* EOF may mean that the client has closed, or only shut down its sending side. A write tells them apart,
  * since a closed socket answers with a reset. Every reply starts with "H", so that byte can be sent early. */
-static void probe_peer(connection *self) {
+void connection_test_peer(connection *self) {
+    if (self->sent_first_byte) return;
     self->sent_first_byte = true;
     send_ahead_of_reply(self, "H");
     if (connection_was_reset(self)) connection_close(self);
@@ -161,7 +167,7 @@ static void route(connection *self) {
 
 /* A body that cannot change the reply takes no memory. It is still read, which keeps the connection open. */
 static void decide_on_body(connection *self) {
-    if (self->runner && !inference_wants_body(&self->inference, self->runner, &self->request))
+    if (self->runner && inference_refuse_body(&self->inference, self->runner, &self->request))
         self->runner = NULL;
     self->request.discards_body = !self->runner;
 }
@@ -187,20 +193,22 @@ static void parse(connection *self) {
         if (request->begun != had_begun) connection_note_progress(self);
         if (request->has_head) route(self);
     }
-    if (request->has_head) {
+    if (request->has_head) { /* the parser stops at the end of the head */
         decide_on_body(self);
         http_request_parse(request, base, length);
     }
 
     if (request->error_status) {
-        self->set->service->malformed_requests++;
         connection_refuse(self, request->error_status, request->why);
     } else if (request->complete) {
         self->phase = WORKING;
         if (!self->runner || inference_start(&self->inference, request)) send_reply(self);
     } else {
         self->input.length = self->start + request->parsed;
-        if (request->body.length > had_body) connection_note_bytes(self, request->body.length - had_body);
+        if (request->body.length > had_body) {
+            connection_note_bytes(self, request->body.length - had_body);
+            defer(self);
+        }
         if (request->has_head) await_body(self);
     }
 }
@@ -229,10 +237,17 @@ static void move_to_worker(connection *self) {
     self->set->pass_on(self->set->data, moved);
 }
 
+/* The method's first letter tells, since no other method that has a route starts as these do. Empty lines may
+ * come before it. */
+static bool may_be_get_or_head(const connection *self) {
+    const char *at = self->input.data + self->start, *end = self->input.data + self->input.length;
+    while (at < end && (*at == '\r' || *at == '\n')) at++;
+    return at == end || *at == 'G' || *at == 'H';
+}
+
 static void parse_on_main_loop(connection *self) {
     take_free_place(self);
-    char first = self->input.data[self->start];
-    if (first == 'G' || first == 'H')
+    if (may_be_get_or_head(self))
         parse(self);
     else if (self->is_over_limit)
         connection_turn_away(self);
@@ -261,6 +276,7 @@ static void on_next_turn(uv_idle_t *idle) {
 /* A client that sends without a pause gets one request or one read in each turn, like any other. */
 static void defer(connection *self) {
     pause_reading(self);
+    if (self->is_deferred) return;
     self->is_deferred = true;
     TAILQ_INSERT_TAIL(&self->set->deferred, self, deferred_link);
     self->set->deferred_count++;
@@ -301,15 +317,19 @@ static void on_allocate(uv_handle_t *handle, size_t suggested, uv_buf_t *room) {
         bytes_clear(input);
         self->start = 0;
     }
-    if (self->phase == READING && self->start) {
-        input->length -= self->start;
-        memmove(input->data, input->data + self->start, input->length);
+    const http_request *request = &self->request;
+    if (self->phase == READING) {
+        bytes_consume(input, self->start, SIZE_MAX);
         self->start = 0;
+        input->expected =
+            request->stated_length ? request->body.at + request->stated_length + MIN_READ_BYTES : 0;
     }
     if (self->phase == READING || self->phase == LINGERING) bytes_reserve(input, MIN_READ_BYTES);
     size_t spare = input->failed ? 0 : input->capacity - input->length;
-    *room = (uv_buf_t){.base = spare ? input->data + input->length : NULL,
-                       .len = spare < MAX_READ_BYTES ? spare : MAX_READ_BYTES};
+    /* Chunks of one byte take long to parse. */
+    size_t most = request->has_transfer_encoding ? MIN_READ_BYTES : MAX_READ_BYTES;
+    *room =
+        (uv_buf_t){.base = spare ? input->data + input->length : NULL, .len = spare < most ? spare : most};
 }
 
 static void on_read(uv_stream_t *from, ssize_t count, const uv_buf_t *room) {
@@ -323,7 +343,7 @@ static void on_read(uv_stream_t *from, ssize_t count, const uv_buf_t *room) {
         connection_close(self);
     } else if (count == UV_EOF) {
         self->got_eof = true;
-        if (self->phase == WORKING) probe_peer(self);
+        if (self->phase == WORKING) connection_test_peer(self);
     } else {
         pause_reading(self);
         if (self->phase == READING) connection_refuse(self, 503, "the server is out of memory for requests");

@@ -1,6 +1,9 @@
 #include "connection_state.h"
 
+#include <linux/sockios.h>
+#include <poll.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 
 int connection_socket(connection *self) {
     int socket = -1;
@@ -14,7 +17,18 @@ bool connection_was_reset(connection *self) {
            error;
 }
 
+bool connection_has_ended_input(connection *self) {
+    return poll(&(struct pollfd){.fd = connection_socket(self), .events = POLLRDHUP}, 1, 0) > 0;
+}
+
+size_t connection_unsent(connection *self) {
+    int in_socket = 0;
+    ioctl(connection_socket(self), SIOCOUTQ, &in_socket);
+    return uv_stream_get_write_queue_size((uv_stream_t *)&self->tcp) + (size_t)in_socket;
+}
+
 void connection_note_progress(connection *self) {
+    self->was_spared = false;
     self->progress_ms = (double)uv_now(self->set->loop);
 }
 
@@ -28,8 +42,10 @@ void connection_note_bytes(connection *self, size_t count) {
 void connection_trim(connection *self, size_t keep) {
     inference_trim(&self->inference, keep);
     bytes_trim(&self->reply.text, keep);
-    if (self->start < self->input.length) return;
-    bytes_trim(&self->input, keep);
+    size_t unread = self->input.length - self->start;
+    if (unread > self->start) return; /* moving it after each of many pipelined requests would be quadratic */
+    self->input.failed = false;
+    bytes_consume(&self->input, self->start, keep);
     self->start = 0;
 }
 
@@ -70,6 +86,7 @@ void connection_close(connection *self) {
     if (connection_is_closing(self)) return;
     if (self->is_over_limit) connection_leave_over_limit_list(self);
     if (self->is_deferred) connection_leave_deferred_list(self);
-    if (self->phase == WORKING && inference_cancel(&self->inference)) self->phase = WRITING;
+    if (self->phase == WORKING && inference_cancel(&self->inference))
+        self->phase = WRITING; /* no reply is due */
     uv_close((uv_handle_t *)&self->tcp, on_closed);
 }

@@ -16,13 +16,14 @@ struct connection {
     bool is_deferred;
     bool has_replied;
     bool got_eof;
-    bool sent_first_byte; /* of the next reply; see probe_peer() */
+    bool sent_first_byte; /* of the next reply; see connection_test_peer() */
     bool saw_stop;
-    bool is_closed; /* the close callback has run */
-    bool has_moved; /* to another loop, which counts it now */
+    bool was_spared; /* its time ran out while it had unread input, so it got one more period */
+    bool is_closed;  /* the close callback has run */
+    bool has_moved;  /* to another loop, which counts it now */
     /* When it last made progress. In a body or a reply, how far its bytes have lasted at the minimum rate. */
     double progress_ms;
-    size_t unsent; /* bytes in the write queue, when that was last checked */
+    size_t unsent; /* bytes that the client had yet to take, when that was last checked */
     /* Bytes of requests that had arrived when the server began to stop, or SIZE_MAX. */
     size_t bytes_to_answer;
     bytes input;
@@ -36,6 +37,12 @@ struct connection {
 
 int connection_socket(connection *self);
 bool connection_was_reset(connection *self);
+
+/* Whether the client has closed its sending side, whatever is still unread. */
+bool connection_has_ended_input(connection *self);
+
+/* The bytes that are queued in libuv, and in the socket, which holds megabytes and takes more only rarely. */
+size_t connection_unsent(connection *self);
 
 /* The first restarts its time limit. The second extends it by what the bytes earn at the minimum rate. */
 void connection_note_progress(connection *self);

@@ -70,6 +70,7 @@ static int on_target(llhttp_t *parser, const char *piece, size_t length) {
 static int on_field(llhttp_t *parser, const char *piece, size_t length) {
     http_request *self = parser->data;
     if (memchr(piece, ' ', length)) return refuse_malformed(self, "a field's name has white space");
+    if (length) self->field_has_name = true;
     return extend_span(self, &self->field, piece, length);
 }
 
@@ -108,14 +109,23 @@ static void read_expectations(http_request *self, slice list) {
             self->expects_continue = true;
 }
 
+/* llhttp would also obey Proxy-Connection, and misses a "close" before a tab. */
+static void read_connection_options(http_request *self, slice list) {
+    for (slice option; http_next_element(&list, &option);) {
+        if (slice_equals_word(option, "close")) self->asks_to_close = true;
+        if (slice_equals_word(option, "keep-alive")) self->asks_to_stay_open = true;
+    }
+}
+
 static int on_header(llhttp_t *parser) {
     http_request *self = parser->data;
+    if (!self->field_has_name) return refuse_malformed(self, "a field has no name");
+    self->field_has_name = false;
     if (self->has_head) return 0;
     slice name = text_of(self, self->field), value = slice_trim(text_of(self, self->value));
     self->field = (span){0};
     self->value = (span){0};
 
-    if (!name.length) return refuse_malformed(self, "a field has no name");
     if (slice_equals_word(name, "host")) {
         self->host_count++;
         if (!http_is_host(value)) return refuse_malformed(self, "Host must be a name or an address");
@@ -127,6 +137,8 @@ static int on_header(llhttp_t *parser) {
         return read_json_length(self, value);
     } else if (slice_equals_word(name, "transfer-encoding")) {
         read_codings(self, value);
+    } else if (slice_equals_word(name, "connection")) {
+        read_connection_options(self, value);
     } else if (slice_equals_word(name, "expect")) {
         read_expectations(self, value);
     } else if (slice_equals_word(name, "content-encoding")) {
@@ -183,7 +195,8 @@ static int end_head(http_request *self, size_t length) {
 
     self->has_head = true;
     self->stated_length = parser->content_length;
-    self->keep_alive = llhttp_should_keep_alive(parser) && parser->method != HTTP_CONNECT;
+    self->keep_alive = !self->asks_to_close && (parser->http_minor || self->asks_to_stay_open) &&
+                       parser->method != HTTP_CONNECT;
     self->parsed = length;
     self->body.at = length;
     self->framing_bytes = 0;

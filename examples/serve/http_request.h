@@ -31,6 +31,7 @@ typedef struct {
     size_t host_count, length_count;
     size_t coding_count, chunked_count; /* in Transfer-Encoding */
     bool has_transfer_encoding, ends_chunked;
+    bool field_has_name, asks_to_close, asks_to_stay_open;
     size_t checked;       /* how far lines have been checked */
     size_t framing_bytes; /* since the head, or the last byte of the body */
     char last_checked;

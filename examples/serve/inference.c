@@ -64,7 +64,8 @@ static bool fail_for_memory(inference *self) {
     return fail_to_run(self);
 }
 
-static bool has_failed(inference *self) {
+/* Words the error of a request that was stopped. Returns whether the request has any error. */
+static bool settle_error(inference *self) {
     if (!self->stopped_by) return self->error.status;
     self->error.status = WEIR_OK; /* weir reports each of these as a cancel */
     if (self->stopped_by == WEIR_ERR_TIMEOUT)
@@ -93,7 +94,7 @@ static uint64_t elapsed_ms(const inference *self, uint64_t now_ns) {
 }
 
 static bool finish(inference *self) {
-    if (has_failed(self)) return fail_to_run(self);
+    if (settle_error(self)) return fail_to_run(self);
     if (self->reply_json.failed) return fail_for_memory(self);
     const infer_request *request = &self->request;
     self->has_cached_reply = !request->json_output_elements;
@@ -121,7 +122,7 @@ static void on_json_written(uv_work_t *work, int status) {
 }
 
 static bool answer(inference *self) {
-    if (has_failed(self) || self->has_cached_reply) return finish(self);
+    if (settle_error(self) || self->has_cached_reply) return finish(self);
     if (self->request.json_output_elements > MAX_ELEMENTS_ON_LOOP)
         return send_to_pool(self, write_json, on_json_written);
     write_json(&self->work);
@@ -143,7 +144,7 @@ static bool run(inference *self, uint64_t waited_ms) {
     self->timeout_ms = request->timeout_ms;
     if (!self->stopped_by && self->timeout_ms && waited_ms >= self->timeout_ms)
         self->stopped_by = WEIR_ERR_TIMEOUT;
-    if (has_failed(self)) return fail_to_run(self);
+    if (settle_error(self)) return fail_to_run(self);
     bytes_clear(&self->output_data);
     if (!bytes_reserve(&self->output_data, request->outputs_size)) return fail_for_memory(self);
     for (size_t i = 0; i < request->model->count[WEIR_INPUT]; i++) {
@@ -186,19 +187,24 @@ static void cache_request(inference *self) {
     self->has_cached_request = !self->cached_json.failed;
 }
 
-bool inference_wants_body(inference *self, runner *with, const http_request *request) {
+bool inference_refuse_body(inference *self, runner *with, const http_request *request) {
     self->runner = with;
     self->error.status = WEIR_OK;
-    size_t max_bytes = with->model->max_body_bytes;
     if (request->is_encoded) {
         weir_fail(&self->error, WEIR_ERR_INVALID, "Content-Encoding is not supported: send it uncompressed");
-        fail(self, 415, OUTCOME_INVALID);
-    } else if (request->stated_length > max_bytes || request->body.length > max_bytes) {
-        weir_fail(&self->error, WEIR_ERR_INVALID, "the body is more than this model's limit of %zu bytes",
-                  max_bytes);
-        fail(self, 400, OUTCOME_INVALID);
+        return fail(self, 415, OUTCOME_INVALID);
     }
-    return !self->error.status;
+    size_t length = request->stated_length ? request->stated_length : request->body.length;
+    if (length > with->model->max_body_bytes) {
+        weir_fail(&self->error, WEIR_ERR_INVALID, "the body is more than this model's limit of %zu bytes",
+                  with->model->max_body_bytes);
+        return fail(self, 400, OUTCOME_INVALID);
+    }
+    size_t budget = self->service->options->max_buffered;
+    if (length <= budget || length <= HTTP_MAX_HEAD) return false; /* a connection always has room for that */
+    weir_fail(&self->error, WEIR_ERR_INVALID, "the body is more than all the buffers' limit of %zu bytes",
+              budget);
+    return fail(self, 413, OUTCOME_INVALID);
 }
 
 bool inference_start(inference *self, const http_request *request) {
@@ -211,7 +217,7 @@ bool inference_start(inference *self, const http_request *request) {
         weir_fail(&self->error, WEIR_ERR_INVALID, "Inference-Header-Content-Length is past the body's end");
         return fail(self, 400, OUTCOME_INVALID);
     }
-    if (has_failed(self) || runner_admit(self->runner, &self->error)) return fail_to_run(self);
+    if (settle_error(self) || runner_admit(self->runner, &self->error)) return fail_to_run(self);
     if (is_repeat(self)) return run(self, 0);
 
     self->has_cached_request = false;

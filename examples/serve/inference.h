@@ -37,9 +37,9 @@ typedef struct inference {
 bool inference_init(inference *self, size_t max_tensors);
 void inference_free(inference *self);
 
-/* Call it once a request has its head, and again as its body grows. If it returns false, the reply is ready
+/* Call it once a request has its head, and again as its body grows. If it returns true, the reply is ready
  * and the body is not needed. */
-bool inference_wants_body(inference *self, runner *with, const http_request *request);
+bool inference_refuse_body(inference *self, runner *with, const http_request *request);
 
 /* These three return true if the reply is ready. Otherwise on_reply() is called later, and the body is
  * borrowed until then. The reply borrows from `self` until the next start or trim. */

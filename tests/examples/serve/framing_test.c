@@ -95,6 +95,7 @@ static const example forbidden[] = {
     {CHUNKED "46\r\n" BODY "0\r\n\r\n", 400},
     {CHUNKED "46\r\n" BODY "\n0\r\n\r\n", 400},
     {CHUNKED "46\r\n" BODY "\r\n0\r\n\n", 400},
+    {CHUNKED "46\r\n" BODY "\r\n0\r\n: b\r\n\r\n", 400},
     {CHUNKED "46\r\n" BODY "\r\n0\r\nA : b\r\n\r\n", 400},
     {CHUNKED "46\r\n" BODY "\r\n0\r\nA: b\r\n c\r\n\r\n", 400},
     {"POST /nothing HTTP/1.1\r\n" HOST "Transfer-Encoding: chunked\r\n\r\n1\r\naXX0\r\n\r\n", 400},
@@ -107,6 +108,7 @@ static const example allowed[] = {
     {"GET http://a?/v2 HTTP/1.1\r\n" HOST "\r\n", 404},
     {"OPTIONS * HTTP/1.1\r\n" HOST "\r\n", 404},
     {GET "Host:\r\n\r\n", 200},
+    {GET HOST "Proxy-Connection: close\r\n\r\n", 200},
     {GET "hOST:\t[::ffff:1.2.3.4]:80 \t\r\n\r\n", 200},
     {GET "Host: my_pod-1.%41:\r\nA: \xC3\xA9\tb\r\n\r\n", 200},
     {POST "Content-Length: 070 \r\n\r\n" BODY, 200},
@@ -145,6 +147,14 @@ START_TEST(an_unusual_request_that_is_allowed_keeps_the_connection) {
         EXPECT(client, 200, "{'live':true}");
         close(client);
     }
+}
+END_TEST
+
+START_TEST(a_request_that_does_not_persist_ends_the_connection) {
+    static const example closing[] = {{GET HOST "Connection: close\t\r\n\r\n", 200},
+                                      {"GET /v2 HTTP/1.0\r\nConnection: keep-alive, close\r\n\r\n", 200},
+                                      {"GET /v2 HTTP/1.0\r\nProxy-Connection: keep-alive\r\n\r\n", 200}};
+    for (size_t i = 0; i < LENGTH(closing); i++) ck_assert(is_closed(send_example(&closing[i], AS_FIRST)));
 }
 END_TEST
 
@@ -212,6 +222,7 @@ void add_framing_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_forbidden_request_gets_one_error_and_ends_the_connection, 0,
                         LENGTH(forbidden));
     tcase_add_loop_test(tests, an_unusual_request_that_is_allowed_keeps_the_connection, 0, LENGTH(allowed));
+    tcase_add_test(tests, a_request_that_does_not_persist_ends_the_connection);
     tcase_add_test(tests, an_unknown_method_is_not_implemented);
     tcase_add_test(tests, each_part_of_a_request_has_a_limit);
     tcase_add_test(tests, replies_have_the_present_date);

@@ -2,6 +2,7 @@
 #include "client.h"
 
 #include <fcntl.h>
+#include <netinet/tcp.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -58,7 +59,7 @@ static void await_running(int watcher) {
 START_TEST(behind_a_busy_device_requests_wait_overflow_time_out_cancel_and_drain) {
     server busy = START(slow_files[_i], "--port=0", "--threads=1", "--max-queue=1", "--max-in-flight=1");
     int watcher = dial(&busy), running = dial(&busy), leaver = dial(&busy), waiting = dial(&busy);
-    infer(running, "slow", DAWDLE(1000));
+    infer(running, "slow", DAWDLE(2000));
     await_running(watcher);
 
     infer(leaver, "slow", DAWDLE(60001)); /* it would fault the device if it ran */
@@ -67,6 +68,18 @@ START_TEST(behind_a_busy_device_requests_wait_overflow_time_out_cancel_and_drain
     EXPECT(waiting, 503, "error");
     close(leaver);
     await_metric(watcher, "outcome='cancelled'} 1\n");
+
+    int pipeliner = dial(&busy); /* the server does not read it while its request waits */
+    get(pipeliner, "/v2");
+    EXPECT(pipeliner, 200, "");
+    setsockopt(pipeliner, IPPROTO_TCP, TCP_CORK, &(int){1}, sizeof(int));
+    get(pipeliner, "/v2");
+    infer(pipeliner, "slow", DAWDLE(60001));
+    setsockopt(pipeliner, IPPROTO_TCP, TCP_CORK, &(int){0}, sizeof(int));
+    EXPECT(pipeliner, 200, "");
+    await_metric(watcher, "weir_queued_requests{model='slow'} 1\n");
+    close(pipeliner);
+    await_metric(watcher, "outcome='cancelled'} 2\n");
 
     infer(
         waiting, "slow",
@@ -79,7 +92,7 @@ START_TEST(behind_a_busy_device_requests_wait_overflow_time_out_cancel_and_drain
     await_metric(watcher, "weir_pending_requests{model='slow'} 2\n");
     kill(busy.pid, SIGTERM);
     ck_assert(is_closed(watcher));
-    EXPECT(running, 200, "[1000]");
+    EXPECT(running, 200, "[2000]");
     EXPECT(waiting, 200, "[2]");
     ck_assert_ptr_nonnull(strstr(EXPECT(waiting, 200, "[3]").head, "Connection: close"));
     ck_assert(is_closed(running) && is_closed(waiting));

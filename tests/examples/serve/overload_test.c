@@ -33,6 +33,10 @@ START_TEST(probes_pass_when_silent_connections_fill_every_place_or_descriptor) {
     int silent[300];
     for (size_t i = 0; i < LENGTH(silent); i++) silent[i] = dial(&full);
     expect_probes_to_pass(&full);
+    int after_empty_line = dial(&full);
+    say(after_empty_line, "\r\nGET /v2/health/live HTTP/1.1\r\nHost: a\r\n\r\n");
+    EXPECT(after_empty_line, 200, "true");
+    close(after_empty_line);
 
     int surplus[] = {dial(&full), dial(&full)};
     infer(surplus[0], "echo", X("[1,2]", "[1,2]"));
@@ -57,10 +61,13 @@ static void suspend(const server *which) {
 START_TEST(a_probe_that_arrived_in_time_passes_though_the_server_is_late_to_read_it) {
     server full = START("echo.json", "--port=0", "--threads=1", "--device=cpu", "--max-connections=1");
     int holder = dial(&full), probe = dial(&full), later = dial(&full);
+    static const char request[] = "GET /v2/health/live HTTP/1.1\r\nHost: a\r\n\r\n";
+    size_t early = _i ? 30 : 0;
+    say_bytes(probe, request, early);
     get(later, "/v2/health/live"); /* its reply shows that the probe has been accepted */
     EXPECT(later, 200, "true");
     suspend(&full);
-    get(probe, "/v2/health/live");
+    say(probe, request + early);
     uv_sleep(1100);
     kill(full.pid, SIGCONT);
     EXPECT(probe, 200, "true");
@@ -111,8 +118,33 @@ START_TEST(probes_and_small_requests_pass_when_uploads_fill_the_buffers) {
     start_upload(watcher, "/v2/models/wide/infer", MIB, 200000);
     EXPECT(watcher, 503, "out of memory");
     close(watcher);
+    watcher = dial(&full);
+    await_number(watcher, "weir_requests_total{model='wide',outcome='overloaded'}", 1, SIZE_MAX);
+    start_upload(watcher, "/v2/models/wide/infer", 2 * MIB, 2 * MIB); /* no retry could help this one */
+    EXPECT(watcher, 413, "limit of 2000000 bytes");
+    close(watcher);
     close_all(uploads, LENGTH(uploads));
     server_stop(&full);
+}
+END_TEST
+
+#define RAW_HEAD                                         \
+    "POST /v2/models/wide/infer HTTP/1.1\r\nHost: a\r\n" \
+    "Inference-Header-Content-Length: 0\r\nContent-Length: 2097152\r\n\r\n"
+
+/* The budget has room for the body and the reply, and little more. A byte of a next request comes with it. */
+START_TEST(a_large_request_takes_what_it_needs_and_keeps_nothing) {
+    static char request[sizeof RAW_HEAD + 2 * MIB] = RAW_HEAD;
+    request[sizeof request - 1] = 'G';
+    server tight = START("wide.json", "--port=0", "--threads=1", "--device=cpu", "--max-buffered=4300000");
+    int client = dial(&tight);
+    say_bytes(client, request, sizeof request);
+    ck_assert_uint_eq(EXPECT(client, 200, "").binary_length, 2 * MIB);
+    int watcher = dial(&tight);
+    await_number(watcher, "weir_buffered_bytes", 0, 200000);
+    close(client);
+    close(watcher);
+    server_stop(&tight);
 }
 END_TEST
 
@@ -160,14 +192,19 @@ START_TEST(an_upload_that_trickles_is_ended_though_it_never_stalls) {
     }
     EXPECT(client, 408, "too long");
     close(client);
+    client = dial(&strict);
+    await_number(client, "weir_malformed_requests_total", 1, 1);
+    close(client);
     server_stop(&strict);
 }
 END_TEST
 
-START_TEST(a_reader_below_the_minimum_rate_is_dropped) {
+/* At either rate it takes less within the idle limit than the socket must lose before it takes more. */
+START_TEST(a_reader_is_dropped_only_below_the_minimum_rate) {
+    bool is_too_slow = _i;
     static float x[2 * 262144];
-    server strict = START("wide.json", "--port=0", "--threads=1", "--device=cpu", "--idle-ms=500",
-                          "--min-rate=100000000");
+    server strict = START("wide.json", "--port=0", "--threads=1", "--device=cpu", "--idle-ms=1000",
+                          is_too_slow ? "--min-rate=100000000" : "--min-rate=10000");
     for (size_t i = 0; i < LENGTH(x); i++) x[i] = -1.2345678e-20F; /* 8 MB as JSON, more than sockets hold */
     int slow = dial(&strict);
     infer_binary(slow, "wide",
@@ -181,9 +218,9 @@ START_TEST(a_reader_below_the_minimum_rate_is_dropped) {
         ssize_t count = recv(slow, x, 32768, 0);
         if (count <= 0) break;
         received += (size_t)count;
-        if (turn < 40) uv_sleep(50);
+        if (turn < 50) uv_sleep(50);
     }
-    ck_assert_uint_lt(received, length);
+    ck_assert_int_eq(received < length, is_too_slow);
     close(slow);
     server_stop(&strict);
 }
@@ -204,6 +241,32 @@ START_TEST(a_client_that_pipelines_takes_turns_with_the_others) {
     kill(served.pid, SIGCONT);
     ck_assert_uint_le(number_in(hear(other), "weir_requests_total{model='echo',outcome='invalid'}"), 3);
     for (int i = 0; i < 100; i++) EXPECT(greedy, 400, "inputs");
+    close(greedy);
+    close(other);
+    server_stop(&served);
+}
+END_TEST
+
+/* Its body has arrived whole, but takes several reads, between which the other request is answered. */
+START_TEST(an_upload_takes_turns_with_the_others) {
+    server served = START("echo.json", "--port=0", "--threads=1", "--device=cpu");
+    int greedy = dial(&served), other = dial(&served);
+    for (int i = 0; i < 2; i++) {
+        get(greedy, "/v2");
+        EXPECT(greedy, 200, "");
+        get(other, "/v2");
+        EXPECT(other, 200, "");
+    }
+    suspend(&served);
+    start_upload(greedy, "/nothing", 60000, 60000);
+    infer(greedy, "echo", "[]");
+    get(other, "/v2");
+    get(other, "/metrics");
+    kill(served.pid, SIGCONT);
+    EXPECT(other, 200, "");
+    ck_assert_uint_eq(number_in(hear(other), "weir_requests_total{model='echo',outcome='invalid'}"), 0);
+    EXPECT(greedy, 404, "");
+    EXPECT(greedy, 400, "inputs");
     close(greedy);
     close(other);
     server_stop(&served);
@@ -273,14 +336,17 @@ void add_overload_tests(Suite *suite) {
     TCase *tests = tcase_create("overload");
     tcase_set_timeout(tests, 60);
     tcase_add_loop_test(tests, probes_pass_when_silent_connections_fill_every_place_or_descriptor, 0, 2);
-    tcase_add_test(tests, a_probe_that_arrived_in_time_passes_though_the_server_is_late_to_read_it);
+    tcase_add_loop_test(tests, a_probe_that_arrived_in_time_passes_though_the_server_is_late_to_read_it, 0,
+                        2);
     tcase_add_test(tests, an_idle_connection_gives_way_when_others_are_turned_away);
     tcase_add_test(tests, probes_and_small_requests_pass_when_uploads_fill_the_buffers);
+    tcase_add_test(tests, a_large_request_takes_what_it_needs_and_keeps_nothing);
     tcase_add_test(tests, a_body_that_cannot_be_used_takes_no_memory);
     tcase_add_test(tests, an_id_counts_as_buffered_and_is_not_kept);
     tcase_add_loop_test(tests, an_upload_that_trickles_is_ended_though_it_never_stalls, 0, 2);
-    tcase_add_test(tests, a_reader_below_the_minimum_rate_is_dropped);
+    tcase_add_loop_test(tests, a_reader_is_dropped_only_below_the_minimum_rate, 0, 2);
     tcase_add_test(tests, a_client_that_pipelines_takes_turns_with_the_others);
+    tcase_add_test(tests, an_upload_takes_turns_with_the_others);
     tcase_add_test(tests, json_that_waits_for_parsing_counts_towards_the_queue);
     tcase_add_test(tests, json_that_waits_for_parsing_shows_in_the_metrics_and_times_out);
     suite_add_tcase(suite, tests);
