@@ -3,6 +3,8 @@
 typedef struct {
     uint8_t context_index;
     uint64_t position;
+    uint64_t continuation_end; /* of the latest and_then, or 0 */
+    bool spans_continuation;
 } walk;
 
 static bool is_included(const weir__resource *resource, uint8_t context_index) {
@@ -27,12 +29,14 @@ static void find_lifetimes(walk *at, const weir__step_list *steps, bool around_b
         const weir__control *control = weir__step_control(step);
         if (control) find_lifetimes(at, &control->body, around_bodies);
         uint64_t end = at->position++;
+        if (weir__is_continuation(step)) at->continuation_end = end;
         for (uint32_t i = 0; i < step->access_count; i++) {
             weir__temp_lifetime *lifetime = lifetime_of(at, &step->accesses[i]);
             if (!lifetime) continue;
             lifetime->needed_at = WEIR__MIN(lifetime->needed_at, begin);
             bool is_used_outside = around_bodies && (lifetime->first < begin || lifetime->last > end);
             if (is_used_outside || !(step->accesses[i].mode & WEIR__IN_BODY)) extend(lifetime, begin, end);
+            if (lifetime->first < at->continuation_end) at->spans_continuation = true;
         }
     }
 }
@@ -54,11 +58,15 @@ static void give_back(weir__pool *offsets, weir__resource *temp) {
     temp->block = NULL;
 }
 
-/* Takes and gives back the temps in program order, from a pool that has only offsets. */
-static bool place(weir__temp_lifetime *const *by_first, weir__temp_layout *layout) {
+/* Takes and gives back the temps in the order of their positions, from a pool that has only offsets. It sorts
+ * `by_first` and the layout's `by_last`. */
+static bool place(weir__temp_lifetime **by_first, weir__temp_layout *layout) {
     weir__pool offsets;
     if (!weir__offset_pool_init(&offsets)) return false;
-    size_t placed = 0, ended = 0;
+    qsort((void *)by_first, layout->count, sizeof *by_first, compare_firsts);
+    qsort((void *)layout->by_last, layout->count, sizeof *layout->by_last, compare_lasts);
+    layout->bytes = 0;
+    size_t placed = 0, ended = 0, most_in_use = 0;
     for (; placed < layout->count; placed++) {
         weir__temp_lifetime *next = by_first[placed];
         while (layout->by_last[ended]->last < next->first)
@@ -68,10 +76,34 @@ static bool place(weir__temp_lifetime *const *by_first, weir__temp_layout *layou
         next->offset = next->temp->block->address;
         size_t end = weir__round_up(next->offset + next->temp->bytes, WEIR__POOL_ALIGNMENT);
         layout->bytes = WEIR__MAX(layout->bytes, end);
+        most_in_use = WEIR__MAX(most_in_use, offsets.in_use);
     }
+    layout->has_gaps = layout->bytes > most_in_use;
     while (ended < layout->count) give_back(&offsets, layout->by_last[ended++]->temp);
     weir__offset_pool_destroy(&offsets);
     return placed == layout->count;
+}
+
+static void reverse_time(const weir__temp_layout *layout) {
+    for (size_t i = 0; i < layout->count; i++) {
+        weir__temp_lifetime *lifetime = layout->by_last[i];
+        uint64_t first = lifetime->first;
+        lifetime->first = UINT64_MAX - lifetime->last;
+        lifetime->last = UINT64_MAX - first;
+    }
+}
+
+/* Temps that grow leave gaps that later ones cannot use. From the last to the first, they shrink. */
+static bool place_tightly(weir__temp_lifetime **by_first, weir__temp_layout *layout) {
+    if (!place(by_first, layout)) return false;
+    if (!layout->has_gaps) return true;
+    size_t forwards = layout->bytes;
+    reverse_time(layout);
+    bool placed = place(by_first, layout);
+    reverse_time(layout);
+    if (!placed || layout->bytes >= forwards) return place(by_first, layout);
+    qsort((void *)layout->by_last, layout->count, sizeof *layout->by_last, compare_lasts);
+    return true;
 }
 
 bool weir__lay_out_temps(weir__plan *plan, uint8_t context_index, weir__temp_layout *layout) {
@@ -90,11 +122,12 @@ bool weir__lay_out_temps(weir__plan *plan, uint8_t context_index, weir__temp_lay
         by_first[made.count] = temp->lifetime;
         made.by_last[made.count++] = temp->lifetime;
     }
-    find_lifetimes(&(walk){context_index, 0}, &plan->steps, false);
-    find_lifetimes(&(walk){context_index, 0}, &plan->steps, true);
-    qsort((void *)by_first, count, sizeof *by_first, compare_firsts);
-    qsort((void *)made.by_last, count, sizeof *made.by_last, compare_lasts);
-    if (!place(by_first, &made)) return false;
+    walk first_pass = {.context_index = context_index}, second_pass = first_pass;
+    find_lifetimes(&first_pass, &plan->steps, false);
+    find_lifetimes(&second_pass, &plan->steps, true);
+    made.spans_continuation = second_pass.spans_continuation;
+    for (size_t i = 0; i < count; i++) made.has_body_temps |= lifetimes[i].needed_at < lifetimes[i].first;
+    if (!place_tightly(by_first, &made)) return false;
     *layout = made;
     return true;
 }

@@ -15,6 +15,9 @@ typedef struct weir__temp_lifetime {
 typedef struct {
     weir__temp_lifetime **by_last; /* in the plan's arena */
     size_t count, bytes;
+    bool has_gaps;           /* it is larger than the temps that are alive at any one time */
+    bool spans_continuation; /* some temp is alive during an and_then */
+    bool has_body_temps;     /* some temp is used only within a body */
 } weir__temp_layout;
 
 /* Whether it is a temp for which its plan has yet to get memory. */

@@ -1,6 +1,7 @@
 #include "async/sched/context.h"
 
 #include "async/sched/state.h"
+#include "core/context/stall.h"
 
 /* Where this fails, the driver takes copies through the host. It stays on, as others may rely on it too. */
 static void try_peer_access(const weir_context *from, const weir_context *to) {
@@ -36,16 +37,28 @@ weir_status weir__scheduler_add_context(weir__scheduler *scheduler, weir_context
     return WEIR_OK;
 }
 
-/* The driver does that in any synchronize, even of a stream that has no work. weir otherwise makes none. */
+/* The driver writes out what kernels have printed in any synchronize, even of a stream that has no work. */
+static void flush_prints(weir__sched_context *state) {
+    const weir__driver *driver = state->context->driver;
+    WEIR__USE_CONTEXT(state->context);
+    cu_stream made;
+    if (!state->idle_stream && !driver->StreamCreateWithPriority(&made, CU__STREAM_NON_BLOCKING, 0))
+        state->idle_stream = made;
+    if (state->idle_stream) driver->StreamSynchronize(state->idle_stream);
+    state->has_prints = false;
+}
+
 void weir__flush_prints(weir__scheduler *scheduler) {
     for (weir__sched_context *state = scheduler->context_states[0]; state; state = state->next) {
-        const weir__driver *driver = state->context->driver;
-        WEIR__USE_CONTEXT(state->context);
-        cu_stream made;
-        if (!state->idle_stream && !driver->StreamCreateWithPriority(&made, CU__STREAM_NON_BLOCKING, 0))
-            state->idle_stream = made;
-        if (state->idle_stream) driver->StreamSynchronize(state->idle_stream);
+        state->has_prints = true;
+        weir__retry_flushing_prints(state);
     }
+}
+
+void weir__retry_flushing_prints(weir__sched_context *state) {
+    if (!state->has_prints || !weir__try_begin_launches(state->context)) return;
+    flush_prints(state);
+    weir__end_launches(state->context);
 }
 
 static void destroy_idle_stream(const weir__sched_context *state) {
@@ -54,12 +67,13 @@ static void destroy_idle_stream(const weir__sched_context *state) {
 }
 
 static bool has_no_temps(const weir__temp_allocator *temps) {
-    return !temps->held_bytes && !temps->reservations.root;
+    return !temps->share.held_bytes && !temps->reservations.root;
 }
 
 void weir__scheduler_release_contexts(weir__scheduler *scheduler) {
     for (size_t i = 0; i < scheduler->contexts.count; i++) {
         WEIR__ASSERT(has_no_temps(&scheduler->context_states[i]->temps));
+        if (scheduler->context_states[i]->has_prints) flush_prints(scheduler->context_states[i]);
         destroy_idle_stream(scheduler->context_states[i]);
         weir_unref(scheduler->contexts.at[i]);
         free(scheduler->context_states[i]);

@@ -55,6 +55,7 @@ static void after_job(weir__job *job) {
     growth->failed = growth->bytes && !growth->block;
     growth->ceiling = growth->new_ceiling;
     growth->ended_at = uv_hrtime();
+    if (growth->block) growth->block->for_temps = true;
     weir__pool_give(growth->pool, growth->block);
     growth->on_ended(growth);
 }

@@ -33,6 +33,6 @@ void weir__pool_growth_start(weir__pool_growth *growth, size_t bytes, size_t max
 bool weir__could_ever_fit(weir__pool_growth *growth, size_t bytes);
 
 /* The size of a block that can be had now, or by growing. */
-static inline size_t weir__room(const weir__pool_growth *growth) {
+static inline size_t weir__largest_obtainable(const weir__pool_growth *growth) {
     return weir__pool_room(growth->pool, growth->ceiling);
 }

@@ -52,9 +52,9 @@ static bool precedes(const weir__reservation *a, const weir__reservation *b) {
 void weir__reservations_add(weir__tree *reservations, weir__reservation *reservation) {
     weir__tree_node *next = NULL;
     for (weir__tree_node *node = reservations->root; node;) {
-        bool is_later = precedes(reservation, reservation_of(node));
-        if (is_later) next = node;
-        node = is_later ? node->left : node->right;
+        bool goes_before = precedes(reservation, reservation_of(node));
+        if (goes_before) next = node;
+        node = goes_before ? node->left : node->right;
     }
     weir__tree_insert(reservations, next, &reservation->node);
 }

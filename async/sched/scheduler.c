@@ -94,8 +94,10 @@ void weir__scheduler_handle_faults(weir__scheduler *scheduler) {
 }
 
 void weir__scheduler_end_turn(weir__scheduler *scheduler) {
-    for (weir__sched_context *state = scheduler->context_states[0]; state; state = state->next)
+    for (weir__sched_context *state = scheduler->context_states[0]; state; state = state->next) {
         weir__temp_allocator_retry(&state->temps);
+        weir__retry_flushing_prints(state);
+    }
     if (scheduler->tracer) scheduler->tracer->collect(scheduler->tracer);
 }
 

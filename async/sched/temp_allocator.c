@@ -36,16 +36,14 @@ static void fail_with_outcome(weir__step *step, weir__run_temps *temps, weir__te
     fail_for_temp(step, &growth->error);
 }
 
-/* Resumes the run's waiting steps in program order, as far as they can go. Returns whether any did, or
- * failed.
- */
-static bool serve_run(weir__run_temps *temps, bool is_settled) {
+/* Resumes the run's waiting steps in program order. Returns whether any was resumed, or failed. */
+static bool serve_run(weir__run_temps *temps, bool between_turns) {
     bool any = false;
     while (temps->waiters.root) {
         weir__temp_wait *wait = wait_of(weir__tree_first(&temps->waiters));
         weir__resource *temp = awaited_temp(wait);
         weir__temp_outcome outcome =
-            temp->address ? WEIR__TEMP_OBTAINED : weir__obtain_temp(temps, temp, is_settled);
+            temp->address ? WEIR__TEMP_OBTAINED : weir__obtain_temp(temps, temp, between_turns);
         if (outcome == WEIR__TEMP_MUST_WAIT) break;
         any = true;
         if (outcome == WEIR__TEMP_OBTAINED) {
@@ -59,14 +57,14 @@ static bool serve_run(weir__run_temps *temps, bool is_settled) {
     return any;
 }
 
-static void serve_runs(weir__temp_allocator *allocator, bool is_settled) {
+static void serve_runs(weir__temp_allocator *allocator, bool between_turns) {
     allocator->freed = false;
     const weir__reservation *previous = NULL;
     for (int misses = 0; misses < MAX_MISSES;) {
-        weir__reservation *next =
-            weir__next_to_serve(&allocator->reservations, previous, weir__room(&allocator->growth));
+        weir__reservation *next = weir__next_to_serve(&allocator->reservations, previous,
+                                                      weir__largest_obtainable(&allocator->growth));
         if (!next) return;
-        if (!serve_run(WEIR__CONTAINER(next, weir__run_temps, reservation), is_settled)) misses++;
+        if (!serve_run(WEIR__CONTAINER(next, weir__run_temps, reservation), between_turns)) misses++;
         previous = next;
     }
 }
@@ -83,13 +81,14 @@ void weir__temp_allocator_retry(weir__temp_allocator *allocator) {
     }
     if (weir__temps_are_awaited(allocator)) return;
     allocator->growth.failed = false;
-    weir__set_stalled(allocator, false);
+    weir__share_set_stuck(&allocator->share, false);
+    weir__share_end_wait(&allocator->share);
 }
 
 void weir__temp_allocator_init(weir__temp_allocator *allocator, weir__scheduler *scheduler,
                                weir_context *context, uint8_t context_index) {
-    *allocator =
-        (weir__temp_allocator){.scheduler = scheduler, .context = context, .context_index = context_index};
+    *allocator = (weir__temp_allocator){
+        .scheduler = scheduler, .share.context = context, .context_index = context_index};
     weir__pool_growth_init(&allocator->growth, &context->pools[WEIR_MEMORY_DEVICE], &scheduler->build_threads,
                            after_growth);
     weir__reservations_init(&allocator->reservations);
@@ -129,10 +128,10 @@ static void add_waiter(weir__run_temps *temps, weir__step *step, uint32_t access
     *wait = (weir__temp_wait){.step = step, .access = access};
     weir__tree_node *next = NULL;
     for (weir__tree_node *node = temps->waiters.root; node;) {
-        bool is_later =
+        bool goes_before =
             awaited_temp(wait)->lifetime->needed_at < awaited_temp(wait_of(node))->lifetime->needed_at;
-        if (is_later) next = node;
-        node = is_later ? node->left : node->right;
+        if (goes_before) next = node;
+        node = goes_before ? node->left : node->right;
     }
     weir__tree_insert(&temps->waiters, next, &wait->node);
     weir__step_suspend(step, WEIR__WAITING_MEMORY);

@@ -25,10 +25,7 @@ void weir__update_reservation(weir__run_temps *temps) {
         weir__list_remove(&temps->link);
     }
     size_t largest = weir__reserved_in_all(&allocator->reservations).largest;
-    largest = WEIR__MIN(largest, allocator->growth.device_bytes);
-    if (largest == allocator->published) return;
-    atomic_fetch_add(&allocator->context->reserved_for_temps, largest - allocator->published);
-    allocator->published = largest;
+    weir__share_set_reserved(&allocator->share, WEIR__MIN(largest, allocator->growth.device_bytes));
 }
 
 void weir__temps_stop(weir__run *run) {
@@ -54,30 +51,20 @@ void weir__reserve_temps(weir__run_temps *temps) {
     weir__reservations_add(&allocator->reservations, &temps->reservation);
     weir__list_append(&allocator->without_layout, &temps->link);
     temps->is_reserving = true;
-    if (temps->missing_bytes > weir__room(&allocator->growth) / PLENTY) lay_out(temps);
+    if (temps->missing_bytes > weir__largest_obtainable(&allocator->growth) / PLENTY) lay_out(temps);
     weir__update_reservation(temps);
-}
-
-/* Other runtimes on the context wait for held bytes only while these will come back. */
-static size_t returning_bytes(const weir__temp_allocator *allocator) {
-    return allocator->stalled ? 0 : allocator->held_bytes;
-}
-
-void weir__set_stalled(weir__temp_allocator *allocator, bool stalled) {
-    if (stalled == allocator->stalled) return;
-    size_t before = returning_bytes(allocator);
-    allocator->stalled = stalled;
-    atomic_fetch_add(&allocator->context->returning_bytes, returning_bytes(allocator) - before);
 }
 
 /* A `change` that is negative has wrapped. */
 static void change_held(weir__run_temps *temps, size_t change) {
     weir__temp_allocator *allocator = temps->allocator;
-    weir__set_stalled(allocator, false);
     temps->held_bytes += change;
-    allocator->held_bytes += change;
-    if (temps->run->plan.has_continuations) allocator->held_with_continuations += change;
-    atomic_fetch_add(&allocator->context->returning_bytes, change);
+    weir__share_change_held(&allocator->share, change);
+    if (!temps->run->plan.has_continuations) return;
+    allocator->held_with_continuations += change;
+    const weir__run_temps *largest = allocator->largest_with_continuations;
+    if (!largest || temps->held_bytes > largest->held_bytes) largest = temps;
+    allocator->largest_with_continuations = largest->held_bytes ? largest : NULL;
 }
 
 static void give_back(weir__run_temps *temps, weir__block **block) {
@@ -90,7 +77,7 @@ static void give_back(weir__run_temps *temps, weir__block **block) {
 static weir__temp_outcome set_address(weir__run_temps *temps, weir__resource *temp, cu_address address) {
     temp->address = address;
     temps->missing_bytes -= weir__temp_bytes(temp);
-    temps->is_stuck = false;
+    temps->lacks_room = false;
     weir__update_reservation(temps);
     return WEIR__TEMP_OBTAINED;
 }
@@ -102,42 +89,48 @@ static weir__temp_outcome set_block(weir__run_temps *temps, weir__resource *temp
 }
 
 /* A block after which one of `keep` bytes can still be had, or NULL. If growing the pool would give it,
- * `*growth` gets the size that the new chunk may have. */
-static weir__block *take_leaving(const weir__run_temps *temps, size_t bytes, size_t keep, size_t *growth) {
+ * `*max_chunk` gets the size that the new chunk may have, and otherwise 0. */
+static weir__block *take_leaving(const weir__run_temps *temps, size_t bytes, size_t keep, size_t *max_chunk) {
     weir__block *block = weir__pool_take(pool_of(temps), bytes);
-    *growth = 0;
+    *max_chunk = 0;
     if (block && !keep) return block;
-    size_t room = weir__room(&temps->allocator->growth);
+    size_t room = weir__largest_obtainable(&temps->allocator->growth);
     if (block && room >= keep) return block;
-    if (!block && room >= bytes && room - bytes >= keep) *growth = room - keep;
+    /* Breaking into a large chunk may have been what left too little. */
     weir__pool_give(pool_of(temps), block);
+    if (block) room = weir__pool_room_to_grow(pool_of(temps), temps->allocator->growth.ceiling);
+    if (room >= weir__round_up(bytes, WEIR__POOL_ALIGNMENT) + keep) *max_chunk = room - keep;
     return NULL;
 }
 
-/* Runtimes that share a context have no order, so each leaves what the others have reserved. */
-static size_t reserved_elsewhere(const weir__temp_allocator *allocator) {
-    return atomic_load(&allocator->context->reserved_for_temps) - allocator->published;
+/* A run that cannot finish by itself keeps its memory while it waits. So it leaves enough for any earlier run
+ * to finish while another stands still. */
+static size_t keep_while_waiting(weir__reserved earlier) {
+    return earlier.largest + earlier.second_largest;
 }
 
-/* A run that follows others keeps its memory until they have ended. So it leaves enough for any earlier run
- * to finish while another stands still. */
-static size_t keep_for_dependencies(const weir__run_temps *temps, weir__reserved earlier) {
-    return temps->run->root->dependencies ? earlier.largest + earlier.second_largest : 0;
+/* Runs that have an and_then may need temps that nobody knows of yet. So apart from the one that holds most,
+ * they leave as much as they hold together. None waits for that one if it is later, and so may follow. */
+static size_t keep_for_continuations(const weir__run_temps *temps, size_t bytes) {
+    const weir__run_temps *largest = temps->allocator->largest_with_continuations;
+    if (!temps->run->plan.has_continuations || !largest) return 0;
+    if (largest->reservation.submission >= temps->reservation.submission) return 0;
+    size_t most = WEIR__MAX(largest->held_bytes, temps->held_bytes + bytes);
+    return temps->allocator->held_with_continuations + bytes - most;
 }
 
 /* It leaves enough for every run that has started, this one too, to finish while the runs before it stand
  * still. It also leaves as much as the run holds, so that one run cannot fill the device by getting ahead of
- * itself. Runs that have an and_then do that together, which leaves half for the temps that they do not know
- * of yet. */
-static weir__block *take_ahead(const weir__run_temps *temps, const weir__resource *temp, size_t *growth) {
+ * itself. */
+static weir__block *take_ahead(const weir__run_temps *temps, const weir__resource *temp, size_t *max_chunk) {
     const weir__temp_allocator *allocator = temps->allocator;
     weir__reserved earlier = weir__reserved_before(&temps->reservation);
-    size_t elsewhere = reserved_elsewhere(allocator), keep = WEIR__MAX(earlier.largest, elsewhere);
+    size_t keep = WEIR__MAX(earlier.largest, weir__reserved_elsewhere(&allocator->share));
     if (!temps->arena) keep += peak(temps, temps->missing_bytes - weir__temp_bytes(temp));
-    keep = WEIR__MAX(keep, keep_for_dependencies(temps, earlier));
-    size_t to_finish = weir__reserved_in_all(&allocator->reservations).to_finish;
-    size_t held = temps->run->plan.has_continuations ? allocator->held_with_continuations : temps->held_bytes;
-    return take_leaving(temps, temp->bytes, WEIR__MAX(keep, WEIR__MAX(to_finish, held)), growth);
+    keep = WEIR__MAX(keep, keep_while_waiting(earlier));
+    keep = WEIR__MAX(keep, keep_for_continuations(temps, temp->bytes));
+    keep = WEIR__MAX(keep, weir__reserved_in_all(&allocator->reservations).to_finish);
+    return take_leaving(temps, temp->bytes, WEIR__MAX(keep, temps->held_bytes), max_chunk);
 }
 
 /* Whether every temp that ends before this one is needed has been released. */
@@ -159,15 +152,16 @@ static weir__temp_outcome place_in_arena(weir__run_temps *temps, weir__resource 
     return set_address(temps, temp, temps->arena->address + offset);
 }
 
-/* Sets `*growth` as take_leaving() does. */
-static bool take_arena(weir__run_temps *temps, size_t *growth) {
+/* Sets `*max_chunk` as take_leaving() does. */
+static bool take_arena(weir__run_temps *temps, size_t *max_chunk) {
     size_t bytes = peak(temps, temps->missing_bytes);
     weir__reserved earlier = weir__reserved_before(&temps->reservation);
     size_t keep = WEIR__MAX(earlier.largest, earlier.to_finish);
-    keep = WEIR__MAX(keep, keep_for_dependencies(temps, earlier));
-    /* The first run ignores other runtimes, or theirs and it could wait for each other. */
-    if (keep) keep = WEIR__MAX(keep, reserved_elsewhere(temps->allocator));
-    temps->arena = take_leaving(temps, bytes, keep, growth);
+    if (temps->run->root->dependencies) keep = WEIR__MAX(keep, keep_while_waiting(earlier));
+    /* The first run ignores other runtimes' reservations, or theirs and it could wait for each other. */
+    if (keep) keep = WEIR__MAX(keep, weir__reserved_elsewhere(&temps->allocator->share));
+    if (!temps->held_bytes) keep = WEIR__MAX(keep, keep_for_continuations(temps, bytes));
+    temps->arena = take_leaving(temps, bytes, keep, max_chunk);
     if (!temps->arena) return false;
     temps->arena_is_shared = bytes < temps->missing_bytes;
     temps->arena_used = 0;
@@ -176,11 +170,11 @@ static bool take_arena(weir__run_temps *temps, size_t *growth) {
     return true;
 }
 
-/* Whether anything that was pending when the run got stuck is still getting further. */
+/* Whether anything that was pending when the run first lacked room is still getting further. */
 static bool is_making_progress(weir__run_temps *temps) {
     weir__scheduler *scheduler = temps->allocator->scheduler;
-    if (!temps->is_stuck) weir__watch_pending_runs(scheduler);
-    temps->is_stuck = true;
+    if (!temps->lacks_room) weir__watch_pending_runs(scheduler);
+    temps->lacks_room = true;
     if (scheduler->watched_active_steps || !weir__list_empty(&scheduler->retiring)) return true;
     if (weir__has_completions(&scheduler->completions)) return true; /* callbacks may release buffers */
     for (const weir__sched_context *state = scheduler->context_states[0]; state; state = state->next)
@@ -188,30 +182,30 @@ static bool is_making_progress(weir__run_temps *temps) {
     return false;
 }
 
-static bool memory_may_be_freed(weir__run_temps *temps, bool is_settled) {
-    if (!is_settled) return true;
+static bool memory_may_be_freed(weir__run_temps *temps, bool between_turns) {
+    if (!between_turns) return true;
     bool progressing = is_making_progress(temps);
-    weir__set_stalled(temps->allocator, !progressing);
-    return progressing || atomic_load(&temps->allocator->context->returning_bytes);
+    weir__share_set_stuck(&temps->allocator->share, !progressing);
+    return progressing || weir__returning_elsewhere(&temps->allocator->share);
 }
 
 /* Apart from the run and its parents, which will give nothing back before it has ended. */
 static bool others_hold_memory(const weir__run_temps *temps) {
     const weir__temp_allocator *allocator = temps->allocator;
-    if (atomic_load(&allocator->context->returning_bytes) > returning_bytes(allocator)) return true;
+    if (weir__returning_elsewhere(&allocator->share)) return true;
     size_t own = 0, index = allocator->context_index;
     for (const weir__run *run = temps->run; run; run = run->parent ? weir__run_of(run->parent) : NULL)
         if (index < run->temp_contexts) own += run->temps[index].held_bytes;
-    return allocator->held_bytes > own;
+    return allocator->share.held_bytes > own;
 }
 
 /* With no room for the peak in one block, each temp gets a chunk of its own size. No memory is then lost
  * between blocks, at the price of a trim whenever the sizes change. */
-static weir__temp_outcome take_piecemeal(weir__run_temps *temps, weir__resource *temp, bool is_settled) {
+static weir__temp_outcome take_piecemeal(weir__run_temps *temps, weir__resource *temp, bool between_turns) {
     weir__pool_growth *growth = &temps->allocator->growth;
     if (!has_turn(temps, temp)) return WEIR__TEMP_MUST_WAIT;
-    if (others_hold_memory(temps) && memory_may_be_freed(temps, is_settled)) return WEIR__TEMP_MUST_WAIT;
-    size_t room = weir__room(growth), bytes = peak(temps, temps->missing_bytes);
+    if (others_hold_memory(temps) && memory_may_be_freed(temps, between_turns)) return WEIR__TEMP_MUST_WAIT;
+    size_t room = weir__largest_obtainable(growth), bytes = peak(temps, temps->missing_bytes);
     bool is_snug = bytes > room && temps->missing_bytes > weir__temp_bytes(temp);
     weir__block *block = is_snug ? weir__pool_take_snug(growth->pool, temp->bytes)
                                  : weir__pool_take(growth->pool, temp->bytes);
@@ -222,7 +216,7 @@ static weir__temp_outcome take_piecemeal(weir__run_temps *temps, weir__resource 
         weir__pool_growth_start(growth, temp->bytes, is_snug ? temp->bytes : bytes);
         return WEIR__TEMP_MUST_WAIT;
     }
-    return memory_may_be_freed(temps, is_settled) ? WEIR__TEMP_MUST_WAIT : WEIR__TEMP_DOES_NOT_FIT;
+    return memory_may_be_freed(temps, between_turns) ? WEIR__TEMP_MUST_WAIT : WEIR__TEMP_DOES_NOT_FIT;
 }
 
 /* Returns whether any reservation may have become smaller. */
@@ -233,26 +227,54 @@ static bool lay_out_all(weir__temp_allocator *allocator) {
     return any;
 }
 
-weir__temp_outcome weir__obtain_temp(weir__run_temps *temps, weir__resource *temp, bool is_settled) {
+/* An arena that is kept during an and_then holds memory that its op may need. Such a run takes one only if it
+ * would otherwise wait for other runs, or for a body's temps, which get their memory all at once. */
+static bool may_take_arena(const weir__run_temps *temps, bool is_first) {
+    if (!temps->layout.spans_continuation || temps->layout.has_body_temps) return true;
+    return !is_first || others_hold_memory(temps);
+}
+
+/* For a run that has no arena, and whose temp cannot have a block ahead. */
+static weir__temp_outcome take_reserved(weir__run_temps *temps, weir__resource *temp, bool is_first,
+                                        bool between_turns) {
+    size_t max_chunk = 0;
+    if (may_take_arena(temps, is_first) && take_arena(temps, &max_chunk)) return place_in_arena(temps, temp);
+    if (!max_chunk) return is_first ? take_piecemeal(temps, temp, between_turns) : WEIR__TEMP_MUST_WAIT;
+    weir__pool_growth_start(&temps->allocator->growth, peak(temps, temps->missing_bytes), max_chunk);
+    return WEIR__TEMP_MUST_WAIT;
+}
+
+/* The first runs of the runtimes on a context go in the order in which they began to wait. A runtime that
+ * holds memory goes on regardless, since it may need more before it can give that back. */
+static weir__temp_outcome take_as_first(weir__run_temps *temps, weir__resource *temp, bool between_turns) {
+    weir__temp_share *share = &temps->allocator->share;
+    bool gives_way = !share->held_bytes && weir__another_waited_longer(share);
+    weir__temp_outcome outcome =
+        gives_way ? WEIR__TEMP_MUST_WAIT : take_reserved(temps, temp, true, between_turns);
+    if (outcome != WEIR__TEMP_MUST_WAIT || temps->arena)
+        weir__share_end_wait(share);
+    else if (gives_way || (weir__returning_elsewhere(share) && has_turn(temps, temp)))
+        weir__share_wait(share);
+    return outcome;
+}
+
+weir__temp_outcome weir__obtain_temp(weir__run_temps *temps, weir__resource *temp, bool between_turns) {
     WEIR__ASSERT(temps->is_reserving && weir__lacks_memory(temp));
     weir__temp_allocator *allocator = temps->allocator;
     allocator->attempts++;
-    size_t growth;
-    weir__block *block = take_ahead(temps, temp, &growth);
-    if (!block && lay_out_all(allocator)) block = take_ahead(temps, temp, &growth);
+    size_t max_chunk;
+    weir__block *block = take_ahead(temps, temp, &max_chunk);
+    if (!block && lay_out_all(allocator)) block = take_ahead(temps, temp, &max_chunk);
     if (block) return set_block(temps, temp, block);
     if (!temps->layout.count) return WEIR__TEMP_NO_HOST_MEMORY;
     if (temps->arena) return place_in_arena(temps, temp);
-
-    size_t bytes = temp->bytes;
-    bool is_first = !weir__reserved_before(&temps->reservation).largest;
-    /* An arena would hold memory that the op of an and_then may need. */
-    if (!growth && !temps->run->plan.has_continuations) {
-        if (take_arena(temps, &growth)) return place_in_arena(temps, temp);
-        bytes = peak(temps, temps->missing_bytes);
+    if (max_chunk) {
+        weir__pool_growth_start(&allocator->growth, temp->bytes, max_chunk);
+        return WEIR__TEMP_MUST_WAIT;
     }
-    if (growth) weir__pool_growth_start(&allocator->growth, bytes, growth);
-    return growth || !is_first ? WEIR__TEMP_MUST_WAIT : take_piecemeal(temps, temp, is_settled);
+    if (weir__reserved_before(&temps->reservation).largest)
+        return take_reserved(temps, temp, false, between_turns);
+    return take_as_first(temps, temp, between_turns);
 }
 
 void weir__release_temp(weir__run_temps *temps, weir__resource *temp) {

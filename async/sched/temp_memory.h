@@ -14,20 +14,22 @@
 #include "async/plan/temp_layout.h"
 #include "async/sched/pool_growth.h"
 #include "async/sched/reservations.h"
+#include "async/sched/temp_share.h"
 
 typedef struct {
     struct weir__scheduler *scheduler;
-    weir_context *context;
     uint8_t context_index;
+    weir__temp_share share;
     weir__pool_growth growth;
     weir__tree reservations;
     weir__link without_layout; /* runs whose reservation is still the sum of their temps */
-    size_t published;          /* its share of the context's `reserved_for_temps` */
-    size_t held_bytes;
-    size_t held_with_continuations; /* the part of that in runs that have an and_then */
-    uint64_t attempts;              /* to find a temp its memory, by which tests judge the cost */
-    bool stalled; /* no run is getting further, so the held bytes will not come back by themselves */
-    bool freed;   /* memory has come back since the waiting steps were last served */
+
+    /* Of the runs that have an and_then: what they hold, and the one that was last seen to hold most. */
+    size_t held_with_continuations;
+    const struct weir__run_temps *largest_with_continuations;
+
+    uint64_t attempts; /* to find a temp its memory, by which tests judge the cost */
+    bool freed;        /* memory has come back since the waiting steps were last served */
 } weir__temp_allocator;
 
 /* One run's temps on one context. */
@@ -48,7 +50,7 @@ typedef struct weir__run_temps {
     bool arena_is_shared;
 
     weir__tree waiters; /* weir__temp_wait, in program order */
-    bool is_stuck;      /* it has found that it must wait for memory to be freed */
+    bool lacks_room;    /* it has found that it must wait for memory to be freed */
 } weir__run_temps;
 
 typedef enum {
@@ -68,13 +70,11 @@ void weir__update_reservation(weir__run_temps *temps);
 void weir__temps_stop(struct weir__run *run);
 
 /* Tries to give the temp its memory, and may start to grow the pool. A temp that must wait has its lifetime.
- * `is_settled` says that no step is half-way through a change, so that the scheduler can be seen to stall. */
-weir__temp_outcome weir__obtain_temp(weir__run_temps *temps, weir__resource *temp, bool is_settled);
+ * It fails for lack of room only `between_turns`, when it can tell whether any run is getting further. */
+weir__temp_outcome weir__obtain_temp(weir__run_temps *temps, weir__resource *temp, bool between_turns);
 
 /* For a temp whose last step is retiring, whether or not it got its memory. */
 void weir__release_temp(weir__run_temps *temps, weir__resource *temp);
-
-void weir__set_stalled(weir__temp_allocator *allocator, bool stalled);
 
 static inline size_t weir__temp_bytes(const weir__resource *temp) {
     return weir__round_up(temp->bytes, WEIR__POOL_ALIGNMENT);

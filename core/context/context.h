@@ -41,6 +41,8 @@ struct weir_context {
     /* Of the runtimes on this context: the bytes of temps that they hold, and will free without needing more;
      * and the sum of the largest reservation that each has. */
     atomic_size_t returning_bytes, reserved_for_temps;
+    /* When the one that has waited longest for the others' memory began to, and when it last looked. */
+    _Atomic uint64_t oldest_wait, oldest_wait_seen;
 
     /* These belong to core/module/. */
     pthread_mutex_t builtins_lock;

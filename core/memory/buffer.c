@@ -96,7 +96,7 @@ weir_buffer *weir__buffer_allocate(weir_context *context, weir_memory memory, we
     if (!buffer || !count) return buffer;
 
     weir__pool *pool = &context->pools[memory];
-    buffer->block = weir__pool_take(pool, buffer->bytes);
+    buffer->block = weir__pool_take_lasting(pool, buffer->bytes);
     if (!buffer->block) {
         weir__context_reclaim(context); /* streams may hold released buffers that they have finished with */
         buffer->block = weir__pool_allocate(pool, buffer->bytes, error);

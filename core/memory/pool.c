@@ -111,12 +111,28 @@ static void split_and_use(weir__pool *pool, weir__block *block, size_t bytes) {
     unpoison(block, bytes);
 }
 
-static weir__block *take(weir__pool *pool, size_t bytes, bool snug) {
+static bool is_kept_for_temps(const weir__block *block, size_t bytes) {
+    return block->for_temps && is_whole_chunk(block) && block->bytes / 2 > WEIR__MAX(bytes, CHUNK_ALIGNMENT);
+}
+
+/* The blocks of later bins are all large enough, and only whole chunks are passed over. */
+static weir__block *find_lasting_fit(const weir__pool *pool, size_t bytes) {
+    weir__block *block = find_fit(pool, bytes);
+    while (block && is_kept_for_temps(block, bytes))
+        block = block->next ? block->next : first_in_bins_from(pool, bin_of(block->bytes) + 1);
+    return block;
+}
+
+static weir__block *find_snug_fit(const weir__pool *pool, size_t bytes) {
+    weir__block *block = find_fit(pool, bytes);
+    return block && is_whole_chunk(block) && block->bytes > bytes ? NULL : block;
+}
+
+static weir__block *take(weir__pool *pool, size_t bytes, weir__block *(*find)(const weir__pool *, size_t)) {
     if (bytes > MAX_BLOCK_BYTES) return NULL;
     size_t size = block_size(pool, bytes);
     pthread_mutex_lock(&pool->lock);
-    weir__block *block = find_fit(pool, size);
-    if (block && snug && is_whole_chunk(block) && block->bytes > size) block = NULL;
+    weir__block *block = find(pool, size);
     if (block) {
         remove_from_bin(pool, block);
         split_and_use(pool, block, bytes);
@@ -126,11 +142,15 @@ static weir__block *take(weir__pool *pool, size_t bytes, bool snug) {
 }
 
 weir__block *weir__pool_take(weir__pool *pool, size_t bytes) {
-    return take(pool, bytes, false);
+    return take(pool, bytes, find_fit);
 }
 
 weir__block *weir__pool_take_snug(weir__pool *pool, size_t bytes) {
-    return take(pool, bytes, true);
+    return take(pool, bytes, find_snug_fit);
+}
+
+weir__block *weir__pool_take_lasting(weir__pool *pool, size_t bytes) {
+    return take(pool, bytes, find_lasting_fit);
 }
 
 static void merge_with_next(weir__block *block) {
@@ -210,11 +230,15 @@ void weir__pool_refuse(weir__pool *pool, size_t bytes, bool capped, weir_error *
     static const char *const names[] = {
         [WEIR_MEMORY_DEVICE] = "device", [WEIR_MEMORY_PINNED] = "pinned", [WEIR_MEMORY_MANAGED] = "managed"};
     size_t in_use = weir__pool_in_use(pool), reserved = weir__pool_reserved(pool);
+    const char *hint = "";
+    if (reserved >= in_use && reserved - in_use >= bytes)
+        hint = " (weir_context_trim may help)";
+    else if (capped && pool->cap - in_use >= bytes)
+        hint = " (enough is free, but not in one piece)";
     weir_fail(error, WEIR_ERR_NO_MEMORY,
               "cannot allocate %zu bytes of %s memory: %s; the pool holds %zu bytes, %zu of them in use%s",
               bytes, names[pool->memory], capped ? "that is past the pool's cap" : "the driver has no more",
-              reserved, in_use,
-              reserved >= in_use && reserved - in_use >= bytes ? " (weir_context_trim may help)" : "");
+              reserved, in_use, hint);
 }
 
 weir__block *weir__pool_grow(weir__pool *pool, size_t bytes, size_t max_chunk, weir_error *error) {
@@ -245,7 +269,12 @@ weir__block *weir__pool_grow(weir__pool *pool, size_t bytes, size_t max_chunk, w
 }
 
 weir__block *weir__pool_allocate(weir__pool *pool, size_t bytes, weir_error *error) {
-    weir__block *block = weir__pool_take(pool, bytes);
+    weir__block *block = weir__pool_take_lasting(pool, bytes);
+    if (block) return block;
+    if (weir__pool_unused(pool) / 2 > bytes) {
+        block = weir__pool_grow(pool, bytes, weir__round_up(bytes, CHUNK_ALIGNMENT), &(weir_error){0});
+        if (!block) block = weir__pool_take(pool, bytes);
+    }
     return block ? block : weir__pool_grow(pool, bytes, SIZE_MAX, error);
 }
 
@@ -291,10 +320,21 @@ static size_t read_locked(weir__pool *pool, const size_t *field) {
     return value;
 }
 
+static size_t room_to_grow(const weir__pool *pool, size_t ceiling) {
+    size_t limit = WEIR__MIN(pool->cap, ceiling);
+    return limit - WEIR__MIN(pool->reserved - pool->unused, limit);
+}
+
+size_t weir__pool_room_to_grow(weir__pool *pool, size_t ceiling) {
+    pthread_mutex_lock(&pool->lock);
+    size_t room = room_to_grow(pool, ceiling);
+    pthread_mutex_unlock(&pool->lock);
+    return room;
+}
+
 size_t weir__pool_room(weir__pool *pool, size_t ceiling) {
     pthread_mutex_lock(&pool->lock);
-    size_t limit = WEIR__MIN(pool->cap, ceiling);
-    size_t piece = limit - WEIR__MIN(pool->reserved - pool->unused, limit);
+    size_t piece = room_to_grow(pool, ceiling);
     size_t word = WEIR__LENGTH(pool->occupied);
     while (word && !pool->occupied[word - 1]) word--;
     if (word) {

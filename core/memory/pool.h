@@ -11,6 +11,7 @@ typedef struct weir__block {
     cu_address address;
     size_t bytes;
     bool is_free;
+    bool for_temps;                      /* of a chunk's first block: the chunk was made for temps */
     bool guarded;                        /* AddressSanitizer is told which of its bytes are in use */
     struct weir__block *before, *after;  /* its neighbours in the chunk */
     struct weir__block *previous, *next; /* in its bin, while it is free */
@@ -40,11 +41,15 @@ weir__block *weir__pool_take(weir__pool *pool, size_t bytes);
 /* The same, but it does not break into a larger chunk that a trim could free. */
 weir__block *weir__pool_take_snug(weir__pool *pool, size_t bytes);
 
+/* The same, for a block that may last. It does not break into an idle chunk of temps that is over twice its
+ * size, since no larger temp could then have that memory. */
+weir__block *weir__pool_take_lasting(weir__pool *pool, size_t bytes);
+
 /* A block at the start of a new chunk, which has room to spare up to `max_chunk` bytes in all; or NULL. It
  * can take milliseconds. */
 weir__block *weir__pool_grow(weir__pool *pool, size_t bytes, size_t max_chunk, weir_error *error);
 
-/* Takes a block, or else grows. */
+/* Takes a block that may last, or else grows, or else takes any. */
 weir__block *weir__pool_allocate(weir__pool *pool, size_t bytes, weir_error *error);
 
 /* Words the failure to get so many bytes. `capped` says that the cap is the cause. */
@@ -56,8 +61,10 @@ void weir__pool_give(weir__pool *pool, weir__block *block);
 /* Frees the chunks that are wholly unused. It stalls if there are any. */
 void weir__pool_trim(weir__pool *pool);
 
-/* The size of a block that can be had: the larger of a free one near the largest, and the room for growing
- * to `ceiling` bytes in all after a trim. */
+/* The room for growing to `ceiling` bytes in all, after a trim. */
+size_t weir__pool_room_to_grow(weir__pool *pool, size_t ceiling);
+
+/* The size of a block that can be had: the larger of that, and a free one near the largest. */
 size_t weir__pool_room(weir__pool *pool, size_t ceiling);
 
 size_t weir__pool_in_use(weir__pool *pool);

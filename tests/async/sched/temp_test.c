@@ -229,6 +229,41 @@ START_TEST(free_chunks_that_are_each_too_small_do_not_keep_a_run_waiting) {
 }
 END_TEST
 
+START_TEST(a_small_temp_goes_ahead_though_the_pool_is_one_idle_chunk) {
+    remake_context((weir_context_options){.device_cap = 24 * MIB}, NULL);
+    WEIR_AUTO weir_buffer *large = weir_temp(WEIR_U32, 20 * MIB / 4), *small = weir_temp(WEIR_U32, 4);
+    WEIR_AUTO weir_promise *go = weir_promise_new(&err);
+    ASSERT_RUNS(fill(large, 1));
+    outcome waiting = {0}, beside = {0};
+    start(after(go, fill(large, 2)), &waiting);
+    start(fill(small, 1), &beside);
+    RUN_UNTIL(beside.destroyed);
+    ASSERT_OK(weir_promise_resolve(go, &err));
+    drain();
+    ASSERT_SUCCEEDED(beside);
+    ASSERT_SUCCEEDED(waiting);
+}
+END_TEST
+
+START_TEST(a_small_buffer_does_not_pin_the_chunk_of_a_large_temp) {
+    remake_context((weir_context_options){.device_cap = 32 * MIB}, NULL);
+    WEIR_AUTO weir_buffer *large = weir_temp(WEIR_U32, 20 * MIB / 4),
+                          *larger = weir_temp(WEIR_U32, 30 * MIB / 4);
+    ASSERT_RUNS(fill(large, 1));
+    WEIR_AUTO weir_buffer *small = new_u32(1, 0);
+    ASSERT_RUNS(fill(larger, 1));
+}
+END_TEST
+
+START_TEST(a_buffer_takes_the_chunk_of_a_temp_if_the_pool_cannot_grow) {
+    remake_context((weir_context_options){.device_cap = 20 * MIB}, NULL);
+    WEIR_AUTO weir_buffer *large = weir_temp(WEIR_U32, 20 * MIB / 4);
+    ASSERT_RUNS(fill(large, 1));
+    WEIR_AUTO weir_buffer *small = new_u32(1, 7);
+    ASSERT_ALL(small, 7);
+}
+END_TEST
+
 START_TEST(the_temps_of_an_eager_body_need_only_their_peak) {
     enum { COUNT = MIB / 4 };
     remake_context((weir_context_options){.device_cap = 2 * MIB}, NULL);
@@ -269,6 +304,89 @@ START_TEST(runs_leave_room_for_their_continuations) {
         start(
             and_then(fill(input, 1), WEIR_ALL(fill(work, 2), mix(part, input)), WEIR_USES(weir_reads(input))),
             NULL);
+    drain();
+    ck_assert_uint_eq(counter(WEIR_RUNTIME_COMPLETED), RUNS);
+}
+END_TEST
+
+/* In KiB: what the run that is held up holds or reserves, and what each temp of the other's chain takes. */
+static const struct {
+    size_t held, reserved, link;
+} beside_continuations[] = {{34 << 10, 0, 1}, {1, 0, 17 << 10}, {0, 1, 17 << 10}, {1, 1, 30 << 10}};
+
+START_TEST(a_run_with_a_continuation_goes_ahead_of_one_that_it_fits_beside) {
+    enum { KIB = 1024 / sizeof(uint32_t) };
+    remake_context((weir_context_options){.device_cap = 64 * MIB}, NULL);
+    WEIR_AUTO weir_buffer *held = weir_temp(WEIR_U32, beside_continuations[_i].held * KIB);
+    WEIR_AUTO weir_buffer *reserved = weir_temp(WEIR_U32, beside_continuations[_i].reserved * KIB);
+    WEIR_AUTO weir_promise *go = weir_promise_new(&err);
+    outcome first = {0}, second = {0};
+    int filled = 0;
+    uint32_t last = 0;
+    weir_device_op *rest = after(go, WEIR_ALL(fill(held, 2), fill(reserved, 3)));
+    start(and_then(WEIR_THEN(fill(held, 1), count_call(&filled), rest), weir_op_empty(), NULL), &first);
+    RUN_UNTIL(filled);
+    start(and_then(chain_of_temps(5, beside_continuations[_i].link * KIB, &last), weir_op_empty(), NULL),
+          &second);
+    RUN_UNTIL(second.destroyed);
+    ASSERT_OK(weir_promise_resolve(go, &err));
+    drain();
+    ASSERT_SUCCEEDED(first);
+    ASSERT_SUCCEEDED(second);
+    ck_assert_uint_eq(last, 1);
+}
+END_TEST
+
+START_TEST(a_body_needs_only_its_peak_in_a_run_with_a_continuation) {
+    enum { COUNT = MIB / 4 };
+    remake_context((weir_context_options){.device_cap = 2 * MIB}, NULL);
+    WEIR_AUTO weir_buffer *twice = new_pinned_u32(1, 2);
+    uint32_t last = 0;
+    ASSERT_RUNS(and_then(weir_op_repeat(twice, chain_of_temps(20, COUNT, &last)), weir_op_empty(), NULL));
+    ck_assert_uint_eq(last, 1);
+}
+END_TEST
+
+START_TEST(temps_that_grow_leave_no_gaps_in_a_body) {
+    enum { COUNT = MIB / 4 };
+    remake_context((weir_context_options){.device_cap = 12 * MIB}, NULL);
+    WEIR_AUTO weir_buffer *once = new_pinned_u32(1, 1);
+    weir_buffer *x = weir_temp(WEIR_U32, COUNT);
+    weir_device_op *body = fill(x, 1);
+    for (size_t count = COUNT; count < 8 * (size_t)COUNT; count *= 2) {
+        weir_buffer *y = weir_temp(WEIR_U32, 2 * count);
+        WEIR_AUTO weir_buffer *low = view(y, 0, count), *high = view(y, count, count);
+        body = WEIR_ALL(body, weir_op_copy(low, x), weir_op_copy(high, x));
+        weir_unref(x);
+        x = y;
+    }
+    WEIR_AUTO weir_buffer *end = view(x, weir_buffer_count(x) - 1, 1);
+    weir_unref(x);
+    uint32_t last = 0;
+    ASSERT_RUNS(weir_op_repeat(once, WEIR_ALL(body, download(&last, end))));
+    ck_assert_uint_eq(last, 1);
+}
+END_TEST
+
+/* This runtime's runs follow one another with no gap, and the other's fits beside none of them. */
+START_TEST(a_busy_runtime_does_not_starve_another) {
+    enum { RUNS = 200 };
+    remake_context((weir_context_options){.device_cap = 8 * MIB}, NULL);
+    ASSERT_OK(weir_context_reserve(ctx, WEIR_MEMORY_DEVICE, 8 * MIB, &err));
+    WEIR_AUTO weir_runtime *other = weir_runtime_new(loop, ctx, NULL, &err);
+    WEIR_AUTO weir_buffer *temp = weir_temp(WEIR_U32, 6 * MIB / 4), *part = view(temp, 0, N);
+    WEIR_AUTO weir_promise *go = weir_promise_new(&err);
+    int filled = 0;
+    start(WEIR_THEN(fill(part, 1), count_call(&filled), after(go, add(part, 1))), NULL);
+    for (int i = 1; i < RUNS; i++) start(fill(part, 1), NULL);
+    RUN_UNTIL(filled);
+    outcome there = {0};
+    weir_unref(weir_submit(other, fill(part, 2), WEIR_SUBMIT_OPTIONS(NOTING(&there)), &err));
+    run_for(5);
+    ASSERT_OK(weir_promise_resolve(go, &err));
+    RUN_UNTIL(there.destroyed);
+    ASSERT_SUCCEEDED(there);
+    ck_assert_uint_lt(counter(WEIR_RUNTIME_COMPLETED), RUNS / 2);
     drain();
     ck_assert_uint_eq(counter(WEIR_RUNTIME_COMPLETED), RUNS);
 }
@@ -355,9 +473,17 @@ void add_temp_tests(Suite *suite) {
     tcase_add_test(tests, a_waiting_run_reserves_its_peak_and_no_more);
     tcase_add_loop_test(tests, a_run_that_cannot_succeed_or_is_cancelled_reserves_nothing, 0, 2);
     tcase_add_test(tests, free_chunks_that_are_each_too_small_do_not_keep_a_run_waiting);
+    tcase_add_test(tests, a_small_temp_goes_ahead_though_the_pool_is_one_idle_chunk);
+    tcase_add_test(tests, a_small_buffer_does_not_pin_the_chunk_of_a_large_temp);
+    tcase_add_test(tests, a_buffer_takes_the_chunk_of_a_temp_if_the_pool_cannot_grow);
     tcase_add_test(tests, the_temps_of_an_eager_body_need_only_their_peak);
     tcase_add_test(tests, a_continuation_gets_the_memory_that_its_run_has_given_back);
     tcase_add_test(tests, runs_leave_room_for_their_continuations);
+    tcase_add_loop_test(tests, a_run_with_a_continuation_goes_ahead_of_one_that_it_fits_beside, 0,
+                        LENGTH(beside_continuations));
+    tcase_add_test(tests, a_body_needs_only_its_peak_in_a_run_with_a_continuation);
+    tcase_add_test(tests, temps_that_grow_leave_no_gaps_in_a_body);
+    tcase_add_test(tests, a_busy_runtime_does_not_starve_another);
     tcase_add_test(tests, two_runtimes_do_not_each_take_half_of_what_they_need);
     tcase_add_test(tests, a_cancelled_event_wait_asks_for_no_temp);
     tcase_add_loop_test(tests, the_work_of_finding_memory_is_linear, 0, 3);

@@ -59,6 +59,11 @@ static weir_device_op *append(run_builder *b, weir_device_op *op, weir_device_op
     return chance(b->dice, 80) ? WEIR_ALL(op, next) : WEIR_THEN(op, next);
 }
 
+static weir_device_op *no_more(void *data, void *const *memory) {
+    (void)data, (void)memory;
+    return NULL;
+}
+
 /* It leaves alive the temps that were so before it, and no others. */
 static weir_device_op *sequence(run_builder *b, int depth) {
     size_t outer = b->alive_count;
@@ -74,6 +79,8 @@ static weir_device_op *sequence(run_builder *b, int depth) {
             op = append(b, op, probe_temp(b, below(b->dice, (uint32_t)b->alive_count), false));
         else if (choice < 92 && b->promise)
             op = append(b, op, weir_op_wait_promise(b->promise));
+        else if (choice == 93 && (b->cells || !b->alive_count))
+            op = append(b, op, weir_op_and_then(weir_op_empty(), no_more, NULL));
         else if (choice >= 94 && b->has_bodies && depth < MAX_DEPTH)
             op = append(b, op, weir_op_repeat(b->twice, sequence(b, depth + 1)));
     }
@@ -130,6 +137,7 @@ static void build_runs(workload *w) {
                          .promise = w->promises[i],
                          .expected = w->expected};
         w->ops[i] = sequence(&b, 0);
+        if (chance(&w->dice, 30)) w->ops[i] = weir_op_and_then(w->ops[i], no_more, NULL);
         if (is_held_up) w->ops[i] = after(w->promises[i], w->ops[i]);
         size_t layout = layout_bytes(w->ops[i]);
         ck_assert_msg(cells ? layout == b.peak : layout >= b.peak,
