@@ -93,9 +93,19 @@ static void reverse_time(const weir__temp_layout *layout) {
     }
 }
 
+/* Whether a temp ends after another is needed, and before that one begins. Both lists are sorted. */
+static bool shares_in_a_body(weir__temp_lifetime *const *by_first, const weir__temp_layout *layout) {
+    for (size_t i = 0, ended = 0; i < layout->count; i++) {
+        while (layout->by_last[ended]->last < by_first[i]->first) ended++;
+        if (ended && layout->by_last[ended - 1]->last >= by_first[i]->needed_at) return true;
+    }
+    return false;
+}
+
 /* Temps that grow leave gaps that later ones cannot use. From the last to the first, they shrink. */
 static bool place_tightly(weir__temp_lifetime **by_first, weir__temp_layout *layout) {
     if (!place(by_first, layout)) return false;
+    layout->shares_in_a_body = shares_in_a_body(by_first, layout);
     if (!layout->has_gaps) return true;
     size_t forwards = layout->bytes;
     reverse_time(layout);
@@ -126,7 +136,6 @@ bool weir__lay_out_temps(weir__plan *plan, uint8_t context_index, weir__temp_lay
     find_lifetimes(&first_pass, &plan->steps, false);
     find_lifetimes(&second_pass, &plan->steps, true);
     made.spans_continuation = second_pass.spans_continuation;
-    for (size_t i = 0; i < count; i++) made.has_body_temps |= lifetimes[i].needed_at < lifetimes[i].first;
     if (!place_tightly(by_first, &made)) return false;
     *layout = made;
     return true;

@@ -17,7 +17,7 @@ typedef struct {
     size_t count, bytes;
     bool has_gaps;           /* it is larger than the temps that are alive at any one time */
     bool spans_continuation; /* some temp is alive during an and_then */
-    bool has_body_temps;     /* some temp is used only within a body */
+    bool shares_in_a_body;   /* a body needs less in this block than its temps add up to */
 } weir__temp_layout;
 
 /* Whether it is a temp for which its plan has yet to get memory. */

@@ -119,10 +119,23 @@ static size_t keep_for_continuations(const weir__run_temps *temps, size_t bytes)
     return temps->allocator->held_with_continuations + bytes - most;
 }
 
+/* Whether every temp that ends before this one is needed has been released. */
+static bool has_turn(weir__run_temps *temps, const weir__resource *temp) {
+    weir__temp_lifetime *const *by_last = temps->layout.by_last;
+    while (!by_last[temps->released]->temp->pending_accesses) temps->released++;
+    return by_last[temps->released]->last >= temp->lifetime->needed_at;
+}
+
+/* An arena that is kept during an and_then holds memory that its op may need. So such a run takes one only
+ * for a body, whose temps get their memory all at once. */
+static bool may_take_arena(const weir__run_temps *temps) {
+    return !temps->layout.spans_continuation || temps->layout.shares_in_a_body;
+}
+
 /* It leaves enough for every run that has started, this one too, to finish while the runs before it stand
  * still. It also leaves as much as the run holds, so that one run cannot fill the device by getting ahead of
  * itself. */
-static weir__block *take_ahead(const weir__run_temps *temps, const weir__resource *temp, size_t *max_chunk) {
+static weir__block *take_ahead(weir__run_temps *temps, const weir__resource *temp, size_t *max_chunk) {
     const weir__temp_allocator *allocator = temps->allocator;
     weir__reserved earlier = weir__reserved_before(&temps->reservation);
     size_t keep = WEIR__MAX(earlier.largest, weir__reserved_elsewhere(&allocator->share));
@@ -130,14 +143,8 @@ static weir__block *take_ahead(const weir__run_temps *temps, const weir__resourc
     keep = WEIR__MAX(keep, keep_while_waiting(earlier));
     keep = WEIR__MAX(keep, keep_for_continuations(temps, temp->bytes));
     keep = WEIR__MAX(keep, weir__reserved_in_all(&allocator->reservations).to_finish);
-    return take_leaving(temps, temp->bytes, WEIR__MAX(keep, temps->held_bytes), max_chunk);
-}
-
-/* Whether every temp that ends before this one is needed has been released. */
-static bool has_turn(weir__run_temps *temps, const weir__resource *temp) {
-    weir__temp_lifetime *const *by_last = temps->layout.by_last;
-    while (!by_last[temps->released]->temp->pending_accesses) temps->released++;
-    return by_last[temps->released]->last >= temp->lifetime->needed_at;
+    if (may_take_arena(temps) || !has_turn(temps, temp)) keep = WEIR__MAX(keep, temps->held_bytes);
+    return take_leaving(temps, temp->bytes, keep, max_chunk);
 }
 
 static weir__temp_outcome place_in_arena(weir__run_temps *temps, weir__resource *temp) {
@@ -227,28 +234,29 @@ static bool lay_out_all(weir__temp_allocator *allocator) {
     return any;
 }
 
-/* An arena that is kept during an and_then holds memory that its op may need. Such a run takes one only if it
- * would otherwise wait for other runs, or for a body's temps, which get their memory all at once. */
-static bool may_take_arena(const weir__run_temps *temps, bool is_first) {
-    if (!temps->layout.spans_continuation || temps->layout.has_body_temps) return true;
-    return !is_first || others_hold_memory(temps);
-}
-
 /* For a run that has no arena, and whose temp cannot have a block ahead. */
 static weir__temp_outcome take_reserved(weir__run_temps *temps, weir__resource *temp, bool is_first,
                                         bool between_turns) {
     size_t max_chunk = 0;
-    if (may_take_arena(temps, is_first) && take_arena(temps, &max_chunk)) return place_in_arena(temps, temp);
+    if (may_take_arena(temps) && take_arena(temps, &max_chunk)) return place_in_arena(temps, temp);
     if (!max_chunk) return is_first ? take_piecemeal(temps, temp, between_turns) : WEIR__TEMP_MUST_WAIT;
     weir__pool_growth_start(&temps->allocator->growth, peak(temps, temps->missing_bytes), max_chunk);
     return WEIR__TEMP_MUST_WAIT;
+}
+
+/* Whether the run would leave what other runtimes have reserved, once they have given back what they hold. */
+static bool fits_beside_other_runtimes(const weir__run_temps *temps) {
+    const weir__temp_allocator *allocator = temps->allocator;
+    size_t room = weir__largest_obtainable(&allocator->growth) + weir__returning_elsewhere(&allocator->share);
+    return peak(temps, temps->missing_bytes) + weir__reserved_elsewhere(&allocator->share) <= room;
 }
 
 /* The first runs of the runtimes on a context go in the order in which they began to wait. A runtime that
  * holds memory goes on regardless, since it may need more before it can give that back. */
 static weir__temp_outcome take_as_first(weir__run_temps *temps, weir__resource *temp, bool between_turns) {
     weir__temp_share *share = &temps->allocator->share;
-    bool gives_way = !share->held_bytes && weir__another_waited_longer(share);
+    bool gives_way =
+        !share->held_bytes && weir__another_waited_longer(share) && !fits_beside_other_runtimes(temps);
     weir__temp_outcome outcome =
         gives_way ? WEIR__TEMP_MUST_WAIT : take_reserved(temps, temp, true, between_turns);
     if (outcome != WEIR__TEMP_MUST_WAIT || temps->arena)

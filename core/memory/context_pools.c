@@ -22,7 +22,10 @@ weir_status weir_context_reserve(weir_context *context, weir_memory memory, size
     weir__pool *pool = pool_of(context, memory);
     if (!pool) return WEIR__INVALID(error, "%d is not a weir_memory", (int)memory);
     weir_error cause = {0};
-    weir__pool_give(pool, weir__pool_allocate(pool, bytes, &cause));
+    weir__block *block = weir__pool_take(pool, bytes);
+    if (!block) block = weir__pool_grow(pool, bytes, SIZE_MAX, &cause);
+    if (block) block->for_temps = false; /* buffers may have it too */
+    weir__pool_give(pool, block);
     return cause.status ? weir__propagate(error, &cause, NULL) : WEIR_OK;
 }
 

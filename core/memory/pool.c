@@ -272,7 +272,9 @@ weir__block *weir__pool_allocate(weir__pool *pool, size_t bytes, weir_error *err
     weir__block *block = weir__pool_take_lasting(pool, bytes);
     if (block) return block;
     if (weir__pool_unused(pool) / 2 > bytes) {
-        block = weir__pool_grow(pool, bytes, weir__round_up(bytes, CHUNK_ALIGNMENT), &(weir_error){0});
+        /* The idle chunks do not count towards the new one's size. */
+        size_t max_chunk = weir__round_up(WEIR__MAX(bytes, weir__pool_in_use(pool) / 2), CHUNK_ALIGNMENT);
+        block = weir__pool_grow(pool, bytes, max_chunk, &(weir_error){0});
         if (!block) block = weir__pool_take(pool, bytes);
     }
     return block ? block : weir__pool_grow(pool, bytes, SIZE_MAX, error);

@@ -255,6 +255,21 @@ START_TEST(a_small_buffer_does_not_pin_the_chunk_of_a_large_temp) {
 }
 END_TEST
 
+START_TEST(an_idle_chunk_of_temps_costs_buffers_and_reservations_nothing) {
+    remake_context((weir_context_options){.device_cap = 64 * MIB}, NULL);
+    WEIR_AUTO weir_buffer *temp = weir_temp(WEIR_U32, 8 * MIB / 4);
+    ASSERT_RUNS(fill(temp, 1));
+    if (_i) ASSERT_OK(weir_context_reserve(ctx, WEIR_MEMORY_DEVICE, 3 * MIB, &err));
+    weir_buffer *buffers[50];
+    for (size_t i = 0; i < LENGTH(buffers); i++) {
+        buffers[i] = weir_buffer_new(ctx, WEIR_U8, 1100 << 10, &err);
+        ck_assert_msg(buffers[i], "buffer %zu: %s", i, err.message);
+        if (_i && !i) ck_assert_uint_eq(weir_context_reserved(ctx, WEIR_MEMORY_DEVICE), 8 * MIB);
+    }
+    for (size_t i = 0; i < LENGTH(buffers); i++) weir_unref(buffers[i]);
+}
+END_TEST
+
 START_TEST(a_buffer_takes_the_chunk_of_a_temp_if_the_pool_cannot_grow) {
     remake_context((weir_context_options){.device_cap = 20 * MIB}, NULL);
     WEIR_AUTO weir_buffer *large = weir_temp(WEIR_U32, 20 * MIB / 4);
@@ -292,6 +307,20 @@ START_TEST(a_continuation_gets_the_memory_that_its_run_has_given_back) {
     WEIR_AUTO weir_buffer *later = weir_temp(WEIR_U32, COUNT), *small = weir_temp(WEIR_U32, N);
     ASSERT_RUNS(WEIR_THEN(fill(small, 1), and_then(fill(before, 1), fill(within, 2), NULL), fill(later, 3),
                           add(small, 1)));
+}
+END_TEST
+
+/* The run's peak is the cap's three quarters, but during the continuation it needs only half of that. */
+START_TEST(other_work_does_not_cost_a_continuation_its_memory) {
+    enum { COUNT = 6 * MIB / 4 };
+    remake_context((weir_context_options){.device_cap = 16 * MIB}, NULL);
+    WEIR_AUTO weir_buffer *kept = weir_temp(WEIR_U32, COUNT), *within = weir_temp(WEIR_U32, COUNT);
+    WEIR_AUTO weir_buffer *later = weir_temp(WEIR_U32, COUNT), *small = weir_temp(WEIR_U32, N);
+    WEIR_AUTO weir_buffer *once = new_pinned_u32(1, 1);
+    if (!_i) start(fill(small, 1), NULL);
+    weir_device_op *body = _i ? weir_op_repeat(once, fill(small, 1)) : weir_op_empty();
+    ASSERT_RUNS(
+        WEIR_THEN(and_then(fill(kept, 1), fill(within, 2), NULL), body, fill(later, 3), fill(kept, 4)));
 }
 END_TEST
 
@@ -392,6 +421,29 @@ START_TEST(a_busy_runtime_does_not_starve_another) {
 }
 END_TEST
 
+START_TEST(a_runtime_does_not_give_way_to_one_that_it_fits_beside) {
+    remake_context((weir_context_options){.device_cap = 16 * MIB}, NULL);
+    WEIR_AUTO weir_runtime *waiting = weir_runtime_new(loop, ctx, NULL, &err);
+    WEIR_AUTO weir_runtime *third = weir_runtime_new(loop, ctx, NULL, &err);
+    WEIR_AUTO weir_buffer *held = weir_temp(WEIR_U32, 6 * MIB / 4),
+                          *large = weir_temp(WEIR_U32, 12 * MIB / 4);
+    WEIR_AUTO weir_buffer *small = weir_temp(WEIR_U32, N);
+    WEIR_AUTO weir_promise *go = weir_promise_new(&err);
+    int filled = 0;
+    start(WEIR_THEN(fill(held, 1), count_call(&filled), after(go, fill(held, 2))), NULL);
+    RUN_UNTIL(filled);
+    outcome behind = {0}, beside = {0};
+    weir_unref(weir_submit(waiting, fill(large, 1), WEIR_SUBMIT_OPTIONS(NOTING(&behind)), &err));
+    run_for(5);
+    weir_unref(weir_submit(third, fill(small, 1), WEIR_SUBMIT_OPTIONS(NOTING(&beside)), &err));
+    RUN_UNTIL(beside.destroyed);
+    ASSERT_OK(weir_promise_resolve(go, &err));
+    RUN_UNTIL(behind.destroyed);
+    ASSERT_SUCCEEDED(beside);
+    ASSERT_SUCCEEDED(behind);
+}
+END_TEST
+
 START_TEST(two_runtimes_do_not_each_take_half_of_what_they_need) {
     enum { COUNT = MIB };
     remake_context((weir_context_options){.device_cap = 10 * MIB}, NULL);
@@ -475,15 +527,18 @@ void add_temp_tests(Suite *suite) {
     tcase_add_test(tests, free_chunks_that_are_each_too_small_do_not_keep_a_run_waiting);
     tcase_add_test(tests, a_small_temp_goes_ahead_though_the_pool_is_one_idle_chunk);
     tcase_add_test(tests, a_small_buffer_does_not_pin_the_chunk_of_a_large_temp);
+    tcase_add_loop_test(tests, an_idle_chunk_of_temps_costs_buffers_and_reservations_nothing, 0, 2);
     tcase_add_test(tests, a_buffer_takes_the_chunk_of_a_temp_if_the_pool_cannot_grow);
     tcase_add_test(tests, the_temps_of_an_eager_body_need_only_their_peak);
     tcase_add_test(tests, a_continuation_gets_the_memory_that_its_run_has_given_back);
+    tcase_add_loop_test(tests, other_work_does_not_cost_a_continuation_its_memory, 0, 2);
     tcase_add_test(tests, runs_leave_room_for_their_continuations);
     tcase_add_loop_test(tests, a_run_with_a_continuation_goes_ahead_of_one_that_it_fits_beside, 0,
                         LENGTH(beside_continuations));
     tcase_add_test(tests, a_body_needs_only_its_peak_in_a_run_with_a_continuation);
     tcase_add_test(tests, temps_that_grow_leave_no_gaps_in_a_body);
     tcase_add_test(tests, a_busy_runtime_does_not_starve_another);
+    tcase_add_test(tests, a_runtime_does_not_give_way_to_one_that_it_fits_beside);
     tcase_add_test(tests, two_runtimes_do_not_each_take_half_of_what_they_need);
     tcase_add_test(tests, a_cancelled_event_wait_asks_for_no_temp);
     tcase_add_loop_test(tests, the_work_of_finding_memory_is_linear, 0, 3);

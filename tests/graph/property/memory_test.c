@@ -22,7 +22,7 @@ typedef struct {
     dice *dice;
     int index, steps;
     uint32_t cells; /* of every temp, or 0 if they vary */
-    bool has_bodies;
+    bool has_bodies, keeps_temps_across_and_then;
     weir_buffer *probes, *twice, *shared; /* pinned, so the pool holds nothing but temps */
     weir_promise *promise;                /* that it may wait for, or NULL */
     uint32_t *expected;
@@ -79,7 +79,7 @@ static weir_device_op *sequence(run_builder *b, int depth) {
             op = append(b, op, probe_temp(b, below(b->dice, (uint32_t)b->alive_count), false));
         else if (choice < 92 && b->promise)
             op = append(b, op, weir_op_wait_promise(b->promise));
-        else if (choice == 93 && (b->cells || !b->alive_count))
+        else if (choice == 93 && (b->keeps_temps_across_and_then || !b->alive_count))
             op = append(b, op, weir_op_and_then(weir_op_empty(), no_more, NULL));
         else if (choice >= 94 && b->has_bodies && depth < MAX_DEPTH)
             op = append(b, op, weir_op_repeat(b->twice, sequence(b, depth + 1)));
@@ -131,6 +131,7 @@ static void build_runs(workload *w) {
                          .index = i,
                          .cells = cells,
                          .has_bodies = w->regime != EXACT || cells,
+                         .keeps_temps_across_and_then = cells && w->regime != PLENTY,
                          .probes = w->probes,
                          .twice = twice,
                          .shared = is_held_up ? own : shared,
