@@ -341,7 +341,9 @@ size_t weir__pool_room(weir__pool *pool, size_t ceiling) {
     while (word && !pool->occupied[word - 1]) word--;
     if (word) {
         size_t last_bin = word * 64 - 1 - (size_t)__builtin_clzll(pool->occupied[word - 1]);
-        piece = WEIR__MAX(piece, pool->bins[last_bin]->bytes);
+        const weir__block *block = pool->bins[last_bin];
+        for (int scanned = 0; block && scanned < BIN_SCAN_LIMIT; scanned++, block = block->next)
+            piece = WEIR__MAX(piece, block->bytes);
     }
     pthread_mutex_unlock(&pool->lock);
     return piece;

@@ -79,7 +79,7 @@ static weir_device_op *sequence(run_builder *b, int depth) {
             op = append(b, op, probe_temp(b, below(b->dice, (uint32_t)b->alive_count), false));
         else if (choice < 92 && b->promise)
             op = append(b, op, weir_op_wait_promise(b->promise));
-        else if (choice == 93 && (b->keeps_temps_across_and_then || !b->alive_count))
+        else if (choice == 93 && (b->keeps_temps_across_and_then || (!depth && !b->alive_count)))
             op = append(b, op, weir_op_and_then(weir_op_empty(), no_more, NULL));
         else if (choice >= 94 && b->has_bodies && depth < MAX_DEPTH)
             op = append(b, op, weir_op_repeat(b->twice, sequence(b, depth + 1)));
