@@ -36,8 +36,8 @@ static void grow(weir__pool_growth *growth) {
         growth->block = weir__pool_grow(pool, growth->bytes, growth->max_chunk, &growth->error);
     }
     if (growth->block) return;
-    size_t kept = weir__pool_reserved(pool) - weir__pool_unused(pool);
-    growth->new_ceiling = WEIR__MIN(growth->new_ceiling, kept + growth->bytes - 1);
+    /* Unused chunks count too. The loop may have had a block of one just now, and so prevented the trim. */
+    growth->new_ceiling = WEIR__MIN(growth->new_ceiling, weir__pool_reserved(pool) + growth->bytes - 1);
 }
 
 static void run_job(weir__job *job) {

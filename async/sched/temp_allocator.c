@@ -70,7 +70,9 @@ static void serve_runs(weir__temp_allocator *allocator, bool between_turns) {
 }
 
 static void after_growth(weir__pool_growth *growth) {
-    serve_runs(WEIR__CONTAINER(growth, weir__temp_allocator, growth), false);
+    weir__temp_allocator *allocator = WEIR__CONTAINER(growth, weir__temp_allocator, growth);
+    serve_runs(allocator, false);
+    if (!growth->running) weir__share_set_growing(&allocator->share, 0);
 }
 
 void weir__temp_allocator_retry(weir__temp_allocator *allocator) {
@@ -93,6 +95,7 @@ void weir__temp_allocator_init(weir__temp_allocator *allocator, weir__scheduler 
                            after_growth);
     weir__reservations_init(&allocator->reservations);
     weir__list_init(&allocator->without_layout);
+    weir__list_init(&allocator->with_continuations);
 }
 
 weir_status weir__temps_prepare(weir__run *run, weir_error *error) {
@@ -102,6 +105,7 @@ weir_status weir__temps_prepare(weir__run *run, weir_error *error) {
     for (size_t i = 0; i < run->temp_contexts; i++) {
         run->temps[i] = (weir__run_temps){.allocator = &run->scheduler->context_states[i]->temps, .run = run};
         weir__list_init(&run->temps[i].link);
+        weir__list_init(&run->temps[i].holder_link);
     }
     return WEIR_OK;
 }

@@ -48,11 +48,18 @@ void weir__reserve_temps(weir__run_temps *temps) {
     weir__temp_allocator *allocator = temps->allocator;
     temps->reservation = (weir__reservation){
         .submission = run->root->plan.serial, .serial = run->plan.serial, .depth = run->depth};
+    if (!allocator->reservations.root && !allocator->share.held_bytes) allocator->continuation_peak = 0;
     weir__reservations_add(&allocator->reservations, &temps->reservation);
     weir__list_append(&allocator->without_layout, &temps->link);
     temps->is_reserving = true;
     if (temps->missing_bytes > weir__largest_obtainable(&allocator->growth) / PLENTY) lay_out(temps);
     weir__update_reservation(temps);
+    if (run->parent && weir__is_continuation(run->parent))
+        allocator->continuation_peak = WEIR__MAX(allocator->continuation_peak, temps->reservation.bytes);
+}
+
+static const weir__run_temps *largest_with_continuations(const weir__temp_allocator *allocator) {
+    return WEIR__FIRST(&allocator->with_continuations, weir__run_temps, holder_link);
 }
 
 /* A `change` that is negative has wrapped. */
@@ -62,9 +69,13 @@ static void change_held(weir__run_temps *temps, size_t change) {
     weir__share_change_held(&allocator->share, change);
     if (!temps->run->plan.has_continuations) return;
     allocator->held_with_continuations += change;
-    const weir__run_temps *largest = allocator->largest_with_continuations;
-    if (!largest || temps->held_bytes > largest->held_bytes) largest = temps;
-    allocator->largest_with_continuations = largest->held_bytes ? largest : NULL;
+    weir__list_remove(&temps->holder_link);
+    if (!temps->held_bytes) return;
+    const weir__run_temps *largest = largest_with_continuations(allocator);
+    if (largest && temps->held_bytes > largest->held_bytes)
+        weir__list_prepend(&allocator->with_continuations, &temps->holder_link);
+    else
+        weir__list_append(&allocator->with_continuations, &temps->holder_link);
 }
 
 static void give_back(weir__run_temps *temps, weir__block **block) {
@@ -86,6 +97,12 @@ static weir__temp_outcome set_block(weir__run_temps *temps, weir__resource *temp
     temp->block = block;
     change_held(temps, block->bytes);
     return set_address(temps, temp, block->address);
+}
+
+static weir__temp_outcome wait_for_growth(weir__temp_allocator *allocator, size_t bytes, size_t max_chunk) {
+    weir__pool_growth_start(&allocator->growth, bytes, max_chunk);
+    weir__share_set_growing(&allocator->share, allocator->growth.bytes);
+    return WEIR__TEMP_MUST_WAIT;
 }
 
 /* A block after which one of `keep` bytes can still be had, or NULL. If growing the pool would give it,
@@ -110,13 +127,18 @@ static size_t keep_while_waiting(weir__reserved earlier) {
 }
 
 /* Runs that have an and_then may need temps that nobody knows of yet. So apart from the one that holds most,
- * they leave as much as they hold together. None waits for that one if it is later, and so may follow. */
+ * they leave as much as they hold together, and as much as such ops have needed lately. None waits for that
+ * one if that may be waiting for it. */
 static size_t keep_for_continuations(const weir__run_temps *temps, size_t bytes) {
-    const weir__run_temps *largest = temps->allocator->largest_with_continuations;
-    if (!temps->run->plan.has_continuations || !largest) return 0;
-    if (largest->reservation.submission >= temps->reservation.submission) return 0;
+    const weir__temp_allocator *allocator = temps->allocator;
+    if (!temps->run->plan.has_continuations) return 0;
+    const weir__run_temps *largest = largest_with_continuations(allocator);
+    if (!largest || largest->run->root == temps->run->root) return 0;
+    bool may_follow =
+        temps->run->root->dependents && largest->reservation.submission > temps->reservation.submission;
+    if (may_follow) return 0;
     size_t most = WEIR__MAX(largest->held_bytes, temps->held_bytes + bytes);
-    return temps->allocator->held_with_continuations + bytes - most;
+    return WEIR__MAX(allocator->held_with_continuations + bytes - most, allocator->continuation_peak);
 }
 
 /* Whether every temp that ends before this one is needed has been released. */
@@ -219,10 +241,8 @@ static weir__temp_outcome take_piecemeal(weir__run_temps *temps, weir__resource 
     if (block) return set_block(temps, temp, block);
 
     if (growth->running) return WEIR__TEMP_MUST_WAIT;
-    if (!growth->failed || growth->bytes != temp->bytes || room >= weir__temp_bytes(temp)) {
-        weir__pool_growth_start(growth, temp->bytes, is_snug ? temp->bytes : bytes);
-        return WEIR__TEMP_MUST_WAIT;
-    }
+    if (!growth->failed || growth->bytes != temp->bytes || room >= weir__temp_bytes(temp))
+        return wait_for_growth(temps->allocator, temp->bytes, is_snug ? temp->bytes : bytes);
     return memory_may_be_freed(temps, between_turns) ? WEIR__TEMP_MUST_WAIT : WEIR__TEMP_DOES_NOT_FIT;
 }
 
@@ -240,8 +260,7 @@ static weir__temp_outcome take_reserved(weir__run_temps *temps, weir__resource *
     size_t max_chunk = 0;
     if (may_take_arena(temps) && take_arena(temps, &max_chunk)) return place_in_arena(temps, temp);
     if (!max_chunk) return is_first ? take_piecemeal(temps, temp, between_turns) : WEIR__TEMP_MUST_WAIT;
-    weir__pool_growth_start(&temps->allocator->growth, peak(temps, temps->missing_bytes), max_chunk);
-    return WEIR__TEMP_MUST_WAIT;
+    return wait_for_growth(temps->allocator, peak(temps, temps->missing_bytes), max_chunk);
 }
 
 /* Whether the run would leave what other runtimes have reserved, once they have given back what they hold. */
@@ -276,10 +295,7 @@ weir__temp_outcome weir__obtain_temp(weir__run_temps *temps, weir__resource *tem
     if (block) return set_block(temps, temp, block);
     if (!temps->layout.count) return WEIR__TEMP_NO_HOST_MEMORY;
     if (temps->arena) return place_in_arena(temps, temp);
-    if (max_chunk) {
-        weir__pool_growth_start(&allocator->growth, temp->bytes, max_chunk);
-        return WEIR__TEMP_MUST_WAIT;
-    }
+    if (max_chunk) return wait_for_growth(allocator, temp->bytes, max_chunk);
     if (weir__reserved_before(&temps->reservation).largest)
         return take_reserved(temps, temp, false, between_turns);
     return take_as_first(temps, temp, between_turns);

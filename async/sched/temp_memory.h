@@ -24,9 +24,11 @@ typedef struct {
     weir__tree reservations;
     weir__link without_layout; /* runs whose reservation is still the sum of their temps */
 
-    /* Of the runs that have an and_then: what they hold, and the one that was last seen to hold most. */
+    /* The runs that have an and_then and hold memory, and how much. One that holds more than the first takes
+     * its place. */
+    weir__link with_continuations;
     size_t held_with_continuations;
-    const struct weir__run_temps *largest_with_continuations;
+    size_t continuation_peak; /* the largest of the ops that they have returned, since memory was last idle */
 
     uint64_t attempts; /* to find a temp its memory, by which tests judge the cost */
     bool freed;        /* memory has come back since the waiting steps were last served */
@@ -39,6 +41,7 @@ typedef struct weir__run_temps {
     weir__reservation reservation;
     bool is_reserving; /* that is among the allocator's */
     size_t missing_bytes, held_bytes;
+    weir__link holder_link; /* in `with_continuations` */
 
     weir__link link; /* in `without_layout` */
     weir__temp_layout layout;

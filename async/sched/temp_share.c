@@ -5,7 +5,12 @@
 #define WAIT_EXPIRY_NS UINT64_C(100000000)
 
 static size_t returning_bytes(const weir__temp_share *share) {
-    return share->is_stuck ? 0 : share->held_bytes;
+    return share->growing_bytes + (share->is_stuck ? 0 : share->held_bytes);
+}
+
+void weir__share_set_growing(weir__temp_share *share, size_t bytes) {
+    atomic_fetch_add(&share->context->returning_bytes, bytes - share->growing_bytes);
+    share->growing_bytes = bytes;
 }
 
 void weir__share_set_stuck(weir__temp_share *share, bool is_stuck) {

@@ -7,13 +7,15 @@
 typedef struct {
     weir_context *context;
     size_t held_bytes, reserved_bytes;
-    bool is_stuck; /* no run is getting further, so the held bytes will not come back by themselves */
+    size_t growing_bytes; /* that it is about to hold, as the pool grows for it */
+    bool is_stuck;        /* no run is getting further, so the held bytes will not come back by themselves */
     uint64_t waiting_since; /* for memory that the others hold, by uv_hrtime(); or 0 */
 } weir__temp_share;
 
 /* A `change` that is negative has wrapped. */
 void weir__share_change_held(weir__temp_share *share, size_t change);
 void weir__share_set_reserved(weir__temp_share *share, size_t bytes);
+void weir__share_set_growing(weir__temp_share *share, size_t bytes);
 void weir__share_set_stuck(weir__temp_share *share, bool is_stuck);
 
 /* The bytes that the others hold and will give back, and the sum of their largest reservations. */

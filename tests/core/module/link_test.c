@@ -142,3 +142,9 @@ void add_link_tests(Suite *suite) {
     tcase_add_test(tests, jitlink_is_offered_the_exact_target_first_and_the_family_last);
     tcase_add_loop_test(tests, lto_ir_links_with_any_code_that_the_gpu_can_run, 0, LENGTH(specific_inputs));
 }
+
+/* LeakSanitizer calls this. nvJitLink 13.0 leaks within itself, even once its handle is destroyed. */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier) */
+__attribute__((visibility("default"))) const char *__lsan_default_suppressions(void) {
+    return "leak:libnvJitLink";
+}
