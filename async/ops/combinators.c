@@ -13,7 +13,10 @@ weir_device_op *weir_op_empty(void) {
 
 static void destroy_list(void *object) {
     weir__list_op *list = object;
-    for (size_t i = 0; i < list->count; i++) weir_unref(list->children[i]);
+    for (size_t i = 0; i < list->count; i++) {
+        weir__expect_children(list, i);
+        weir_unref(list->children[i]);
+    }
     free(list);
 }
 

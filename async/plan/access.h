@@ -33,7 +33,7 @@ typedef struct weir__resource {
     bool claimed;
     weir__timestamp taken_from; /* the use by an explicit stream from which the run took it over, or zeros */
     weir__step *first_step;     /* that touches it */
-    struct weir__resource *next;
+    struct weir__resource *next, *next_buffer;
 
     /* For a temp. */
     size_t pending_accesses;              /* by steps that have not retired */

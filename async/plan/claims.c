@@ -5,7 +5,7 @@
 #include <string.h>
 
 static bool needs_claim(const weir__resource *resource) {
-    return weir__has_memory(resource->kind) && !resource->sealed && resource->first_step;
+    return !resource->sealed && resource->first_step;
 }
 
 /* The wait becomes a writer of the whole buffer, so everything that touches it later follows the wait. */
@@ -37,12 +37,12 @@ static weir_status take_over(const weir__plan *plan, weir__resource *resource) {
 }
 
 static void undo_take_overs(const weir__plan *plan) {
-    for (const weir__resource *resource = plan->resources; resource; resource = resource->next)
+    for (const weir__resource *resource = plan->buffers; resource; resource = resource->next_buffer)
         if (resource->taken_from.owner) weir__restore_last_use(resource->buffer, resource->taken_from);
 }
 
 weir_status weir__plan_claim(weir__plan *plan, weir_error *error) {
-    for (weir__resource *resource = plan->resources; resource; resource = resource->next) {
+    for (weir__resource *resource = plan->buffers; resource; resource = resource->next_buffer) {
         if (!needs_claim(resource)) continue;
         WEIR__ASSERT(!resource->claimed);
         weir_status status = weir__claim(resource->buffer, plan->runtime_id, resource->written);
@@ -59,7 +59,7 @@ weir_status weir__plan_claim(weir__plan *plan, weir_error *error) {
 
 weir_status weir__plan_claim_new_buffers(weir__plan *plan, uint64_t first_new_buffer, weir_error *error) {
     uint64_t owner = weir__new_owner_id();
-    for (weir__resource *resource = plan->resources; resource; resource = resource->next) {
+    for (weir__resource *resource = plan->buffers; resource; resource = resource->next_buffer) {
         if (!needs_claim(resource)) continue;
         resource->inherited = resource->buffer->serial < first_new_buffer;
         if (resource->inherited) continue;
@@ -71,7 +71,7 @@ weir_status weir__plan_claim_new_buffers(weir__plan *plan, uint64_t first_new_bu
 }
 
 void weir__plan_unclaim(weir__plan *plan) {
-    for (weir__resource *resource = plan->resources; resource; resource = resource->next) {
+    for (weir__resource *resource = plan->buffers; resource; resource = resource->next_buffer) {
         if (resource->claimed) weir__unclaim(resource->buffer, resource->written);
         resource->claimed = false;
     }

@@ -189,6 +189,7 @@ static const weir_device_op *next_child(weir__lowering *lowering, frame *top) {
         return index ? NULL : ((const weir__wrapper_op *)top->op)->child;
     const weir__list_op *list = (const weir__list_op *)top->op;
     if (index == list->count) return NULL;
+    weir__expect_children(list, index);
     if (top->op->form == WEIR__OP_THEN && index) {
         lowering->at.after = weir__join_tails(lowering, top->tails);
         lowering->at.tails = top->tails;
@@ -275,13 +276,14 @@ weir_status weir__lower(weir__plan *plan, const weir_device_op *op, const weir__
     lowering.stack = &stack;
     lowering.ops_visited = 0;
     lowering.next_context = NULL;
+    lowering.temp_contents = NULL;
     lowering.has_temps_to_zero = false;
     lowering.error.status = WEIR_OK;
 
     status = traverse(&lowering, op);
     if (!status && lowering.has_temps_to_zero) status = weir__zero_temps(&lowering);
     if (!status && plan->contexts) status = weir__assign_remaining_contexts(&lowering);
-    if (plan->has_temps) weir__end_temp_checks(plan);
+    if (plan->has_temps) weir__end_temp_checks(&lowering);
     if (stack.frames != stack.local) free(stack.frames);
     return status ? weir__propagate(error, &lowering.error, lowering.at.scope->label) : WEIR_OK;
 }

@@ -49,7 +49,8 @@ struct weir__lowering {
     weir__lowering_position at;
     struct weir__op_stack *stack; /* the lists and wrappers that have been entered */
     size_t ops_visited;
-    const weir_context *next_context; /* where the next step must run, if the plan has several */
+    const weir_context *next_context;          /* where the next step must run, if the plan has several */
+    struct weir__temp_contents *temp_contents; /* a list; see uninitialized.h */
     bool has_temps_to_zero;
     weir_error error;
 };

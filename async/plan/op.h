@@ -3,6 +3,7 @@
 #pragma once
 
 #include "async/plan/access.h"
+#include "core/base/lookahead.h"
 
 #include <weir/op.h>
 
@@ -41,6 +42,18 @@ typedef struct {
     size_t count;
     weir_device_op *children[];
 } weir__list_op;
+
+/* A hint that an op will soon be read, and the views that it names, which are mostly made just before it. */
+WEIR__HINT void weir__expect_op(const weir_device_op *op) {
+    enum { BEFORE = 384, AFTER = 128 };
+    weir__expect_bytes(op, -BEFORE, BEFORE + AFTER);
+}
+
+/* For a walk over a list, which has come to `index`. */
+WEIR__HINT void weir__expect_children(const weir__list_op *list, size_t index) {
+    enum { AHEAD = 8 };
+    if (index + AHEAD < list->count) weir__expect_op(list->children[index + AHEAD]);
+}
 
 /* A label's text, a bind's bindings, sorted by name, or a list of uses follows the struct. */
 typedef struct {

@@ -31,6 +31,7 @@ struct weir__plan {
     uint8_t default_context; /* the index for whatever could run anywhere */
     weir__step_list steps;
     weir__resource *resources; /* the newest first */
+    weir__resource *buffers;   /* those that have memory of their own, through `next_buffer` */
     weir__resource *host;      /* that which stands for all host memory, or NULL */
     uint32_t resource_count;
     uint64_t virtual_bytes; /* of the tracker's space that temps and slots have taken */

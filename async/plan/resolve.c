@@ -60,6 +60,8 @@ static weir__resource *memory_resource(weir__lowering *lowering, weir_buffer *ro
     }
     resource = new_resource(lowering, key, root->kind, root->bytes);
     if (!resource) return NULL;
+    resource->next_buffer = lowering->plan->buffers;
+    lowering->plan->buffers = resource;
     resource->buffer = root;
     resource->address = root->address;
     resource->tracker_base = root->address;

@@ -42,16 +42,18 @@ weir__segment *weir__segment_from(weir__tracker *tracker, uint64_t at) {
     return root->range.end > at ? root : root->next;
 }
 
-weir__segment *weir__segment_new(weir__range range) {
-    weir__segment *segment = weir__malloc(sizeof *segment);
-    if (segment)
-        *segment = (weir__segment){.range = range, .readers = &segment->first_reader, .reader_capacity = 1};
+weir__segment *weir__segment_new(weir__tracker *tracker, weir__range range) {
+    weir__segment *segment = tracker->spare ? tracker->spare : WEIR__TAKE(&tracker->arena, weir__segment, 1);
+    if (!segment) return NULL;
+    if (tracker->spare) tracker->spare = segment->next;
+    *segment = (weir__segment){.range = range, .readers = &segment->first_reader, .reader_capacity = 1};
     return segment;
 }
 
-void weir__segment_free(weir__segment *segment) {
+void weir__segment_free(weir__tracker *tracker, weir__segment *segment) {
     if (segment->readers != &segment->first_reader) free(segment->readers);
-    free(segment);
+    segment->next = tracker->spare;
+    tracker->spare = segment;
 }
 
 void weir__segment_insert(weir__tracker *tracker, weir__segment *segment) {
@@ -86,14 +88,15 @@ weir__segment *weir__segment_delete(weir__tracker *tracker, weir__segment *segme
     if (segment->previous) segment->previous->next = next;
     if (next) next->previous = segment->previous;
     tracker->count--;
-    weir__segment_free(segment);
+    weir__segment_free(tracker, segment);
     return next;
 }
 
 void weir__tracker_clear(weir__tracker *tracker) {
     for (weir__segment *segment = weir__segment_from(tracker, 0), *next; segment; segment = next) {
         next = segment->next;
-        weir__segment_free(segment);
+        weir__segment_free(tracker, segment);
     }
+    weir__arena_free(&tracker->arena);
     *tracker = (weir__tracker){0};
 }

@@ -24,8 +24,8 @@ typedef struct weir__segment {
 weir__segment *weir__segment_from(weir__tracker *tracker, uint64_t at);
 
 /* A segment that is in no tracker yet, or NULL. */
-weir__segment *weir__segment_new(weir__range range);
-void weir__segment_free(weir__segment *segment);
+weir__segment *weir__segment_new(weir__tracker *tracker, weir__range range);
+void weir__segment_free(weir__tracker *tracker, weir__segment *segment);
 
 void weir__segment_insert(weir__tracker *tracker, weir__segment *segment);
 

@@ -1,10 +1,12 @@
 #include "async/plan/temp_layout.h"
 
+#include "core/base/lookahead.h"
+
 typedef struct {
     uint8_t context_index;
     uint64_t position;
     uint64_t continuation_end; /* of the latest and_then, or 0 */
-    bool spans_continuation;
+    bool spans_continuation, has_bodies;
 } walk;
 
 static bool is_included(const weir__resource *resource, uint8_t context_index) {
@@ -25,9 +27,13 @@ static void extend(weir__temp_lifetime *lifetime, uint64_t first, uint64_t last)
  * It recurses as control flow nests, at most 16 deep. */
 static void find_lifetimes(walk *at, const weir__step_list *steps, bool around_bodies) {
     for (const weir__step *step = steps->first; step; step = step->next) {
+        weir__expect_newer(step);
         uint64_t begin = at->position++;
         const weir__control *control = weir__step_control(step);
-        if (control) find_lifetimes(at, &control->body, around_bodies);
+        if (control) {
+            at->has_bodies = true;
+            find_lifetimes(at, &control->body, around_bodies);
+        }
         uint64_t end = at->position++;
         if (weir__is_continuation(step)) at->continuation_end = end;
         for (uint32_t i = 0; i < step->access_count; i++) {
@@ -53,6 +59,13 @@ static int compare_lasts(const void *a, const void *b) {
     return (x->last > y->last) - (x->last < y->last);
 }
 
+/* Temps mostly begin and end in the order in which they were made, and then this takes linear time. */
+static void sort(weir__temp_lifetime **lifetimes, size_t count, int (*compare)(const void *, const void *)) {
+    size_t sorted = 1;
+    while (sorted < count && compare(&lifetimes[sorted - 1], &lifetimes[sorted]) <= 0) sorted++;
+    if (sorted < count) qsort((void *)lifetimes, count, sizeof *lifetimes, compare);
+}
+
 static void give_back(weir__pool *offsets, weir__resource *temp) {
     weir__pool_give(offsets, temp->block);
     temp->block = NULL;
@@ -63,8 +76,8 @@ static void give_back(weir__pool *offsets, weir__resource *temp) {
 static bool place(weir__temp_lifetime **by_first, weir__temp_layout *layout) {
     weir__pool offsets;
     if (!weir__offset_pool_init(&offsets)) return false;
-    qsort((void *)by_first, layout->count, sizeof *by_first, compare_firsts);
-    qsort((void *)layout->by_last, layout->count, sizeof *layout->by_last, compare_lasts);
+    sort(by_first, layout->count, compare_firsts);
+    sort(layout->by_last, layout->count, compare_lasts);
     layout->bytes = 0;
     size_t placed = 0, ended = 0, most_in_use = 0;
     for (; placed < layout->count; placed++) {
@@ -112,30 +125,30 @@ static bool place_tightly(weir__temp_lifetime **by_first, weir__temp_layout *lay
     bool placed = place(by_first, layout);
     reverse_time(layout);
     if (!placed || layout->bytes >= forwards) return place(by_first, layout);
-    qsort((void *)layout->by_last, layout->count, sizeof *layout->by_last, compare_lasts);
+    sort(layout->by_last, layout->count, compare_lasts);
     return true;
 }
 
 bool weir__lay_out_temps(weir__plan *plan, uint8_t context_index, weir__temp_layout *layout) {
-    size_t count = 0;
-    for (const weir__resource *temp = plan->resources; temp; temp = temp->next)
-        count += is_included(temp, context_index);
+    size_t count = plan->resource_count; /* at most */
     weir__temp_lifetime *lifetimes = WEIR__TAKE(&plan->arena, weir__temp_lifetime, count);
     weir__temp_lifetime **by_first = WEIR__TAKE(&plan->arena, weir__temp_lifetime *, count);
     weir__temp_layout made = {.by_last = WEIR__TAKE(&plan->arena, weir__temp_lifetime *, count)};
     if (!lifetimes || !by_first || !made.by_last) return false;
 
     for (weir__resource *temp = plan->resources; temp; temp = temp->next) {
+        weir__expect_older(temp);
         if (!is_included(temp, context_index)) continue;
         temp->lifetime = &lifetimes[made.count];
         *temp->lifetime = (weir__temp_lifetime){.temp = temp, .first = UINT64_MAX, .needed_at = UINT64_MAX};
-        by_first[made.count] = temp->lifetime;
-        made.by_last[made.count++] = temp->lifetime;
+        made.count++;
     }
+    /* The oldest first, since that is nearly sorted. */
+    for (size_t i = 0; i < made.count; i++) by_first[i] = made.by_last[i] = &lifetimes[made.count - 1 - i];
     walk first_pass = {.context_index = context_index}, second_pass = first_pass;
     find_lifetimes(&first_pass, &plan->steps, false);
-    find_lifetimes(&second_pass, &plan->steps, true);
-    made.spans_continuation = second_pass.spans_continuation;
+    if (first_pass.has_bodies) find_lifetimes(&second_pass, &plan->steps, true);
+    made.spans_continuation = first_pass.spans_continuation || second_pass.spans_continuation;
     if (!place_tightly(by_first, &made)) return false;
     *layout = made;
     return true;

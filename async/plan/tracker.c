@@ -81,12 +81,12 @@ static weir__segment *split(weir__tracker *tracker, weir__segment *segment, uint
         add_reader(segment, join);
         add_reader(segment, self ? tracking->step : NULL);
     }
-    weir__segment *upper = weir__segment_new((weir__range){at, segment->range.end});
+    weir__segment *upper = weir__segment_new(tracker, (weir__range){at, segment->range.end});
     if (!upper) return NULL;
     upper->writer = segment->writer;
     for (size_t i = 0; i < segment->reader_count; i++) {
         if (add_reader(upper, segment->readers[i].step)) continue;
-        weir__segment_free(upper);
+        weir__segment_free(tracker, upper);
         return NULL;
     }
     segment->range.end = at;
@@ -133,7 +133,7 @@ static bool coarsen(weir__tracker *tracker, weir__range range, weir__tracking *t
         if (!add_to_join(tracking, segment->writer, &writers, true)) return false;
         if (!join_readers(tracking, segment, &readers, &self)) return false;
     }
-    weir__segment *whole = weir__segment_new(range);
+    weir__segment *whole = weir__segment_new(tracker, range);
     if (!whole) return false;
     whole->writer = refer_to(writers);
     add_reader(whole, readers); /* the first needs no memory, and the caller adds the tracked step */
@@ -150,7 +150,7 @@ static bool track_read(weir__tracker *tracker, weir__range range, weir__tracking
         weir__segment *segment = weir__segment_from(tracker, at);
         if (!segment || segment->range.begin > at) {
             uint64_t gap_end = segment ? WEIR__MIN(segment->range.begin, range.end) : range.end;
-            segment = weir__segment_new((weir__range){at, gap_end});
+            segment = weir__segment_new(tracker, (weir__range){at, gap_end});
             if (!segment) return false;
             weir__segment_insert(tracker, segment);
         }
@@ -177,7 +177,7 @@ static bool track_write(weir__tracker *tracker, weir__range range, weir__trackin
     EACH_SEGMENT(segment, tracker, range) {
         if (!follow_all_users(segment, tracking)) return false;
     }
-    weir__segment *whole = weir__segment_new(range);
+    weir__segment *whole = weir__segment_new(tracker, range);
     if (!whole) return false;
     whole->writer = refer_to(tracking->step);
     replace_range(tracker, whole);
@@ -203,4 +203,5 @@ void weir__tracker_sweep(weir__tracker *tracker) {
     for (weir__segment *segment = weir__segment_from(tracker, 0); segment;)
         segment = is_dead(segment) ? weir__segment_delete(tracker, segment) : segment->next;
     tracker->count_after_sweep = tracker->count;
+    if (!tracker->count) weir__tracker_clear(tracker); /* gives back what a burst has left */
 }

@@ -14,6 +14,9 @@ enum { WEIR__MAX_EXACT = 16 };
 typedef struct {
     struct weir__segment *root;
     size_t count, count_after_sweep;
+    /* Segments lie side by side and are used again, since many from malloc would be scattered. */
+    weir__arena arena;
+    struct weir__segment *spare; /* a list, through `next` */
 } weir__tracker;
 
 /* How the tracker reports. Both return false, or NULL, if host memory has run out. */

@@ -7,6 +7,7 @@ typedef struct weir__temp_contents {
     weir__byte_set written; /* unless the temp is fully written */
     weir__range doubtful;   /* spans the bytes that count as written, but may lie past a launch's count */
     weir__count count; /* if one launch made them so, and its count varies: that count, from their start */
+    struct weir__temp_contents *next;
 } contents;
 
 /* Bytes that were first written in the body that is being lowered. */
@@ -100,7 +101,9 @@ static weir_status check_read(weir__lowering *lowering, const weir__step *step, 
 static contents *contents_of(weir__lowering *lowering, weir__resource *temp) {
     if (temp->contents) return temp->contents;
     temp->contents = weir__lower_alloc(lowering, sizeof *temp->contents);
-    if (temp->contents) *temp->contents = (contents){0};
+    if (!temp->contents) return NULL;
+    *temp->contents = (contents){.next = lowering->temp_contents};
+    lowering->temp_contents = temp->contents;
     return temp->contents;
 }
 
@@ -177,7 +180,7 @@ void weir__forget_body_writes(weir__lowering *lowering) {
         if (!weir__byte_set_remove(&write->known->written, write->region)) weir__no_memory(&lowering->error);
 }
 
-void weir__end_temp_checks(weir__plan *plan) {
-    for (weir__resource *resource = plan->resources; resource; resource = resource->next)
-        if (resource->contents) weir__byte_set_free(&resource->contents->written);
+void weir__end_temp_checks(weir__lowering *lowering) {
+    for (contents *known = lowering->temp_contents; known; known = known->next)
+        weir__byte_set_free(&known->written);
 }

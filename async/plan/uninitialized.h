@@ -14,4 +14,4 @@ weir_status weir__check_temps(weir__lowering *lowering, const weir__step *step);
 void weir__forget_body_writes(weir__lowering *lowering);
 
 /* Frees what the checks kept. Call it after a failure too. */
-void weir__end_temp_checks(weir__plan *plan);
+void weir__end_temp_checks(weir__lowering *lowering);

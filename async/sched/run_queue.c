@@ -1,11 +1,13 @@
 #include "async/sched/run_queue.h"
 
+#include "async/plan/op.h"
 #include "async/sched/issue.h"
 #include "async/sched/policy.h"
 #include "async/sched/retire.h"
 #include "async/sched/step.h"
 #include "async/sched/tracer.h"
 #include "async/sched/validity.h"
+#include "core/base/lookahead.h"
 #include "core/context/stall.h"
 
 enum { STEPS_IN_A_ROW = 16 }; /* of one run, before the clock is read and the next run is served */
@@ -74,6 +76,8 @@ static bool serve_first(weir__scheduler *scheduler, weir__link *from) {
     for (; served < STEPS_IN_A_ROW; served++) {
         weir__step *step = WEIR__FIRST(&run->ready, weir__step, link);
         if (!step) break;
+        weir__expect_newer(step);
+        if (step->next) weir__expect_op(step->next->op);
         wait_in = advance(step);
         if (wait_in) break;
     }
