@@ -260,10 +260,10 @@ START_TEST(a_failed_start_keeps_the_last_trace) {
 START_TEST(a_step_whose_timer_fails_runs_untimed) {
     if (on_gpu() && skip("only the CPU device can fail a driver call")) return;
     WEIR_AUTO weir_buffer *first = new_u32(1, 0);
-    ASSERT_RUNS(add(first, 1)); /* what only a first run makes would shift the count */
     size_t untimed_runs = 0;
     bool unspent = false;
     for (uint64_t nth = 1; !unspent; nth++) {
+        ASSERT_RUNS(add(first, 1)); /* refilling caches that a failure has emptied would shift the count */
         WEIR_AUTO weir_buffer *x = new_u32(1, 0);
         weir_device_op *op = add(x, 1);
         ASSERT_OK(weir_trace_start(rt, NULL, &err));
