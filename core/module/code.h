@@ -15,8 +15,9 @@ typedef enum {
 
 typedef struct {
     weir__code_kind kind;
-    bool unlinked; /* the driver cannot load it as it is */
-    bool lto;      /* only nvJitLink can link it */
+    bool unlinked;               /* the driver cannot load it as it is */
+    bool lto;                    /* only nvJitLink can link it */
+    uint32_t compute_capability; /* of a cubin */
     const char *name;
     char *data;   /* release with free() */
     size_t bytes; /* with the NUL that ends PTX */

@@ -63,12 +63,20 @@ static bool segments_are_whole(const weir__code *code, const Elf64_Ehdr *header)
     return true;
 }
 
+static uint32_t cubin_capability(const Elf64_Ehdr *header) {
+    enum { FIRST_ABI_WITH_SECOND_BYTE = 8 };
+    bool is_in_second_byte = header->e_ident[EI_ABIVERSION] >= FIRST_ABI_WITH_SECOND_BYTE;
+    return (is_in_second_byte ? header->e_flags >> 8 : header->e_flags) & 0xff;
+}
+
 static bool read_elf(weir__code *code) {
     Elf64_Ehdr header;
     code->kind = WEIR__CODE_CUBIN;
     if (!fetch(code, 0, &header, sizeof header)) return false;
     code->unlinked = header.e_type == ET_REL;
-    if (header.e_machine != MACHINE_CUDA)
+    if (header.e_machine == MACHINE_CUDA)
+        code->compute_capability = cubin_capability(&header);
+    else
         code->kind = code->unlinked ? WEIR__CODE_OBJECT : WEIR__CODE_LOADABLE;
     return header.e_ident[EI_CLASS] == ELFCLASS64 && sections_are_whole(code, &header) &&
            segments_are_whole(code, &header);

@@ -60,10 +60,10 @@ static weir_status jitlink_failure(const weir__jitlink *jitlink, jitlink_handle 
     return WEIR_ERR_DRIVER;
 }
 
-static weir_status link_for_target(const weir__jitlink *jitlink, const char *target, const weir__code *inputs,
-                                   size_t count, void **cubin, weir_error *error) {
+static weir_status link_for_target(const weir__jitlink *jitlink, const weir__link_target *target,
+                                   const weir__code *inputs, size_t count, void **cubin, weir_error *error) {
     char architecture[32];
-    snprintf(architecture, sizeof architecture, "-arch=%s", target);
+    snprintf(architecture, sizeof architecture, "-arch=%.*s", (int)sizeof target->name, target->name);
     const char *options[] = {architecture, "-lto"};
     jitlink_handle handle = NULL;
     unsigned result = jitlink->Create(&handle, WEIR__LENGTH(options), options);
@@ -91,6 +91,16 @@ static weir_status link_for_target(const weir__jitlink *jitlink, const char *tar
     return status;
 }
 
+/* nvJitLink 13.0 must never see such a cubin: it refuses it with a lock held, and every later link on another
+ * thread then waits for ever. Returns the first, or NULL. */
+static const weir__code *find_unfit_cubin(const weir__link_target *target, const weir__code *inputs,
+                                          size_t count) {
+    for (const weir__code *input = inputs; input < inputs + count; input++)
+        if (input->kind == WEIR__CODE_CUBIN && !weir__target_takes_cubin(target, input->compute_capability))
+            return input;
+    return NULL;
+}
+
 static weir_status link_with_jitlink(const weir_context *context, const weir__code *inputs, size_t count,
                                      void **cubin, weir_error *error) {
     weir__jitlink jitlink;
@@ -102,11 +112,16 @@ static weir_status link_with_jitlink(const weir_context *context, const weir__co
     size_t target_count = weir__link_targets((uint32_t)context->limits.compute_capability, targets);
     weir_error first_failure = {0};
     for (size_t i = 0; i < target_count; i++) {
-        weir_status status = link_for_target(&jitlink, targets[i].name, inputs, count, cubin, &first_failure);
+        if (find_unfit_cubin(&targets[i], inputs, count)) continue;
+        weir_status status = link_for_target(&jitlink, &targets[i], inputs, count, cubin, &first_failure);
         if (!status) return WEIR_OK;
         if (status == WEIR_ERR_NO_MEMORY) return weir__no_memory(error);
     }
-    return weir__propagate(error, &first_failure, NULL);
+    if (first_failure.status) return weir__propagate(error, &first_failure, NULL);
+    const weir__code *unfit = find_unfit_cubin(targets, inputs, count);
+    return WEIR__FAIL(error, WEIR_ERR_UNSUPPORTED,
+                      "input %zu is a cubin for sm_%u, which cannot be linked for sm_%u",
+                      (size_t)(unfit - inputs), unfit->compute_capability, targets->compute_capability);
 }
 
 weir_status weir__link_code(weir_context *context, const weir__code *inputs, size_t count, void **cubin,

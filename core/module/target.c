@@ -34,10 +34,11 @@ const weir_ptx_image *weir__best_ptx(const weir_module_image *image, uint32_t co
 
 static void name_target(weir__link_target *target, uint32_t capability, const char *suffix) {
     snprintf(target->name, sizeof target->name, "sm_%u%s", capability, suffix);
+    target->compute_capability = capability;
 }
 
 /* The exact target takes every input that the plain one does, and those with its own instructions too. But a
- * cubin for the first GPU of the family links only for that GPU's target. */
+ * cubin for the first GPU of the family may link only for that GPU's target. */
 size_t weir__link_targets(uint32_t compute_capability, weir__link_target *targets) {
     size_t count = 0;
     if (compute_capability >= MIN_EXACT_CAPABILITY) name_target(&targets[count++], compute_capability, "a");
@@ -46,4 +47,10 @@ size_t weir__link_targets(uint32_t compute_capability, weir__link_target *target
     if (family != compute_capability)
         name_target(&targets[count++], family, family >= MIN_FAMILY_CAPABILITY ? "f" : "");
     return count;
+}
+
+bool weir__target_takes_cubin(const weir__link_target *target, uint32_t cubin_capability) {
+    uint32_t own = target->compute_capability;
+    bool takes_earlier = own == 86 || own == 89 || own == 121; /* 8.7, 8.8 and 10.3 do not */
+    return cubin_capability <= own && cubin_capability >= (takes_earlier ? family_of(own) : own);
 }

@@ -107,12 +107,13 @@ END_TEST
 
 static const struct {
     int compute_capability;
-    const char *callee;
-} specific_inputs[] = {{90, "callee_90a.ptx"},
-                       {90, "callee_90a.fatbin"},
-                       {86, "callee_80.cubin"},
-                       {100, "callee_100f.cubin"},
-                       {103, "callee_100f.cubin"}};
+    const char *callee, *refusal; /* for a GPU that cannot run it */
+} specific_inputs[] = {{90, "callee_90a.ptx", "nvJitLink failed"},
+                       {90, "callee_90a.fatbin", "nvJitLink failed"},
+                       {86, "callee_80.cubin", "input 1 is a cubin for sm_80"},
+                       {87, "callee_80.cubin", "cannot be linked for sm_120"},
+                       {100, "callee_100f.cubin", "input 1 is a cubin for sm_100"},
+                       {103, "callee_100f.cubin", "cannot be linked for sm_120"}};
 
 START_TEST(lto_ir_links_with_any_code_that_the_gpu_can_run) {
     if (lacks_nvcc()) return;
@@ -127,8 +128,9 @@ START_TEST(lto_ir_links_with_any_code_that_the_gpu_can_run) {
     ck_assert_mem_eq(pretend.start, ELFMAG, SELFMAG);
 
     gpu->limits.compute_capability = 120;
-    ASSERT_NULL(link_files(gpu, "caller.ltoir", specific_inputs[_i].callee, NULL), WEIR_ERR_DRIVER,
-                "nvJitLink failed");
+    ASSERT_NULL(link_files(gpu, "caller.ltoir", specific_inputs[_i].callee, NULL),
+                strstr(path, ".cubin") ? WEIR_ERR_UNSUPPORTED : WEIR_ERR_DRIVER, specific_inputs[_i].refusal);
+    assert_another_thread_links(gpu, "caller.ltoir", "callee_lto.fatbin");
 }
 END_TEST
 

@@ -93,6 +93,16 @@ START_TEST(the_linker_names_what_is_undefined) {
 }
 END_TEST
 
+START_TEST(a_cubin_for_another_gpu_leaves_the_drivers_linker_usable) {
+    if (cannot_run()) return;
+    if (ctx->limits.compute_capability / 10 == 8 && skip("this GPU runs code for sm_80")) return;
+    ck_assert_ptr_null(link_files(ctx, "caller.ptx", "callee_80.cubin", NULL));
+    ck_assert_msg(strstr(err.message, "linking"), "%s", err.message);
+    err = (weir_error){0};
+    assert_another_thread_links(ctx, "caller.ptx", "callee.cubin");
+}
+END_TEST
+
 static const char *const refusals[][2] = {
     {".version 99.0\r\n.target sm_75\r\n.address_size 64\r\n", "99.0; current version"},
     {"\xEF\xBB\xBF.version 8.0\r\n.target sm_75\r\n.address_size 64\r\n.entry k() { nonsense; }", "line 4"}};
@@ -112,5 +122,6 @@ void add_nvcc_tests(Suite *suite) {
     tcase_add_test(tests, a_signature_is_checked_against_the_code);
     tcase_add_loop_test(tests, a_kernel_calls_a_function_of_another_input, 0, LENGTH(pairs));
     tcase_add_test(tests, the_linker_names_what_is_undefined);
+    tcase_add_test(tests, a_cubin_for_another_gpu_leaves_the_drivers_linker_usable);
     tcase_add_loop_test(tests, ptx_that_is_too_new_or_broken_is_explained, 0, LENGTH(refusals));
 }

@@ -1,5 +1,6 @@
 #include "shared.h"
 
+#include <pthread.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -23,6 +24,25 @@ weir_module *link_files(weir_context *context, const char *first, const char *se
     free((void *)one.data);
     free((void *)other.data);
     return module;
+}
+
+typedef struct {
+    weir_context *context;
+    const char *first, *second;
+} link_job;
+
+static void *run_link_job(void *data) {
+    const link_job *job = data;
+    return link_files(job->context, job->first, job->second, NULL);
+}
+
+void assert_another_thread_links(weir_context *context, const char *first, const char *second) {
+    link_job job = {context, first, second};
+    pthread_t thread;
+    void *module = NULL;
+    ck_assert(!pthread_create(&thread, NULL, run_link_job, &job) && !pthread_join(thread, &module));
+    ck_assert_msg(module, "%s", err.message);
+    weir_unref((weir_module *)module);
 }
 
 bool lacks_nvcc(void) {

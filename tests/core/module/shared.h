@@ -18,6 +18,9 @@ weir_link_input read_input(const char *name);
 weir_module *link_files(weir_context *context, const char *first, const char *second,
                         const weir_module_options *options);
 
+/* It never returns if an earlier link has left the linker locked. */
+void assert_another_thread_links(weir_context *context, const char *first, const char *second);
+
 /* Each of these says that the test is skipped, if it is true. */
 bool lacks_nvcc(void);
 bool lacks_jitlink(const weir_module *result);
