@@ -52,7 +52,8 @@ WEIR__HINT void weir__expect_op(const weir_device_op *op) {
 /* For a walk over a list, which has come to `index`. */
 WEIR__HINT void weir__expect_children(const weir__list_op *list, size_t index) {
     enum { AHEAD = 8 };
-    if (index + AHEAD < list->count) weir__expect_op(list->children[index + AHEAD]);
+    if (list->count >= WEIR__MIN_COUNT_TO_HINT && index + AHEAD < list->count)
+        weir__expect_op(list->children[index + AHEAD]);
 }
 
 /* A label's text, a bind's bindings, sorted by name, or a list of uses follows the struct. */

@@ -4,7 +4,6 @@
 #include "async/plan/order.h"
 #include "async/sched/step.h"
 #include "async/sched/stop.h"
-#include "core/base/lookahead.h"
 
 #define MAX_PENDING_STEPS ((size_t)1 << 24)
 
@@ -87,7 +86,6 @@ void weir__run_begin(weir__run *run) {
     run->scheduler->pending_steps += run->unretired_steps;
     if (run->plan.has_temps) weir__temps_begin(run);
     for (weir__step *step = run->plan.steps.first; step; step = step->next) {
-        weir__expect_newer(step);
         weir__list_init(&step->link);
         if (step->kind->begin) step->kind->begin(step);
         weir__step_try_unblock(step);

@@ -67,6 +67,16 @@ static inline weir__link *advance(weir__step *step) {
     return NULL;
 }
 
+/* The next to advance is the second that is ready, or in a chain the next in program order. Its edges and its
+ * first successor mostly lie just after it. */
+WEIR__HINT void expect_step_after(const weir__run *run, const weir__step *step) {
+    const weir__step *next =
+        step->link.next != &run->ready ? WEIR__CONTAINER(step->link.next, weir__step, link) : step->next;
+    if (!next) return;
+    weir__expect_bytes(next, sizeof *next, 2 * sizeof *next);
+    weir__expect_op(next->op);
+}
+
 /* Advances some steps of the first run in `from`. Returns false if none could be, and the run stays first. */
 static bool serve_first(weir__scheduler *scheduler, weir__link *from) {
     weir__run *run = WEIR__FIRST(from, weir__run, queue_link);
@@ -76,8 +86,7 @@ static bool serve_first(weir__scheduler *scheduler, weir__link *from) {
     for (; served < STEPS_IN_A_ROW; served++) {
         weir__step *step = WEIR__FIRST(&run->ready, weir__step, link);
         if (!step) break;
-        weir__expect_newer(step);
-        if (step->next) weir__expect_op(step->next->op);
+        if (run->plan.steps.count >= WEIR__MIN_COUNT_TO_HINT) expect_step_after(run, step);
         wait_in = advance(step);
         if (wait_in) break;
     }

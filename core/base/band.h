@@ -18,12 +18,28 @@ static inline weir__band *weir__next_band(const weir__band *band) {
     return weir__band_of(weir__tree_next(&band->node));
 }
 
+/* A subtree that holds the first band that ends after `at`, if there is one. Changes mostly follow one
+ * another closely, so it is found from the latest, in a time that depends on the distance and not on the
+ * set's size. */
+static inline const weir__tree_node *weir__subtree_for(const weir__byte_set *set, uint64_t at) {
+    const weir__tree_node *node = set->recent;
+    if (!node) return set->bands.root;
+    bool leftwards = weir__band_of(node)->range.end > at;
+    if (leftwards && weir__band_of(node)->range.begin <= at) return node;
+    while (node->parent) {
+        node = node->parent;
+        if ((weir__band_of(node)->range.end > at) != leftwards) break;
+    }
+    return node;
+}
+
 /* The first band that ends after `at`, or NULL. */
 static inline weir__band *weir__band_from(const weir__byte_set *set, uint64_t at) {
     weir__band *found = NULL;
-    for (const weir__tree_node *node = set->bands.root; node;) {
+    for (const weir__tree_node *node = weir__subtree_for(set, at); node;) {
         weir__band *band = weir__band_of(node);
         if (band->range.end > at) found = band;
+        if (band->range.end > at && band->range.begin <= at) break;
         node = band->range.end > at ? node->left : node->right;
     }
     return found;

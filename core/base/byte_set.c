@@ -10,6 +10,7 @@ static weir__band *insert_band(weir__byte_set *set, weir__band *position, weir__
     if (!band) return NULL;
     *band = (weir__band){.range = range};
     weir__tree_insert(&set->bands, position ? &position->node : NULL, &band->node);
+    set->recent = &band->node;
     set->band_count++;
     return band;
 }
@@ -18,6 +19,7 @@ static weir__band *insert_band(weir__byte_set *set, weir__band *position, weir__
 static weir__band *delete_band(weir__byte_set *set, weir__band *band) {
     weir__band *next = weir__next_band(band);
     weir__tree_remove(&set->bands, &band->node);
+    set->recent = next ? &next->node : NULL;
     set->band_count--;
     weir__byte_set_free(&band->columns);
     free(band);
@@ -160,6 +162,7 @@ static bool change_next_part(weir__byte_set *set, uint64_t *at, rectangle area, 
         band->period = area.pitch;
     }
     *at = band->range.end;
+    set->recent = &band->node;
     return change_band(set, band, area, add);
 }
 

@@ -11,7 +11,8 @@
 /* Starts as {0}, and may be moved. */
 typedef struct {
     weir__tree bands;
-    size_t band_count; /* 0 if and only if the set is empty */
+    const weir__tree_node *recent; /* of a band at the latest change, where searches start; or NULL */
+    size_t band_count;             /* 0 if and only if the set is empty */
 } weir__byte_set;
 
 #define WEIR__ALL_BYTES ((weir__region){.width = UINT64_MAX, .rows = 1})
