@@ -13,6 +13,11 @@ weir_part(ops
 weir_part(runtime check.c combine.c delivery.c extension.c future.c poller.c runtime.c sender.c submit.c wait.c)
 weir_part(trace device.c nvtx.c trace.c write.c)
 
+# gcc packs neighbouring fields into vectors, whose loads then stall on the stores just before: 4% of an op's time.
+foreach(part plan sched ops)
+    target_compile_options(weir_async_${part} PRIVATE $<$<C_COMPILER_ID:GNU>:-fno-tree-slp-vectorize>)
+endforeach()
+
 target_link_libraries(weir_async_trace PRIVATE PkgConfig::WEIR_JANSSON)
 
 find_path(WEIR_NVTX_INCLUDE_DIR nvtx3/nvToolsExt.h
