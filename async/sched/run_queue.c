@@ -70,8 +70,8 @@ static inline weir__link *advance(weir__step *step) {
 /* The next to advance is the second that is ready, or in a chain the next in program order. Its edges and its
  * first successor mostly lie just after it. */
 WEIR__HINT void expect_step_after(const weir__run *run, const weir__step *step) {
-    const weir__step *next =
-        step->link.next != &run->ready ? WEIR__CONTAINER(step->link.next, weir__step, link) : step->next;
+    const weir__step *next = WEIR__NEXT(&run->ready, step, weir__step, link);
+    if (!next) next = step->next;
     if (!next) return;
     weir__expect_bytes(next, sizeof *next, 2 * sizeof *next);
     weir__expect_op(next->op);

@@ -142,9 +142,8 @@ static bool fill(weir__footprint *footprint, const weir__dag *dag, weir__operand
     for (const weir__resource *resource = dag->plan->resources; resource; resource = resource->next)
         if (resource->kind == WEIR__SLOT) add_operand(footprint, resource, operand_of);
     footprint->slot_count = footprint->operand_count;
-    for (const weir__resource *resource = dag->plan->resources; resource; resource = resource->next)
-        if (weir__has_memory(resource->kind) && !resource->sealed)
-            add_operand(footprint, resource, operand_of);
+    for (const weir__resource *resource = dag->plan->buffers; resource; resource = resource->next_buffer)
+        if (!resource->sealed) add_operand(footprint, resource, operand_of);
 
     for (uint32_t node = 0; node < dag->count; node++)
         if (dag->nodes[node].step && !add_node(footprint, dag, node, operand_of)) return false;

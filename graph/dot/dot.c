@@ -100,8 +100,8 @@ static char *draw(const weir__dag *dag, weir_error *error) {
 }
 
 static bool uses_only_other_contexts(const weir__dag *dag) {
-    for (const weir__resource *resource = dag->plan->resources; resource; resource = resource->next)
-        if (weir__has_memory(resource->kind) && !resource->context_index) return false;
+    for (const weir__resource *resource = dag->plan->buffers; resource; resource = resource->next_buffer)
+        if (!resource->context_index) return false;
     for (uint32_t i = 0; i < dag->count; i++)
         if (dag->nodes[i].step->has_context && !dag->nodes[i].step->context_index) return false;
     return dag->plan->contexts->count > 1;
