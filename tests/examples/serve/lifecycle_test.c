@@ -226,6 +226,11 @@ START_TEST(a_signal_ends_a_start_that_does_not_finish) {
     int fifo = open(path, O_WRONLY | O_CLOEXEC); /* this returns once the server is reading it */
     kill(starting.pid, SIGHUP);
     kill(starting.pid, _i ? SIGINT : SIGTERM);
+#ifdef __SANITIZE_THREAD__
+    /* It holds a signal back until a blocked read returns. The file still has no end. */
+    signal(SIGPIPE, SIG_IGN);
+    dprintf(fifo, "%*s", 1 << 20, "");
+#endif
     ck_assert_int_eq(server_wait(&starting), 0);
     close(fifo);
 }
