@@ -59,7 +59,22 @@ static weir_status wait_for_other_streams(const weir__step *step, weir__sched_st
     return status;
 }
 
-static inline weir_status enqueue(weir__step *step, weir__sched_stream *stream, weir_error *error) {
+/* Whether the step follows the stream's tail alone, and nothing else does. The stream then orders them. */
+static bool only_follows_tail(const weir__step *step, const weir__sched_stream *stream) {
+    const weir__edge *edge = step->in;
+    return edge && !edge->next_in && !edge->next_out && stream->tail && stream->tail->out == edge;
+}
+
+/* Out of line, while the rest of weir__issue() is inlined. A call to the driver leaves that code cold, so a
+ * chain pays for all of it again at every step. */
+__attribute__((noinline)) static weir_status order_on_stream(const weir__step *step,
+                                                             weir__sched_stream *stream, weir_error *error) {
+    weir_status status = fence_off_tail(stream, step, error);
+    return status ? status : wait_for_other_streams(step, stream, error);
+}
+
+__attribute__((always_inline)) static inline weir_status enqueue(weir__step *step, weir__sched_stream *stream,
+                                                                 weir_error *error) {
     weir_context *context = stream->timeline.context;
     if (context->driver->set_label) context->driver->set_label(step->label);
     weir_status status = WEIR_OK;
@@ -81,7 +96,7 @@ static weir_status enqueue_and_trace(weir__step *step, weir__sched_stream *strea
     return enqueue(step, stream, error);
 }
 
-static void set_issued(weir__step *step, weir__fence fence) {
+__attribute__((always_inline)) static inline void set_issued(weir__step *step, weir__fence fence) {
     WEIR__ASSERT(step->phase == WEIR__READY && !step->issued && !step->unissued);
     weir__list_remove(&step->link);
     step->fence = fence;
@@ -111,7 +126,7 @@ void weir__issue(weir__step *step, weir__sched_stream *stream) {
     stream->last_serial = serial;
 
     WEIR__LOCAL_ERROR(error);
-    if (fence_off_tail(stream, step, &error) || wait_for_other_streams(step, stream, &error) ||
+    if ((!only_follows_tail(step, stream) && order_on_stream(step, stream, &error)) ||
         weir__timeline_begin(timeline, &error)) {
         fail(step, &error);
         return;

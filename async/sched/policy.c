@@ -8,7 +8,9 @@ static weir__sched_stream *use_if_room(weir__sched_stream *stream, weir__link **
     return NULL;
 }
 
-static weir__sched_stream *ask_program(weir__step *step, const weir__stream_pool *pool, weir__link **queue) {
+/* Out of line, so that the default policy does not pay for its stack frame. */
+__attribute__((noinline)) static weir__sched_stream *
+ask_program(weir__step *step, const weir__stream_pool *pool, weir__link **queue) {
     const weir_runtime_options *options = weir__scheduler_of(step)->options;
     size_t queued[WEIR__MAX_STREAMS];
     for (size_t i = 0; i < pool->count; i++) queued[i] = weir__timeline_depth(&pool->streams[i]->timeline);
@@ -87,7 +89,7 @@ static weir__sched_stream *choose_by_default(weir__step *step, weir__stream_pool
 
 /* A step waits on the host for work on other contexts. An event would be quicker, but nothing promises that a
  * stream ever gets past one whose context has faulted. Returns whether the step waits. */
-static bool wait_for_other_contexts(weir__step *step) {
+__attribute__((noinline)) static bool wait_for_other_contexts(weir__step *step) {
     /* A step with no device work goes where its first pending predecessor is, if the plan allows that. */
     bool context_is_fixed = weir__has_device_work(step) || step->plan->single_context;
     if (!weir__has_device_work(step)) step->context_index = step->plan->default_context;

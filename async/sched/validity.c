@@ -2,19 +2,9 @@
 
 #include "async/plan/effects.h"
 #include "async/sched/stop.h"
-#include "core/memory/validity.h"
 
 static bool is_tracked(const weir__access *access) {
     return weir__has_memory(access->resource->kind) && !(access->mode & WEIR__SCRATCH);
-}
-
-/* Nearly always there is nothing, and this is all that a step pays for. */
-static inline bool touches_anything_invalid(const weir__step *step) {
-    for (const weir__access *access = step->accesses, *end = access + step->access_count; access < end;
-         access++)
-        if (weir__has_memory(access->resource->kind) && weir__any_invalid(access->resource->buffer))
-            return true;
-    return false;
 }
 
 typedef struct {
@@ -33,7 +23,7 @@ static bool check_input(void *data, const weir__access *effect) {
     return !check->invalid;
 }
 
-__attribute__((noinline)) static bool check_inputs(weir__step *step) {
+bool weir__check_each_input(weir__step *step) {
     input_check check = {.step = step};
     if (weir__visit_effects(step, NULL, check_input, &check)) return true;
     weir_error error = {0};
@@ -45,11 +35,6 @@ __attribute__((noinline)) static bool check_inputs(weir__step *step) {
     return false;
 }
 
-bool weir__check_inputs_are_valid(weir__step *step) {
-    if (!step->host_input_missing && !touches_anything_invalid(step)) return true;
-    return check_inputs(step);
-}
-
 static bool update_output(void *data, const weir__access *effect) {
     const weir__step *step = data;
     if (effect->mode & WEIR__WRITE && is_tracked(effect))
@@ -57,14 +42,10 @@ static bool update_output(void *data, const weir__access *effect) {
     return true;
 }
 
-__attribute__((noinline)) static void update_outputs(weir__step *step) {
+void weir__update_each_output(weir__step *step) {
     if (step->skipped && weir__root_of(step)->refused) return; /* a refusal changes nothing */
     if (!step->skipped && step->kind->runs_children) return;
     if (weir__visit_effects(step, NULL, update_output, step) || !step->skipped) return;
     /* With no memory to find its effects, all that it might have written is invalid. */
     for (uint32_t i = 0; i < step->access_count; i++) update_output(step, &step->accesses[i]);
-}
-
-void weir__update_validity(weir__step *step) {
-    if (step->skipped || touches_anything_invalid(step)) update_outputs(step);
 }

@@ -77,7 +77,7 @@ static bool has_passed(const weir__timeline *timeline, const point *mark) {
     return mark->counter ? counter_has_passed(mark) : event_has_passed(timeline, mark->events[BLOCKING]);
 }
 
-weir_status weir__timeline_begin(weir__timeline *timeline, weir_error *error) {
+weir_status weir__timeline_prepare(weir__timeline *timeline, weir_error *error) {
     point *tail = tail_point(timeline);
     if (tail && tail->counter && !tail->events[BLOCKING]) {
         weir_status status = WEIR_OK;
@@ -90,8 +90,6 @@ weir_status weir__timeline_begin(weir__timeline *timeline, weir_error *error) {
     if (timeline->points.count == timeline->points.capacity &&
         !weir__ring_reserve(&timeline->points, 1, sizeof *tail))
         return weir__no_memory(error);
-    timeline->issued++;
-    timeline->calls++;
     return WEIR_OK;
 }
 

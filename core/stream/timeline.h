@@ -41,8 +41,19 @@ weir_status weir__timeline_init(weir__timeline *timeline, weir_context *context,
                                 int priority, weir_error *error);
 void weir__timeline_destroy(weir__timeline *timeline);
 
+/* The slow path of weir__timeline_begin(): gives a mark at the tail its event, and makes room for a point. */
+weir_status weir__timeline_prepare(weir__timeline *timeline, weir_error *error);
+
 /* Call it before putting work on the raw stream. That work's fence is then `issued`. */
-weir_status weir__timeline_begin(weir__timeline *timeline, weir_error *error);
+static inline weir_status weir__timeline_begin(weir__timeline *timeline, weir_error *error) {
+    if (timeline->marked == timeline->issued || timeline->points.count == timeline->points.capacity) {
+        weir_status status = weir__timeline_prepare(timeline, error);
+        if (status) return status;
+    }
+    timeline->issued++;
+    timeline->calls++;
+    return WEIR_OK;
+}
 
 /* Marks the work so far. If that fails, `marked` stays behind, and the caller should try again later. */
 void weir__timeline_mark(weir__timeline *timeline);
