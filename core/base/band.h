@@ -19,8 +19,8 @@ static inline weir__band *weir__next_band(const weir__band *band) {
 }
 
 /* A subtree that holds the first band that ends after `at`, if there is one. Changes mostly follow one
- * another closely, so it is found from the latest, in a time that depends on the distance and not on the
- * set's size. */
+ * another closely, so it is found from the latest. That mostly saves the walk from the root, and at worst
+ * doubles it. */
 static inline const weir__tree_node *weir__subtree_for(const weir__byte_set *set, uint64_t at) {
     const weir__tree_node *node = set->recent;
     if (!node) return set->bands.root;
