@@ -1,7 +1,7 @@
 /* Foreign code, read into memory and told apart by its content. */
 #pragma once
 
-#include <weir/module.h>
+#include "core/module/target.h"
 
 typedef enum {
     WEIR__CODE_PTX,
@@ -15,9 +15,9 @@ typedef enum {
 
 typedef struct {
     weir__code_kind kind;
-    bool unlinked;               /* the driver cannot load it as it is */
-    bool lto;                    /* only nvJitLink can link it */
-    uint32_t compute_capability; /* of a cubin */
+    bool unlinked;             /* the driver cannot load it as it is */
+    bool lto;                  /* only nvJitLink can link it */
+    weir__cubin_target target; /* of a cubin */
     const char *name;
     char *data;   /* release with free() */
     size_t bytes; /* with the NUL that ends PTX */

@@ -23,6 +23,11 @@ typedef struct {
     uint64_t body_bytes;
 } fatbin_entry;
 
+typedef struct {
+    uint8_t format, name;
+    uint16_t value; /* or the size of a value that follows */
+} cubin_attribute;
+
 static bool holds(const weir__code *code, uint64_t offset, uint64_t bytes) {
     return offset <= code->bytes && bytes <= code->bytes - offset;
 }
@@ -63,10 +68,39 @@ static bool segments_are_whole(const weir__code *code, const Elf64_Ehdr *header)
     return true;
 }
 
+static bool has_new_flags(const Elf64_Ehdr *header) {
+    enum { FIRST_ABI_WITH_NEW_FLAGS = 8 };
+    return header->e_ident[EI_ABIVERSION] >= FIRST_ABI_WITH_NEW_FLAGS;
+}
+
 static uint32_t cubin_capability(const Elf64_Ehdr *header) {
-    enum { FIRST_ABI_WITH_SECOND_BYTE = 8 };
-    bool is_in_second_byte = header->e_ident[EI_ABIVERSION] >= FIRST_ABI_WITH_SECOND_BYTE;
-    return (is_in_second_byte ? header->e_flags >> 8 : header->e_flags) & 0xff;
+    return (has_new_flags(header) ? header->e_flags >> 8 : header->e_flags) & 0xff;
+}
+
+/* CUDA 13 marks an exact target in a section of attributes, where CUDA 12 has a flag. */
+static bool compat_section_says_exact(const weir__code *code, const Elf64_Shdr *section) {
+    enum { SECTION_COMPAT = SHT_LOPROC + 0x86, FORMAT_SIZED = 4, ATTRIBUTE_EXACT_TARGET = 9 };
+    if (section->sh_type != SECTION_COMPAT || !holds(code, section->sh_offset, section->sh_size))
+        return false;
+    cubin_attribute attribute;
+    for (uint64_t at = 0; at < section->sh_size; at += sizeof attribute) {
+        if (!fetch(code, section->sh_offset + at, &attribute, sizeof attribute)) return false;
+        if (attribute.name == ATTRIBUTE_EXACT_TARGET) return attribute.value != 0;
+        if (attribute.format == FORMAT_SIZED) at += attribute.value;
+    }
+    return false;
+}
+
+/* Whether it is for a target such as sm_120a. */
+static bool cubin_is_exact(const weir__code *code, const Elf64_Ehdr *header) {
+    enum { OLD_EXACT_FLAG = 0x800, NEW_EXACT_FLAG = 0x8 };
+    if (header->e_flags & (has_new_flags(header) ? NEW_EXACT_FLAG : OLD_EXACT_FLAG)) return true;
+    Elf64_Shdr section;
+    for (uint64_t i = 1; i < header->e_shnum; i++)
+        if (fetch(code, header->e_shoff + i * sizeof section, &section, sizeof section) &&
+            compat_section_says_exact(code, &section))
+            return true;
+    return false;
 }
 
 static bool read_elf(weir__code *code) {
@@ -75,7 +109,7 @@ static bool read_elf(weir__code *code) {
     if (!fetch(code, 0, &header, sizeof header)) return false;
     code->unlinked = header.e_type == ET_REL;
     if (header.e_machine == MACHINE_CUDA)
-        code->compute_capability = cubin_capability(&header);
+        code->target = (weir__cubin_target){cubin_capability(&header), cubin_is_exact(code, &header)};
     else
         code->kind = code->unlinked ? WEIR__CODE_OBJECT : WEIR__CODE_LOADABLE;
     return header.e_ident[EI_CLASS] == ELFCLASS64 && sections_are_whole(code, &header) &&

@@ -91,14 +91,33 @@ static weir_status link_for_target(const weir__jitlink *jitlink, const weir__lin
     return status;
 }
 
-/* nvJitLink 13.0 must never see such a cubin: it refuses it with a lock held, and every later link on another
- * thread then waits for ever. Returns the first, or NULL. */
+/* nvJitLink 13.0 must never see such a cubin: it refuses it with a lock held, and later links of cubins or
+ * PTX on other threads then wait for ever. Returns the first, or NULL. */
 static const weir__code *find_unfit_cubin(const weir__link_target *target, const weir__code *inputs,
                                           size_t count) {
     for (const weir__code *input = inputs; input < inputs + count; input++)
-        if (input->kind == WEIR__CODE_CUBIN && !weir__target_takes_cubin(target, input->compute_capability))
-            return input;
+        if (input->kind == WEIR__CODE_CUBIN && !weir__target_takes_cubin(target, input->target)) return input;
     return NULL;
+}
+
+static bool any_target_takes(const weir__link_target *targets, size_t count, weir__cubin_target cubin) {
+    for (size_t i = 0; i < count; i++)
+        if (weir__target_takes_cubin(&targets[i], cubin)) return true;
+    return false;
+}
+
+static weir_status refuse_cubins(const weir__link_target *targets, size_t target_count,
+                                 const weir__code *inputs, size_t count, weir_error *error) {
+    for (size_t i = 0; i < count; i++) {
+        weir__cubin_target cubin = inputs[i].target;
+        if (inputs[i].kind != WEIR__CODE_CUBIN || any_target_takes(targets, target_count, cubin)) continue;
+        return WEIR__FAIL(error, WEIR_ERR_UNSUPPORTED,
+                          "input %zu is a cubin for sm_%u%s, which cannot be linked for sm_%u", i,
+                          cubin.compute_capability, cubin.is_exact ? "a" : "", targets->compute_capability);
+    }
+    return WEIR__FAIL(error, WEIR_ERR_UNSUPPORTED,
+                      "the cubins are for different targets, which nvJitLink cannot link together for sm_%u",
+                      targets->compute_capability);
 }
 
 static weir_status link_with_jitlink(const weir_context *context, const weir__code *inputs, size_t count,
@@ -118,10 +137,7 @@ static weir_status link_with_jitlink(const weir_context *context, const weir__co
         if (status == WEIR_ERR_NO_MEMORY) return weir__no_memory(error);
     }
     if (first_failure.status) return weir__propagate(error, &first_failure, NULL);
-    const weir__code *unfit = find_unfit_cubin(targets, inputs, count);
-    return WEIR__FAIL(error, WEIR_ERR_UNSUPPORTED,
-                      "input %zu is a cubin for sm_%u, which cannot be linked for sm_%u",
-                      (size_t)(unfit - inputs), unfit->compute_capability, targets->compute_capability);
+    return refuse_cubins(targets, target_count, inputs, count, error);
 }
 
 weir_status weir__link_code(weir_context *context, const weir__code *inputs, size_t count, void **cubin,

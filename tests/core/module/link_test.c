@@ -106,31 +106,63 @@ START_TEST(jitlink_is_offered_the_exact_target_first_and_the_family_last) {
 END_TEST
 
 static const struct {
-    int compute_capability;
-    const char *callee, *refusal; /* for a GPU that cannot run it */
-} specific_inputs[] = {{90, "callee_90a.ptx", "nvJitLink failed"},
-                       {90, "callee_90a.fatbin", "nvJitLink failed"},
-                       {86, "callee_80.cubin", "input 1 is a cubin for sm_80"},
-                       {87, "callee_80.cubin", "cannot be linked for sm_120"},
-                       {100, "callee_100f.cubin", "input 1 is a cubin for sm_100"},
-                       {103, "callee_100f.cubin", "cannot be linked for sm_120"}};
+    const char *callee;
+    int runs_on, refused_on; /* compute capabilities */
+    const char *refusal;
+} specific_inputs[] = {
+    {"callee_90a.ptx", 90, 120, "nvJitLink failed"},
+    {"callee_90a.fatbin", 90, 120, "nvJitLink failed"},
+    {"callee_80.cubin", 86, 90, "input 1 is a cubin for sm_80, which cannot be linked for sm_90"},
+    {"callee_80.cubin", 87, 120, "input 1 is a cubin for sm_80,"},
+    {"callee_80.cubin", 89, 75, "input 1 is a cubin for sm_80,"},
+    {"callee_87.cubin", 87, 89, "input 1 is a cubin for sm_87,"},
+    {"callee_100f.cubin", 100, 90, "input 1 is a cubin for sm_100,"},
+    {"callee_100f.cubin", 103, 120, "input 1 is a cubin for sm_100,"},
+    {"callee_120.cubin", 121, 100, "input 1 is a cubin for sm_120,"},
+    {"callee_120a.cubin", 120, 121, "input 1 is a cubin for sm_120a,"},
+};
+
+static bool lacks_input(const char *name) {
+    char path[64];
+    snprintf(path, sizeof path, "modules/%s", name);
+    return lacks_nvcc() || (access(data_path(path), R_OK) != 0 && skip("the build's nvcc lacks this target"));
+}
 
 START_TEST(lto_ir_links_with_any_code_that_the_gpu_can_run) {
-    if (lacks_nvcc()) return;
-    char path[64];
-    snprintf(path, sizeof path, "modules/%s", specific_inputs[_i].callee);
-    if (access(data_path(path), R_OK) != 0 && skip("the build's nvcc has no family targets")) return;
+    const char *callee = specific_inputs[_i].callee;
+    if (lacks_input(callee)) return;
     WEIR_AUTO weir_context *gpu = open_pretend_gpu(true);
-    gpu->limits.compute_capability = specific_inputs[_i].compute_capability;
-    WEIR_AUTO weir_module *module = link_files(gpu, "caller.ltoir", specific_inputs[_i].callee, NULL);
+    gpu->limits.compute_capability = specific_inputs[_i].runs_on;
+    WEIR_AUTO weir_module *module = link_files(gpu, "caller.ltoir", callee, NULL);
     if (lacks_jitlink(module)) return;
     ck_assert_msg(module, "%s", err.message);
     ck_assert_mem_eq(pretend.start, ELFMAG, SELFMAG);
 
-    gpu->limits.compute_capability = 120;
-    ASSERT_NULL(link_files(gpu, "caller.ltoir", specific_inputs[_i].callee, NULL),
-                strstr(path, ".cubin") ? WEIR_ERR_UNSUPPORTED : WEIR_ERR_DRIVER, specific_inputs[_i].refusal);
-    assert_another_thread_links(gpu, "caller.ltoir", "callee_lto.fatbin");
+    gpu->limits.compute_capability = specific_inputs[_i].refused_on;
+    ASSERT_NULL(link_files(gpu, "caller.ltoir", callee, NULL),
+                strstr(callee, ".cubin") ? WEIR_ERR_UNSUPPORTED : WEIR_ERR_DRIVER,
+                specific_inputs[_i].refusal);
+    /* With a cubin, since a link of LTO-IR alone does not take nvJitLink's lock. */
+    gpu->limits.compute_capability = 80;
+    assert_another_thread_links(gpu, "caller.ltoir", "callee_80.cubin");
+}
+END_TEST
+
+static const struct {
+    const char *last, *refusal;
+} unfit_for_103[] = {{"callee_80.cubin", "input 2 is a cubin for sm_80,"},
+                     {"callee_103.cubin", "the cubins are for different targets"}};
+
+START_TEST(a_refusal_does_not_blame_a_cubin_that_fits) {
+    if (lacks_input("callee_100f.cubin")) return;
+    WEIR_AUTO weir_context *gpu = open_pretend_gpu(true);
+    gpu->limits.compute_capability = 103;
+    weir_link_input files[] = {read_input("caller.ltoir"), read_input("callee_100f.cubin"),
+                               read_input(unfit_for_103[_i].last)};
+    WEIR_AUTO weir_module *module = weir_module_link(gpu, files, LENGTH(files), NULL, &err);
+    for (size_t i = 0; i < LENGTH(files); i++) free((void *)files[i].data);
+    if (lacks_jitlink(module)) return;
+    ASSERT_NULL(module, WEIR_ERR_UNSUPPORTED, unfit_for_103[_i].refusal);
 }
 END_TEST
 
@@ -143,6 +175,7 @@ void add_link_tests(Suite *suite) {
     tcase_add_test(tests, lto_ir_becomes_a_cubin);
     tcase_add_test(tests, jitlink_is_offered_the_exact_target_first_and_the_family_last);
     tcase_add_loop_test(tests, lto_ir_links_with_any_code_that_the_gpu_can_run, 0, LENGTH(specific_inputs));
+    tcase_add_loop_test(tests, a_refusal_does_not_blame_a_cubin_that_fits, 0, LENGTH(unfit_for_103));
 }
 
 /* LeakSanitizer calls this. nvJitLink 13.0 leaks within itself, even once its handle is destroyed. */
