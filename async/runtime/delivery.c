@@ -41,8 +41,9 @@ static void call_back(weir__scheduler *scheduler, weir_future *future) {
     weir__future_call_back(future);
     weir__update_combinations(future);
     weir__span_end(scheduler, span, WEIR__SPAN_CALLBACK, run ? run->plan.serial : 0, NULL);
+    /* At once, since a future that no longer counts as pending must have retired before the turn ends. */
     if (run)
-        weir__run_notify(run);
+        advance_run(run);
     else
         weir__future_retire(future);
 }

@@ -141,6 +141,24 @@ START_TEST(pending_work_has_a_limit) {
 }
 END_TEST
 
+static void note_done_slowly(weir_future *future, const weir_error *error, void *seen) {
+    note_done(future, error, seen);
+    uv_sleep(2); /* uses up the loop's turn */
+}
+
+enum { MAX_SLOW_CALLBACKS = 4 };
+
+START_TEST(all_has_retired_once_nothing_is_pending) {
+    outcome seen[MAX_SLOW_CALLBACKS] = {0};
+    for (int i = 0; i < _i; i++)
+        weir_unref(submit_with(weir_op_empty(),
+                               WEIR_SUBMIT_OPTIONS(.on_done = note_done_slowly, .on_retired = note_retired,
+                                                   .data = &seen[i], .destroy_data = note_destroyed)));
+    drain();
+    for (int i = 0; i < _i; i++) ASSERT_SUCCEEDED(seen[i]);
+}
+END_TEST
+
 START_TEST(counters_follow_the_work) {
     WEIR_AUTO weir_buffer *x = new_u32(N, 0);
     WEIR_AUTO weir_promise *never = weir_promise_new(&err);
@@ -285,6 +303,7 @@ void add_runtime_tests(Suite *suite) {
     tcase_add_test(tests, the_programs_function_chooses_the_stream);
     tcase_add_test(tests, high_priority_work_passes_a_full_pool_but_not_its_dependencies);
     tcase_add_test(tests, pending_work_has_a_limit);
+    tcase_add_loop_test(tests, all_has_retired_once_nothing_is_pending, 1, MAX_SLOW_CALLBACKS + 1);
     tcase_add_test(tests, counters_follow_the_work);
     tcase_add_test(tests, an_idle_runtime_has_no_handles_on_the_loop);
     tcase_add_test(tests, pending_work_keeps_a_released_runtime_and_its_data);
