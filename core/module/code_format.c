@@ -42,14 +42,25 @@ static bool has_magic(const weir__code *code, const char *magic) {
     return strncmp(code->data, magic, strlen(magic)) == 0;
 }
 
+static bool fetch_section(const weir__code *code, const Elf64_Ehdr *header, uint64_t index,
+                          Elf64_Shdr *section) {
+    return fetch(code, header->e_shoff + index * sizeof *section, section, sizeof *section);
+}
+
+/* A count too large for the header stands in the first section. */
+static uint64_t section_count(const weir__code *code, const Elf64_Ehdr *header) {
+    Elf64_Shdr first;
+    if (header->e_shnum || !header->e_shoff || !fetch_section(code, header, 0, &first))
+        return header->e_shnum;
+    return first.sh_size;
+}
+
 static bool sections_are_whole(const weir__code *code, const Elf64_Ehdr *header) {
     if (!header->e_shoff) return !header->e_shnum;
     Elf64_Shdr section;
-    if (header->e_shentsize != sizeof section || !fetch(code, header->e_shoff, &section, sizeof section))
-        return false;
-    uint64_t count = header->e_shnum ? header->e_shnum : section.sh_size;
-    for (uint64_t i = 1; i < count; i++) {
-        if (!fetch(code, header->e_shoff + i * sizeof section, &section, sizeof section)) return false;
+    if (header->e_shentsize != sizeof section || !fetch_section(code, header, 0, &section)) return false;
+    for (uint64_t i = 1, count = section_count(code, header); i < count; i++) {
+        if (!fetch_section(code, header, i, &section)) return false;
         /* Several of NVIDIA's own types take no room in the file either. */
         bool stored = section.sh_type != SHT_NOBITS && section.sh_type <= SHT_LOPROC;
         if (stored && !holds(code, section.sh_offset, section.sh_size)) return false;
@@ -77,11 +88,9 @@ static uint32_t cubin_capability(const Elf64_Ehdr *header) {
     return (has_new_flags(header) ? header->e_flags >> 8 : header->e_flags) & 0xff;
 }
 
-/* CUDA 13 marks an exact target in a section of attributes, where CUDA 12 has a flag. */
-static bool compat_section_says_exact(const weir__code *code, const Elf64_Shdr *section) {
-    enum { SECTION_COMPAT = SHT_LOPROC + 0x86, FORMAT_SIZED = 4, ATTRIBUTE_EXACT_TARGET = 9 };
-    if (section->sh_type != SECTION_COMPAT || !holds(code, section->sh_offset, section->sh_size))
-        return false;
+static bool attributes_say_exact(const weir__code *code, const Elf64_Shdr *section) {
+    enum { FORMAT_SIZED = 4, ATTRIBUTE_EXACT_TARGET = 9 };
+    if (!holds(code, section->sh_offset, section->sh_size)) return false;
     cubin_attribute attribute;
     for (uint64_t at = 0; at < section->sh_size; at += sizeof attribute) {
         if (!fetch(code, section->sh_offset + at, &attribute, sizeof attribute)) return false;
@@ -91,15 +100,14 @@ static bool compat_section_says_exact(const weir__code *code, const Elf64_Shdr *
     return false;
 }
 
-/* Whether it is for a target such as sm_120a. */
+/* Whether it is for a target such as sm_120a. CUDA 12 says so in a flag, and CUDA 13 in a section. */
 static bool cubin_is_exact(const weir__code *code, const Elf64_Ehdr *header) {
-    enum { OLD_EXACT_FLAG = 0x800, NEW_EXACT_FLAG = 0x8 };
+    enum { OLD_EXACT_FLAG = 0x800, NEW_EXACT_FLAG = 0x8, SECTION_COMPAT = SHT_LOPROC + 0x86 };
     if (header->e_flags & (has_new_flags(header) ? NEW_EXACT_FLAG : OLD_EXACT_FLAG)) return true;
     Elf64_Shdr section;
-    for (uint64_t i = 1; i < header->e_shnum; i++)
-        if (fetch(code, header->e_shoff + i * sizeof section, &section, sizeof section) &&
-            compat_section_says_exact(code, &section))
-            return true;
+    uint64_t count = section_count(code, header);
+    for (uint64_t i = 1; i < count && fetch_section(code, header, i, &section); i++)
+        if (section.sh_type == SECTION_COMPAT) return attributes_say_exact(code, &section);
     return false;
 }
 

@@ -1,7 +1,10 @@
 /* What reaches the driver, and what is refused before it. */
 #include "core/context/context.h"
+#include "core/module/code.h"
 #include "pretend_gpu.h"
 #include "shared.h"
+
+#include <elf.h>
 
 #define TEXT(literal) {literal, sizeof(literal) - 1}
 
@@ -60,6 +63,55 @@ START_TEST(what_is_not_code_is_refused) {
     ASSERT_NULL(weir_module_link(ctx, NULL, 0, NULL, &err), WEIR_ERR_INVALID, "nothing to link");
     ASSERT_NULL(load_ptx(NULL, NULL), WEIR_ERR_INVALID, "the context is NULL");
     if (!on_gpu()) ASSERT_NULL(load_ptx(ctx, NULL), WEIR_ERR_UNSUPPORTED, "it is PTX, which needs a GPU");
+}
+END_TEST
+
+static const struct {
+    uint8_t abi;
+    uint32_t flags;
+    uint8_t attributes[12];
+    bool has_extended_count;
+    weir__cubin_target target;
+} cubins[] = {
+    {.abi = 7, .flags = 0x5a055a, .target = {90, false}},
+    {.abi = 7, .flags = 0x5a0d5a, .target = {90, true}},
+    {.abi = 8, .flags = 0x600780a, .target = {120, true}},
+    {.abi = 8, .flags = 0x6007802, .attributes = {2, 9, 0, 0}, .target = {120, false}},
+    {.abi = 8, .flags = 0x6007802, .attributes = {2, 9, 1, 0}, .target = {120, true}},
+    {.abi = 8,
+     .flags = 0x6007802,
+     .attributes = {2, 9, 1, 0},
+     .has_extended_count = true,
+     .target = {120, true}},
+    /* After a sized value that looks like the attribute, and after one that runs past the file. */
+    {.abi = 8,
+     .flags = 0x6007802,
+     .attributes = {4, 11, 4, 0, 2, 9, 0, 0, 2, 9, 1, 0},
+     .target = {120, true}},
+    {.abi = 8, .flags = 0x6007802, .attributes = {4, 11, 255, 255, 2, 9, 1, 0}, .target = {120, false}},
+};
+
+START_TEST(a_cubins_target_is_read_from_its_flags_or_its_attributes) {
+    struct cubin {
+        Elf64_Ehdr header;
+        Elf64_Shdr sections[2];
+        uint8_t attributes[sizeof cubins->attributes], end;
+    } file = {.header = {.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3,
+                                     ELFCLASS64, [EI_ABIVERSION] = cubins[_i].abi},
+                         .e_machine = EM_CUDA,
+                         .e_flags = cubins[_i].flags,
+                         .e_shoff = offsetof(struct cubin, sections),
+                         .e_shentsize = sizeof(Elf64_Shdr),
+                         .e_shnum = cubins[_i].has_extended_count ? 0 : 2},
+              .sections = {{.sh_size = cubins[_i].has_extended_count ? 2 : 0},
+                           {.sh_type = SHT_LOPROC + 0x86,
+                            .sh_offset = offsetof(struct cubin, attributes),
+                            .sh_size = sizeof cubins->attributes}}};
+    memcpy(file.attributes, cubins[_i].attributes, sizeof file.attributes);
+    weir__code code = {.data = (char *)&file, .bytes = offsetof(struct cubin, end)};
+    ASSERT_OK(weir__code_identify(&code, &err));
+    ck_assert_uint_eq(code.target.compute_capability, cubins[_i].target.compute_capability);
+    ck_assert_int_eq(code.target.is_exact, cubins[_i].target.is_exact);
 }
 END_TEST
 
@@ -197,6 +249,7 @@ void add_format_tests(Suite *suite) {
     tcase_add_test(tests, ptx_as_people_save_it_reaches_the_driver_clean);
     tcase_add_test(tests, ptx_may_begin_with_comments_of_any_kind);
     tcase_add_test(tests, what_is_not_code_is_refused);
+    tcase_add_loop_test(tests, a_cubins_target_is_read_from_its_flags_or_its_attributes, 0, LENGTH(cubins));
     tcase_add_loop_test(tests, a_truncated_binary_never_reaches_the_driver, 0, LENGTH(binaries));
     tcase_add_test(tests, the_compilers_log_is_in_the_error);
     tcase_add_test(tests, every_kernel_is_listed_and_loaded_at_once);

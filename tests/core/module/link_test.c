@@ -115,6 +115,7 @@ static const struct {
     {"callee_80.cubin", 86, 90, "input 1 is a cubin for sm_80, which cannot be linked for sm_90"},
     {"callee_80.cubin", 87, 120, "input 1 is a cubin for sm_80,"},
     {"callee_80.cubin", 89, 75, "input 1 is a cubin for sm_80,"},
+    {"callee_86.cubin", 89, 80, "input 1 is a cubin for sm_86,"},
     {"callee_87.cubin", 87, 89, "input 1 is a cubin for sm_87,"},
     {"callee_100f.cubin", 100, 90, "input 1 is a cubin for sm_100,"},
     {"callee_100f.cubin", 103, 120, "input 1 is a cubin for sm_100,"},
