@@ -17,7 +17,7 @@ typedef struct {
     weir__code_kind kind;
     bool unlinked;             /* the driver cannot load it as it is */
     bool lto;                  /* only nvJitLink can link it */
-    weir__cubin_target target; /* of a cubin */
+    weir__architecture target; /* of a cubin */
     const char *name;
     char *data;   /* release with free() */
     size_t bytes; /* with the NUL that ends PTX */

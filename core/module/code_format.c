@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MACHINE_CUDA = 190, FATBIN_PTX = 1, FATBIN_CUBIN = 2, FATBIN_LTO_IR = 8 };
+enum { FATBIN_PTX = 1, FATBIN_CUBIN = 2, FATBIN_LTO_IR = 8 };
 
 typedef struct {
     uint32_t magic;
@@ -116,8 +116,8 @@ static bool read_elf(weir__code *code) {
     code->kind = WEIR__CODE_CUBIN;
     if (!fetch(code, 0, &header, sizeof header)) return false;
     code->unlinked = header.e_type == ET_REL;
-    if (header.e_machine == MACHINE_CUDA)
-        code->target = (weir__cubin_target){cubin_capability(&header), cubin_is_exact(code, &header)};
+    if (header.e_machine == EM_CUDA)
+        code->target = (weir__architecture){cubin_capability(&header), cubin_is_exact(code, &header)};
     else
         code->kind = code->unlinked ? WEIR__CODE_OBJECT : WEIR__CODE_LOADABLE;
     return header.e_ident[EI_CLASS] == ELFCLASS64 && sections_are_whole(code, &header) &&

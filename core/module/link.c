@@ -91,16 +91,15 @@ static weir_status link_for_target(const weir__jitlink *jitlink, const weir__lin
     return status;
 }
 
-/* nvJitLink 13.0 must never see such a cubin: it refuses it with a lock held, and later links of cubins or
- * PTX on other threads then wait for ever. Returns the first, or NULL. */
-static const weir__code *find_unfit_cubin(const weir__link_target *target, const weir__code *inputs,
-                                          size_t count) {
+/* nvJitLink 13.0 must never see a cubin that the target does not take: it refuses it with a lock held, and
+ * later links of cubins or PTX on other threads then wait for ever. */
+static bool takes_every_cubin(const weir__link_target *target, const weir__code *inputs, size_t count) {
     for (const weir__code *input = inputs; input < inputs + count; input++)
-        if (input->kind == WEIR__CODE_CUBIN && !weir__target_takes_cubin(target, input->target)) return input;
-    return NULL;
+        if (input->kind == WEIR__CODE_CUBIN && !weir__target_takes_cubin(target, input->target)) return false;
+    return true;
 }
 
-static bool any_target_takes(const weir__link_target *targets, size_t count, weir__cubin_target cubin) {
+static bool any_target_takes(const weir__link_target *targets, size_t count, weir__architecture cubin) {
     for (size_t i = 0; i < count; i++)
         if (weir__target_takes_cubin(&targets[i], cubin)) return true;
     return false;
@@ -108,16 +107,17 @@ static bool any_target_takes(const weir__link_target *targets, size_t count, wei
 
 static weir_status refuse_cubins(const weir__link_target *targets, size_t target_count,
                                  const weir__code *inputs, size_t count, weir_error *error) {
+    uint32_t own = targets->architecture.compute_capability;
     for (size_t i = 0; i < count; i++) {
-        weir__cubin_target cubin = inputs[i].target;
+        weir__architecture cubin = inputs[i].target;
         if (inputs[i].kind != WEIR__CODE_CUBIN || any_target_takes(targets, target_count, cubin)) continue;
         return WEIR__FAIL(error, WEIR_ERR_UNSUPPORTED,
                           "input %zu is a cubin for sm_%u%s, which cannot be linked for sm_%u", i,
-                          cubin.compute_capability, cubin.is_exact ? "a" : "", targets->compute_capability);
+                          cubin.compute_capability, cubin.is_exact ? "a" : "", own);
     }
     return WEIR__FAIL(error, WEIR_ERR_UNSUPPORTED,
                       "the cubins are for different targets, which nvJitLink cannot link together for sm_%u",
-                      targets->compute_capability);
+                      own);
 }
 
 static weir_status link_with_jitlink(const weir_context *context, const weir__code *inputs, size_t count,
@@ -131,7 +131,7 @@ static weir_status link_with_jitlink(const weir_context *context, const weir__co
     size_t target_count = weir__link_targets((uint32_t)context->limits.compute_capability, targets);
     weir_error first_failure = {0};
     for (size_t i = 0; i < target_count; i++) {
-        if (find_unfit_cubin(&targets[i], inputs, count)) continue;
+        if (!takes_every_cubin(&targets[i], inputs, count)) continue;
         weir_status status = link_for_target(&jitlink, &targets[i], inputs, count, cubin, &first_failure);
         if (!status) return WEIR_OK;
         if (status == WEIR_ERR_NO_MEMORY) return weir__no_memory(error);

@@ -35,8 +35,7 @@ const weir_ptx_image *weir__best_ptx(const weir_module_image *image, uint32_t co
 
 static void name_target(weir__link_target *target, uint32_t capability, const char *suffix) {
     snprintf(target->name, sizeof target->name, "sm_%u%s", capability, suffix);
-    target->compute_capability = capability;
-    target->is_exact = *suffix == 'a';
+    target->architecture = (weir__architecture){capability, *suffix == 'a'};
 }
 
 /* The exact target takes every input that the plain one does, and those with its own instructions too. But a
@@ -52,14 +51,13 @@ size_t weir__link_targets(uint32_t compute_capability, weir__link_target *target
 }
 
 /* nvJitLink takes fewer than the GPU could run: 8.9 takes no 8.7, and 10.3 no 10.0. */
-bool weir__target_takes_cubin(const weir__link_target *target, weir__cubin_target cubin) {
+bool weir__target_takes_cubin(const weir__link_target *target, weir__architecture cubin) {
     static const struct {
         uint32_t target, cubin;
     } takes_earlier[] = {{86, 80}, {89, 80}, {89, 86}, {121, 120}};
-    if (cubin.is_exact) return cubin.compute_capability == target->compute_capability && target->is_exact;
+    uint32_t own = target->architecture.compute_capability;
+    if (cubin.is_exact) return cubin.compute_capability == own && target->architecture.is_exact;
     for (size_t i = 0; i < WEIR__LENGTH(takes_earlier); i++)
-        if (takes_earlier[i].target == target->compute_capability &&
-            takes_earlier[i].cubin == cubin.compute_capability)
-            return true;
-    return cubin.compute_capability == target->compute_capability;
+        if (takes_earlier[i].target == own && takes_earlier[i].cubin == cubin.compute_capability) return true;
+    return cubin.compute_capability == own;
 }

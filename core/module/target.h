@@ -6,22 +6,21 @@
 /* The image's most specific build that runs on this capability, or NULL. */
 const weir_ptx_image *weir__best_ptx(const weir_module_image *image, uint32_t compute_capability);
 
+/* What a cubin, or a link, is built for. */
+typedef struct {
+    uint32_t compute_capability;
+    bool is_exact; /* such as sm_120a, which runs on no later GPU */
+} weir__architecture;
+
 enum { WEIR__MAX_LINK_TARGETS = 3 };
 
 typedef struct {
     char name[16]; /* such as sm_90a */
-    uint32_t compute_capability;
-    bool is_exact;
+    weir__architecture architecture;
 } weir__link_target;
 
 /* The targets for which code could be linked to run on this capability, best first. Returns their number. */
 size_t weir__link_targets(uint32_t compute_capability, weir__link_target *targets);
 
-typedef struct {
-    uint32_t compute_capability;
-    bool is_exact; /* such as sm_120a, which runs on no later GPU */
-} weir__cubin_target;
-
-/* Whether such a cubin can go into a link for the target: nvJitLink takes it, and it runs on the same GPUs.
- */
-bool weir__target_takes_cubin(const weir__link_target *target, weir__cubin_target cubin);
+/* Whether nvJitLink takes such a cubin for the target, and the cubin runs on the same GPUs. */
+bool weir__target_takes_cubin(const weir__link_target *target, weir__architecture cubin);

@@ -71,7 +71,7 @@ static const struct {
     uint32_t flags;
     uint8_t attributes[12];
     bool has_extended_count;
-    weir__cubin_target target;
+    weir__architecture target;
 } cubins[] = {
     {.abi = 7, .flags = 0x5a055a, .target = {90, false}},
     {.abi = 7, .flags = 0x5a0d5a, .target = {90, true}},
