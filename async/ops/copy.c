@@ -1,6 +1,7 @@
 /* Copies. One that involves plain host memory becomes a step for each chunk, which goes through staging; the
  * scheduler then overlaps the host's part of one chunk with the device's part of another. */
-#include "async/plan/leaf.h"
+#include "async/ops/copy.h"
+
 #include "async/sched/staging.h"
 #include "core/base/free_list.h"
 #include "core/memory/buffer_check.h"
@@ -116,7 +117,7 @@ static const weir__step_kind download = {.name = "copy",
                                          .release = release_staging};
 
 /* Adds a step for the part of the copy that has `shape`, and starts at this row and this byte of it. */
-static weir__step *add_part(weir__lowering *lowering, const copy_op *copy, const weir__step_kind *kind,
+static weir__step *add_part(weir__lowering *lowering, const weir_device_op *op, const weir__step_kind *kind,
                             const weir__access whole[2], geometry shape, size_t row, size_t byte) {
     weir__access accesses[2];
     for (int side = TO; side <= FROM; side++) {
@@ -131,22 +132,35 @@ static weir__step *add_part(weir__lowering *lowering, const copy_op *copy, const
         access->rows = rows;
     }
     bool staged = kind != &device_copy && kind != &weir__empty_step;
-    weir__step *step = weir__add_step(lowering, kind, &copy->op, accesses, 2, staged ? sizeof(host_copy) : 0);
+    weir__step *step = weir__add_step(lowering, kind, op, accesses, 2, staged ? sizeof(host_copy) : 0);
     if (step && staged) ((host_copy *)step->state)->shape = shape;
     return step;
 }
 
-static void add_chunks(weir__lowering *lowering, const copy_op *copy, const weir__access whole[2]) {
+static void add_chunks(weir__lowering *lowering, const weir_device_op *op, const weir__access whole[2],
+                       geometry all) {
     const weir__step_kind *kind = &upload;
     if (is_host(&whole[TO])) kind = is_host(&whole[FROM]) ? &host_to_host : &download;
-    geometry all = copy->shape, part = all;
+    geometry part = all;
     for (size_t row = 0; row < all.rows; row += part.rows) {
         part.rows = WEIR__MIN(WEIR__MAX(WEIR__STAGING_CHUNK / all.bytes, 1), all.rows - row);
         for (size_t byte = 0; byte < all.bytes; byte += part.bytes) {
             part.bytes = WEIR__MIN(all.bytes - byte, WEIR__STAGING_CHUNK);
-            if (!add_part(lowering, copy, kind, whole, part, row, byte)) return;
+            if (!add_part(lowering, op, kind, whole, part, row, byte)) return;
         }
     }
+}
+
+weir_status weir__lower_host_copy(weir__lowering *lowering, const weir_device_op *op, const weir__access *to,
+                                  const weir__access *from, weir__region region) {
+    WEIR__ASSERT((is_host(to) || is_host(from)) && !weir__region_is_empty(region));
+    weir__access whole[] = {*to, *from};
+    whole[TO].mode = WEIR__WRITE | WEIR__ALLOW_HOST;
+    whole[FROM].mode = WEIR__READ | WEIR__ALLOW_HOST;
+    for (int side = TO; side <= FROM; side++) whole[side].range.begin += region.begin;
+    size_t pitch = region.rows > 1 ? region.pitch : region.width;
+    add_chunks(lowering, op, whole, (geometry){region.width, region.rows, {pitch, pitch}});
+    return lowering->error.status;
 }
 
 static weir_status lower(const weir_device_op *op, weir__lowering *lowering) {
@@ -167,11 +181,11 @@ static weir_status lower(const weir_device_op *op, weir__lowering *lowering) {
         return WEIR__INVALID(&lowering->error, "copy: the destination and the source overlap");
 
     if (!copy->shape.bytes)
-        add_part(lowering, copy, &weir__empty_step, whole, copy->shape, 0, 0);
+        add_part(lowering, op, &weir__empty_step, whole, copy->shape, 0, 0);
     else if (is_host(&whole[TO]) || is_host(&whole[FROM]))
-        add_chunks(lowering, copy, whole);
+        add_chunks(lowering, op, whole, copy->shape);
     else
-        add_part(lowering, copy, &device_copy, whole, copy->shape, 0, 0);
+        add_part(lowering, op, &device_copy, whole, copy->shape, 0, 0);
     return lowering->error.status;
 }
 

@@ -3,12 +3,22 @@
 #include "core/base/heap.h"
 #include "core/base/thread.h"
 
+#include <sched.h>
+
+/* A helper stays awake this long for the next shared job. One often follows in the loop's next turn, sooner
+ * than a thread wakes. */
+#define LINGER_NS 50000U
+
 void weir__thread_pool_init(weir__thread_pool *pool, const char *name, weir__inbox *inbox,
                             size_t max_threads) {
     *pool = (weir__thread_pool){.name = name, .inbox = inbox, .max_threads = max_threads};
     pthread_mutex_init(&pool->lock, NULL);
     pthread_cond_init(&pool->has_work, NULL);
     weir__list_init(&pool->queue);
+    weir__list_init(&pool->shared_jobs);
+    /* A helper with no core of its own would only keep the caller waiting. */
+    size_t other_cores = uv_available_parallelism() - 1;
+    pool->max_helpers = WEIR__MIN(max_threads, other_cores);
 }
 
 void weir__thread_pool_destroy(weir__thread_pool *pool) {
@@ -23,23 +33,55 @@ void weir__thread_pool_destroy(weir__thread_pool *pool) {
     pthread_mutex_destroy(&pool->lock);
 }
 
-/* NULL once the pool is stopping. */
-static weir__job *wait_for_job(weir__thread_pool *pool) {
-    pthread_mutex_lock(&pool->lock);
-    while (weir__list_empty(&pool->queue) && !pool->stopping) pthread_cond_wait(&pool->has_work, &pool->lock);
-    weir__job *job = WEIR__FIRST(&pool->queue, weir__job, link);
-    if (job) weir__list_remove(&job->link);
-    pthread_mutex_unlock(&pool->lock);
-    return job;
-}
-
 static void run_job(weir__thread_pool *pool, weir__job *job) {
     job->work(job);
     weir__inbox_post(pool->inbox, &job->finished);
 }
 
-static void *thread_main(void *pool) {
-    for (weir__job *job = wait_for_job(pool); job; job = wait_for_job(pool)) run_job(pool, job);
+/* It is called with the lock, and releases it. */
+static void run_first_job(weir__thread_pool *pool) {
+    weir__job *job = WEIR__CONTAINER(pool->queue.next, weir__job, link);
+    weir__list_remove(&job->link);
+    pthread_mutex_unlock(&pool->lock);
+    run_job(pool, job);
+}
+
+static void linger(weir__thread_pool *pool, size_t posts_seen) {
+    uint64_t end = uv_hrtime() + LINGER_NS;
+    while (atomic_load_explicit(&pool->posts, memory_order_relaxed) == posts_seen && uv_hrtime() < end)
+        continue;
+}
+
+/* It is called with the lock, and releases it. */
+static void help_first_shared_job(weir__thread_pool *pool) {
+    weir__shared_job *job = WEIR__CONTAINER(pool->shared_jobs.next, weir__shared_job, link);
+    job->wanted_helpers--;
+    if (!job->wanted_helpers) weir__list_remove(&job->link);
+    atomic_fetch_add(&job->active_helpers, 1);
+    atomic_fetch_add(&pool->helps, 1);
+    size_t posts_seen = atomic_load(&pool->posts);
+    pthread_mutex_unlock(&pool->lock);
+    job->work(job);
+    atomic_fetch_sub(&job->active_helpers, 1); /* the job may be gone after this */
+    linger(pool, posts_seen);
+}
+
+/* A job goes before a shared one, which its caller is getting on with. */
+static void *thread_main(void *argument) {
+    weir__thread_pool *pool = argument;
+    pthread_mutex_lock(&pool->lock);
+    while (!pool->stopping) {
+        if (!weir__list_empty(&pool->queue)) {
+            run_first_job(pool);
+            pthread_mutex_lock(&pool->lock);
+        } else if (!weir__list_empty(&pool->shared_jobs)) {
+            help_first_shared_job(pool);
+            pthread_mutex_lock(&pool->lock);
+        } else {
+            pthread_cond_wait(&pool->has_work, &pool->lock);
+        }
+    }
+    pthread_mutex_unlock(&pool->lock);
     return NULL;
 }
 
@@ -75,6 +117,7 @@ bool weir__thread_pool_try_submit(weir__thread_pool *pool, weir__job *job) {
     begin_job(pool, job);
     pthread_mutex_lock(&pool->lock);
     weir__list_append(&pool->queue, &job->link);
+    atomic_fetch_add(&pool->posts, 1);
     pthread_mutex_unlock(&pool->lock);
     pthread_cond_signal(&pool->has_work);
     return true;
@@ -84,4 +127,39 @@ void weir__thread_pool_submit(weir__thread_pool *pool, weir__job *job) {
     if (weir__thread_pool_try_submit(pool, job)) return;
     begin_job(pool, job);
     run_job(pool, job);
+}
+
+/* One more than the helpers, since the caller may be a thread of the pool. */
+void weir__thread_pool_start_helpers(weir__thread_pool *pool) {
+    for (size_t i = pool->thread_count; i <= pool->max_helpers; i++) try_add_thread(pool);
+}
+
+static void ask_for_helpers(weir__thread_pool *pool, weir__shared_job *job, size_t helpers) {
+    weir__list_init(&job->link);
+    job->wanted_helpers = helpers;
+    atomic_init(&job->active_helpers, 0);
+    pthread_mutex_lock(&pool->lock);
+    weir__list_append(&pool->shared_jobs, &job->link);
+    atomic_fetch_add(&pool->posts, 1);
+    pthread_mutex_unlock(&pool->lock);
+    if (helpers == pool->max_helpers) {
+        pthread_cond_broadcast(&pool->has_work);
+        return;
+    }
+    for (size_t i = 0; i < helpers; i++) pthread_cond_signal(&pool->has_work);
+}
+
+/* The wait is shorter than a sleep would be. */
+static void dismiss_helpers(weir__thread_pool *pool, weir__shared_job *job) {
+    pthread_mutex_lock(&pool->lock);
+    weir__list_remove(&job->link);
+    pthread_mutex_unlock(&pool->lock);
+    while (atomic_load(&job->active_helpers)) sched_yield();
+}
+
+void weir__thread_pool_share(weir__thread_pool *pool, weir__shared_job *job, size_t helpers) {
+    helpers = WEIR__MIN(helpers, pool->max_helpers);
+    if (helpers) ask_for_helpers(pool, job, helpers);
+    job->work(job);
+    if (helpers) dismiss_helpers(pool, job);
 }

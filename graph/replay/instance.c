@@ -6,10 +6,6 @@
 
 #include <string.h>
 
-/* Slots that could be bound to host memory get staging at the freeze, up to this much in each instance.
- * Larger ones are more often bound to device memory, and get theirs when they first need it. */
-enum { MAX_STAGED_AHEAD = 4 << 20 };
-
 static weir__pool *pool(const weir__instance *instance, weir_memory memory) {
     return &instance->graph->context->pools[memory];
 }
@@ -26,7 +22,7 @@ static weir_status stage(weir__instance *instance, size_t slot, weir_error *erro
 
 /* Guesses how each slot will be bound, so that the first replay has the least to patch. */
 static weir_status guess_slots(weir__instance *instance, weir_error *error) {
-    size_t room = MAX_STAGED_AHEAD;
+    size_t room = WEIR__MAX_STAGED_AHEAD;
     for (size_t i = 0; i < instance->graph->footprint.slot_count; i++) {
         const weir__resource *slot = instance->graph->footprint.operands[i].resource;
         const weir_buffer *default_value = slot->buffer ? slot->buffer->slot_default : NULL;

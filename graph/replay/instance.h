@@ -4,6 +4,10 @@
 
 #include "graph/replay/graph.h"
 
+/* Slots that could be bound to host memory get staging at the freeze, up to this much in each instance.
+ * Larger ones mostly need none, and get theirs when they first do. */
+enum { WEIR__MAX_STAGED_AHEAD = 4 << 20 };
+
 /* Gives a zeroed instance its host memory, which it would stall to get later. Destroy it after a failure too.
  */
 weir_status weir__instance_init(weir__instance *instance, weir_graph *graph, weir_error *error);

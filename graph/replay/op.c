@@ -1,4 +1,5 @@
 /* The replay op: binding a graph's slots, and telling the runtime what the replay touches. */
+#include "graph/replay/large_slot.h"
 #include "graph/replay/overlap.h"
 #include "graph/replay/step.h"
 
@@ -43,7 +44,8 @@ static void list_accesses(const weir_graph *graph, weir__replay *replay, weir__a
 }
 
 static weir_status lower(const weir_device_op *op, weir__lowering *lowering) {
-    weir_graph *graph = ((const weir__replay_op *)op)->graph;
+    const weir__replay_op *replay_op = (const weir__replay_op *)op;
+    weir_graph *graph = replay_op->graph;
     if (weir__is_freezing(lowering->plan) || weir__is_dry_run(lowering->plan))
         return weir__lower_inline(lowering, graph->op);
     if (graph->plan->runtime_id != lowering->plan->runtime_id)
@@ -62,12 +64,16 @@ static weir_status lower(const weir_device_op *op, weir__lowering *lowering) {
         return weir__lower_fail_in(lowering, "replay");
 
     weir__replay replay = {.locations = locations, .scalars = scalars};
+    const weir__access *bound;
+    if (weir__upload_large_slots(lowering, replay_op, &replay, locations, &bound))
+        return lowering->error.status;
     list_accesses(graph, &replay, accesses);
     const weir__step_kind *kind = replay.cost_out ? &weir__replay_to_host_step : &weir__replay_step;
     weir__step *step =
         weir__add_step(lowering, kind, op, accesses, graph->footprint.access_count, sizeof replay);
-    if (step) *(weir__replay *)step->state = replay;
-    return lowering->error.status;
+    if (!step) return lowering->error.status;
+    *(weir__replay *)step->state = replay;
+    return bound ? weir__download_large_slots(lowering, replay_op, locations, bound) : WEIR_OK;
 }
 
 static void destroy(void *object) {

@@ -10,9 +10,11 @@ typedef struct {
 
 typedef struct {
     weir__host_work work;
-    const weir__access *locations; /* where each of the graph's operands lies in this replay */
-    const weir_arg *scalars;       /* by operand */
-    size_t cost_in, cost_out;      /* of copying host memory */
+    const weir__access *locations;   /* where each of the graph's operands lies in this replay */
+    const weir_arg *scalars;         /* by operand */
+    size_t cost_in, cost_out;        /* of copying host memory through staging */
+    size_t slot_temp_bytes;          /* see large_slot.h */
+    weir__thread_pool *copy_threads; /* that help with the copy under way, or NULL */
     weir__instance *instance;
     weir_error *build_error;
     bool must_add_nodes; /* on the loop, between the other two stages of a build */
@@ -21,4 +23,9 @@ typedef struct {
 
 static inline weir_graph *weir__graph_of(const weir__step *step) {
     return ((const weir__replay_op *)step->op)->graph;
+}
+
+/* Whether this access of a footprint takes bytes in from host memory, for WEIR__READ, or out to it. */
+static inline bool weir__is_copied(const weir__access *access, unsigned mode) {
+    return access->mode & mode && !(access->mode & WEIR__SCRATCH) && weir__access_bytes(access);
 }

@@ -3,8 +3,7 @@
 #include "core/context/driver_status.h"
 #include "graph/replay/effects.h"
 #include "graph/replay/instance.h"
-
-#include <string.h>
+#include "graph/replay/staging.h"
 
 static bool has_buffers_of(const weir__instance *instance, const weir__replay *replay) {
     for (size_t i = 0; i < instance->graph->footprint.slot_count; i++) {
@@ -158,51 +157,37 @@ static bool abandon(weir__step *step) {
     return false;
 }
 
-static void copy_rows(cu_address to, cu_address from, weir__region region) {
-    for (uint64_t row = 0; row < region.rows; row++) {
-        uint64_t offset = weir__region_row(region, row).begin;
-        memcpy(weir__pointer(to + offset), weir__pointer(from + offset), region.width);
-    }
-}
-
-/* Copies what the graph reads into staging, or what it writes out of it. */
-static void copy_slots(const weir__replay *replay, unsigned mode) {
-    const weir__instance *instance = replay->instance;
-    for (size_t i = 0; i < instance->graph->footprint.slot_count; i++) {
-        const weir__access *location = &replay->locations[i];
-        const weir__operand *operand = &instance->graph->footprint.operands[i];
-        if (!location->resource || location->resource->kind != WEIR__HOST) continue;
-        cu_address staged = device_address(location, &instance->slots[i]),
-                   plain = weir__address(location, NULL);
-        for (size_t a = 0; a < operand->access_count; a++) {
-            const weir__access *access = &operand->accesses[a];
-            if (!(access->mode & mode) || access->mode & WEIR__SCRATCH || !weir__access_bytes(access))
-                continue;
-            if (mode == WEIR__READ)
-                copy_rows(staged, plain, weir__access_region(access));
-            else
-                copy_rows(plain, staged, weir__access_region(access));
-        }
-    }
-}
-
 static void copy_in(weir__step *step) {
     weir__replay *replay = step->state;
-    copy_slots(replay, WEIR__READ);
+    weir__copy_staged_slots(replay, WEIR__READ, replay->copy_threads);
     replay->copied_in = true;
 }
 
 static void copy_out(weir__step *step) {
     weir__replay *replay = step->state;
-    copy_slots(replay, WEIR__WRITE);
+    weir__copy_staged_slots(replay, WEIR__WRITE, replay->copy_threads);
     replay->copied_out = true;
+}
+
+static bool start_copy(weir__step *step, void (*copy)(weir__step *step), size_t cost) {
+    weir__replay *replay = step->state;
+    replay->copy_threads = NULL;
+    if (cost >= WEIR__MIN_PARALLEL_COPY) {
+        replay->copy_threads = weir__step_copy_threads(step);
+        weir__thread_pool_start_helpers(replay->copy_threads);
+    }
+    return weir__step_copy(step, copy, cost);
+}
+
+static void begin(weir__step *step) {
+    weir__graph_of(step)->slot_temp_bytes += ((const weir__replay *)step->state)->slot_temp_bytes;
 }
 
 static bool prepare(weir__step *step) {
     const weir__replay *replay = step->state;
     if (!take_instance(step) || !update_instance(step)) return false;
     if (replay->copied_in) return true;
-    return weir__step_copy(step, copy_in, replay->cost_in);
+    return start_copy(step, copy_in, replay->cost_in);
 }
 
 static atomic_uint *flag_of(const weir__step *step) {
@@ -227,12 +212,17 @@ static void after_launch(weir__step *step, weir__timeline *timeline) {
 static bool finish(weir__step *step) {
     const weir__replay *replay = step->state;
     if (replay->copied_out) return true;
-    return weir__step_copy(step, copy_out, replay->cost_out);
+    return start_copy(step, copy_out, replay->cost_out);
 }
 
-#define REPLAY_STEP                                                                                    \
-    .name = "replay", .prepare = prepare, .enqueue = launch, .issued = after_launch, .finish = finish, \
-    .abandon = abandon, .release = release_instance, .visit_effects = weir__visit_replay_effects
+static void release(weir__step *step) {
+    weir__graph_of(step)->slot_temp_bytes -= ((const weir__replay *)step->state)->slot_temp_bytes;
+    release_instance(step);
+}
+
+#define REPLAY_STEP                                                                                  \
+    .name = "replay", .begin = begin, .prepare = prepare, .enqueue = launch, .issued = after_launch, \
+    .finish = finish, .abandon = abandon, .release = release, .visit_effects = weir__visit_replay_effects
 
 const weir__step_kind weir__replay_step = {REPLAY_STEP};
 const weir__step_kind weir__replay_to_host_step = {REPLAY_STEP, .writes_host_late = true};

@@ -120,9 +120,11 @@ START_TEST(a_graph_with_a_loop_may_be_the_last_to_hold_its_module) {
 }
 END_TEST
 
-/* Each driver call of the second instance's build fails in turn, as if the device had no memory for it. */
+/* Each driver call of the second instance's build fails in turn, as if the device had no memory for it. Under
+ * a cap, the build takes staging too. */
 START_TEST(an_instance_that_cannot_be_built_keeps_no_memory) {
     if (on_gpu() && skip("a GPU's calls cannot be made to fail")) return;
+    if (_i) remake_context((weir_context_options){.device_cap = 256 * MIB}, NULL);
     enum { COUNT = 5 * MIB / 4 }; /* too large to be staged at the freeze */
     uint32_t *in = calloc(COUNT, sizeof *in), *out = calloc(2 * (size_t)COUNT, sizeof *out);
     int dropped = 0;
@@ -156,5 +158,5 @@ void add_build_tests(Suite *suite) {
     tcase_add_test(tests, during_a_stall_only_device_work_waits);
     tcase_add_loop_test(tests, set_up_on_another_thread_announces_its_stall, 0, 2);
     tcase_add_test(tests, a_graph_with_a_loop_may_be_the_last_to_hold_its_module);
-    tcase_add_test(tests, an_instance_that_cannot_be_built_keeps_no_memory);
+    tcase_add_loop_test(tests, an_instance_that_cannot_be_built_keeps_no_memory, 0, 2);
 }

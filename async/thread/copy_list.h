@@ -1,0 +1,38 @@
+/* A list of copies of host memory, which the caller makes together with the idle threads of a pool. Any
+ * thread. */
+#pragma once
+
+#include "async/thread/thread_pool.h"
+
+/* Less than this is copied before other threads have woken. */
+enum { WEIR__MIN_PARALLEL_COPY = 512 << 10 };
+
+enum { WEIR__MAX_LISTED_COPIES = 512 };
+
+typedef struct {
+    char *to;
+    const char *from;  /* NULL for zeros */
+    size_t begin, end; /* among the bytes of the whole list */
+} weir__listed_copy;
+
+typedef struct {
+    size_t count, bytes;
+    weir__listed_copy copies[WEIR__MAX_LISTED_COPIES];
+} weir__copy_list;
+
+static inline void weir__copy_list_clear(weir__copy_list *list) {
+    list->count = 0;
+    list->bytes = 0;
+}
+
+/* Returns false, and does nothing, if the list is full. The copies are made in any order. */
+static inline bool weir__copy_list_add(weir__copy_list *list, void *to, const void *from, size_t bytes) {
+    if (list->count == WEIR__MAX_LISTED_COPIES) return false;
+    list->copies[list->count++] = (weir__listed_copy){to, from, list->bytes, list->bytes + bytes};
+    list->bytes += bytes;
+    return true;
+}
+
+/* Copies a piece at a time, and starts no piece once uv_hrtime() has passed `deadline`. Returns how many
+ * bytes are done, from the start of the list. No later byte was touched, and no thread is still copying. */
+size_t weir__copy_list_run(const weir__copy_list *list, weir__thread_pool *pool, uint64_t deadline);

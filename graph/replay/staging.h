@@ -1,0 +1,9 @@
+/* Copying between the host memory that a replay's slots are bound to and its instance's staging. Any thread.
+ */
+#pragma once
+
+#include "graph/replay/replay.h"
+
+/* With WEIR__READ, copies what the graph reads into staging; with WEIR__WRITE, what it writes out of it.
+ * `threads` is the pool that helps, or NULL. */
+void weir__copy_staged_slots(const weir__replay *replay, unsigned mode, weir__thread_pool *threads);
