@@ -1,50 +1,7 @@
 #include "graph/batcher/batch.h"
 
-#include <string.h>
-
-/* A piece takes some microseconds. A short copy counts as if it were longer, for the work around it. */
-enum { PIECE_BYTES = 64 << 10, MIN_COUNTED_BYTES = 512 };
-
-typedef enum { GATHER, PAD, SCATTER } direction;
-
 static weir__batch_request *first_request(const weir__link *list) {
     return WEIR__CONTAINER(list->next, weir__batch_request, link);
-}
-
-static bool has_time(weir__copy_budget *budget) {
-    if (budget->bytes < PIECE_BYTES) return true;
-    if (uv_hrtime() > budget->deadline) return false;
-    budget->bytes = 0;
-    return true;
-}
-
-/* Goes on with these rows of each slot. `plain` has the request's memory, and is not read for padding. */
-static bool copy_rows(weir__batch *batch, direction way, char *const *plain, size_t first_row, size_t rows,
-                      weir__copy_budget *budget) {
-    const weir_batcher *batcher = batch->batcher;
-    size_t first = way == SCATTER ? batcher->input_count : 0;
-    size_t end = way == SCATTER ? batcher->slot_count : batcher->input_count;
-    while (first + batch->slot < end) {
-        size_t slot = first + batch->slot;
-        size_t row_bytes = batcher->slots[slot].row_bytes;
-        char *pinned = weir__pointer(weir__buffer_address(batch->memory[slot]) + first_row * row_bytes);
-        while (batch->byte < rows * row_bytes) {
-            size_t bytes = WEIR__MIN(rows * row_bytes - batch->byte, PIECE_BYTES);
-            if (!has_time(budget)) return false;
-            if (way == GATHER)
-                memcpy(pinned + batch->byte, plain[slot] + batch->byte, bytes);
-            else if (way == SCATTER)
-                memcpy(plain[slot] + batch->byte, pinned + batch->byte, bytes);
-            else
-                memset(pinned + batch->byte, 0, bytes);
-            batch->byte += bytes;
-            budget->bytes += WEIR__MAX(bytes, MIN_COUNTED_BYTES);
-        }
-        batch->slot++;
-        batch->byte = 0;
-    }
-    batch->slot = 0;
-    return true;
 }
 
 static size_t bucket_of(const weir__batch *batch) {
@@ -58,22 +15,24 @@ static size_t padding_rows(const weir__batch *batch) {
 }
 
 bool weir__batch_gather(weir__batch *batch, weir__copy_budget *budget) {
+    weir__row_copier copier = weir__start_copying(batch, WEIR__GATHER, budget);
     while (!weir__list_empty(&batch->to_copy)) {
         weir__batch_request *request = first_request(&batch->to_copy);
-        if (!copy_rows(batch, GATHER, request->memory, batch->rows, request->rows, budget)) return false;
+        if (!weir__copy_rows(&copier, request, batch->rows, request->rows)) return false;
         request->first_row = batch->rows;
         batch->rows += request->rows;
         weir__list_remove(&request->link);
         weir__list_append(&batch->gathered, &request->link);
     }
-    return copy_rows(batch, PAD, NULL, batch->rows, padding_rows(batch), budget);
+    copier = weir__start_copying(batch, WEIR__PAD, budget);
+    return weir__copy_rows(&copier, NULL, batch->rows, padding_rows(batch));
 }
 
 bool weir__batch_scatter(weir__batch *batch, weir__copy_budget *budget) {
+    weir__row_copier copier = weir__start_copying(batch, WEIR__SCATTER, budget);
     while (!weir__list_empty(&batch->to_copy)) {
         weir__batch_request *request = first_request(&batch->to_copy);
-        if (!copy_rows(batch, SCATTER, request->memory, request->first_row, request->rows, budget))
-            return false;
+        if (!weir__copy_rows(&copier, request, request->first_row, request->rows)) return false;
         weir__list_remove(&request->link);
         weir__request_complete(request->future, NULL);
     }

@@ -2,13 +2,7 @@
  */
 #pragma once
 
-#include "graph/batcher/state.h"
-
-/* The time that is left for copying. */
-typedef struct {
-    uint64_t deadline;
-    size_t bytes; /* copied since the clock was read */
-} weir__copy_budget;
+#include "graph/batcher/rows.h"
 
 /* These return false if the budget ran out first, and go on from there when they are called again. Scattering
  * completes each request. */

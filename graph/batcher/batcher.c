@@ -118,6 +118,21 @@ static weir_status make_batches(weir_batcher *batcher, size_t count, weir_error 
     return WEIR_OK;
 }
 
+/* Starting them later would hold the loop. */
+static void start_copy_threads(weir_batcher *batcher) {
+    size_t input_bytes = 0, output_bytes = 0;
+    for (size_t i = 0; i < batcher->slot_count; i++) {
+        size_t bytes = batcher->max_rows * batcher->slots[i].row_bytes;
+        if (i < batcher->input_count)
+            input_bytes += bytes;
+        else
+            output_bytes += bytes;
+    }
+    if (WEIR__MAX(input_bytes, output_bytes) < WEIR__MIN_PARALLEL_COPY) return;
+    batcher->copy_threads = weir__runtime_copy_threads(batcher->runtime);
+    weir__thread_pool_start_helpers(batcher->copy_threads);
+}
+
 static weir_status set_up(weir_batcher *batcher, const weir_batcher_options *options, weir_error *error) {
     size_t delay_us = options->max_delay_us ? options->max_delay_us : DEFAULT_DELAY_US;
     batcher->max_delay_ns = WEIR__MIN(delay_us, MAX_DELAY_US) * 1000;
@@ -127,9 +142,11 @@ static weir_status set_up(weir_batcher *batcher, const weir_batcher_options *opt
     weir__list_init(&batcher->finished_batches);
 
     if (take_buckets(batcher, options, error) || take_slots(batcher, options, error) ||
-        make_batches(batcher, options->max_in_flight ? options->max_in_flight : DEFAULT_IN_FLIGHT, error))
+        make_batches(batcher, options->max_in_flight ? options->max_in_flight : DEFAULT_IN_FLIGHT, error) ||
+        weir__batcher_freeze(batcher, options, error))
         return error->status;
-    return weir__batcher_freeze(batcher, options, error);
+    start_copy_threads(batcher);
+    return WEIR_OK;
 }
 
 weir_batcher *weir_batcher_new(weir_runtime *runtime, const weir_batcher_options *given, weir_error *error) {

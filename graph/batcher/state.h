@@ -1,6 +1,6 @@
 /* The batcher's state. A request is queued (queue.c), and then gathered into a batch, replayed and scattered
  * (batch.c). The batcher has no thread or libuv handle of its own: it runs from a timer of the runtime's.
- * Every copy is made on the loop, a piece at a time, so a cancel never has to wait for one. */
+ * Rows are copied a piece at a time, and only within a turn, so a cancel never has to wait for a copy. */
 #pragma once
 
 #include "async/runtime/extension.h"
@@ -47,6 +47,7 @@ struct weir_batcher {
     size_t *buckets; /* ascending */
     size_t bucket_count, max_rows, max_queued;
     uint64_t max_delay_ns;
+    weir__thread_pool *copy_threads; /* NULL if no batch is large enough for their help */
 
     weir__batch *batches;
     size_t batch_count;
