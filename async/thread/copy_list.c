@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-/* A piece takes some microseconds. A helper is woken only if there are several pieces for it. */
-enum { PIECE_BYTES = 64 << 10, MIN_BYTES_PER_HELPER = 4 * PIECE_BYTES };
+/* A piece takes some microseconds. A worker is woken only if there are several pieces for it. */
+enum { PIECE_BYTES = 64 << 10, MIN_BYTES_PER_WORKER = 4 * PIECE_BYTES };
 
 typedef struct {
     weir__shared_job job;
@@ -49,8 +49,8 @@ static void copy_pieces(weir__shared_job *shared) {
 
 size_t weir__copy_list_run(const weir__copy_list *list, weir__thread_pool *pool, uint64_t deadline) {
     list_job job = {.job.work = copy_pieces, .list = list, .deadline = deadline};
-    size_t helpers = list->bytes < WEIR__MIN_PARALLEL_COPY ? 0 : list->bytes / MIN_BYTES_PER_HELPER;
-    weir__thread_pool_share(pool, &job.job, helpers);
+    size_t workers = list->bytes < WEIR__MIN_SHARED_LIST ? 0 : list->bytes / MIN_BYTES_PER_WORKER;
+    weir__thread_pool_share(pool, &job.job, workers);
     size_t taken = atomic_load(&job.next_byte);
     return WEIR__MIN(taken, list->bytes);
 }

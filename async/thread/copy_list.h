@@ -4,8 +4,13 @@
 
 #include "async/thread/thread_pool.h"
 
-/* Less than this is copied before other threads have woken. */
-enum { WEIR__MIN_PARALLEL_COPY = 512 << 10 };
+/* The least that is worth sharing, of one transfer's bytes. On some hosts the device is several times slower
+ * to reach memory that many cores have just touched, which for a smaller transfer costs more than they save.
+ */
+enum { WEIR__MIN_PARALLEL_COPY = 8 << 20 };
+
+/* A shorter list is copied before other threads have woken. */
+enum { WEIR__MIN_SHARED_LIST = 512 << 10 };
 
 enum { WEIR__MAX_LISTED_COPIES = 512 };
 

@@ -5,9 +5,8 @@
 
 #include <sched.h>
 
-/* A helper stays awake this long for the next shared job. One often follows in the loop's next turn, sooner
- * than a thread wakes. */
-#define LINGER_NS 50000U
+/* A worker that takes longer than this over its last piece has probably lost its core. */
+#define MAX_SPIN_NS 100000U
 
 void weir__thread_pool_init(weir__thread_pool *pool, const char *name, weir__inbox *inbox,
                             size_t max_threads) {
@@ -16,9 +15,9 @@ void weir__thread_pool_init(weir__thread_pool *pool, const char *name, weir__inb
     pthread_cond_init(&pool->has_work, NULL);
     weir__list_init(&pool->queue);
     weir__list_init(&pool->shared_jobs);
-    /* A helper with no core of its own would only keep the caller waiting. */
+    /* A worker with no core of its own would only keep the caller waiting. */
     size_t other_cores = uv_available_parallelism() - 1;
-    pool->max_helpers = WEIR__MIN(max_threads, other_cores);
+    pool->max_workers = WEIR__MIN(max_threads, other_cores);
 }
 
 void weir__thread_pool_destroy(weir__thread_pool *pool) {
@@ -46,24 +45,16 @@ static void run_first_job(weir__thread_pool *pool) {
     run_job(pool, job);
 }
 
-static void linger(weir__thread_pool *pool, size_t posts_seen) {
-    uint64_t end = uv_hrtime() + LINGER_NS;
-    while (atomic_load_explicit(&pool->posts, memory_order_relaxed) == posts_seen && uv_hrtime() < end)
-        continue;
-}
-
 /* It is called with the lock, and releases it. */
 static void help_first_shared_job(weir__thread_pool *pool) {
     weir__shared_job *job = WEIR__CONTAINER(pool->shared_jobs.next, weir__shared_job, link);
-    job->wanted_helpers--;
-    if (!job->wanted_helpers) weir__list_remove(&job->link);
-    atomic_fetch_add(&job->active_helpers, 1);
-    atomic_fetch_add(&pool->helps, 1);
-    size_t posts_seen = atomic_load(&pool->posts);
+    job->wanted_workers--;
+    if (!job->wanted_workers) weir__list_remove(&job->link);
+    atomic_fetch_add(&job->active_workers, 1);
+    atomic_fetch_add(&pool->joins, 1);
     pthread_mutex_unlock(&pool->lock);
     job->work(job);
-    atomic_fetch_sub(&job->active_helpers, 1); /* the job may be gone after this */
-    linger(pool, posts_seen);
+    atomic_fetch_sub(&job->active_workers, 1); /* the job may be gone after this */
 }
 
 /* A job goes before a shared one, which its caller is getting on with. */
@@ -117,7 +108,6 @@ bool weir__thread_pool_try_submit(weir__thread_pool *pool, weir__job *job) {
     begin_job(pool, job);
     pthread_mutex_lock(&pool->lock);
     weir__list_append(&pool->queue, &job->link);
-    atomic_fetch_add(&pool->posts, 1);
     pthread_mutex_unlock(&pool->lock);
     pthread_cond_signal(&pool->has_work);
     return true;
@@ -129,37 +119,38 @@ void weir__thread_pool_submit(weir__thread_pool *pool, weir__job *job) {
     run_job(pool, job);
 }
 
-/* One more than the helpers, since the caller may be a thread of the pool. */
-void weir__thread_pool_start_helpers(weir__thread_pool *pool) {
-    for (size_t i = pool->thread_count; i <= pool->max_helpers; i++) try_add_thread(pool);
+/* One more than the workers, since the caller may be a thread of the pool. */
+void weir__thread_pool_start_workers(weir__thread_pool *pool) {
+    for (size_t i = pool->thread_count; i <= pool->max_workers; i++) try_add_thread(pool);
 }
 
-static void ask_for_helpers(weir__thread_pool *pool, weir__shared_job *job, size_t helpers) {
+static void ask_for_workers(weir__thread_pool *pool, weir__shared_job *job, size_t workers) {
     weir__list_init(&job->link);
-    job->wanted_helpers = helpers;
-    atomic_init(&job->active_helpers, 0);
+    job->wanted_workers = workers;
+    atomic_init(&job->active_workers, 0);
     pthread_mutex_lock(&pool->lock);
     weir__list_append(&pool->shared_jobs, &job->link);
-    atomic_fetch_add(&pool->posts, 1);
     pthread_mutex_unlock(&pool->lock);
-    if (helpers == pool->max_helpers) {
+    if (workers == pool->max_workers) {
         pthread_cond_broadcast(&pool->has_work);
         return;
     }
-    for (size_t i = 0; i < helpers; i++) pthread_cond_signal(&pool->has_work);
+    for (size_t i = 0; i < workers; i++) pthread_cond_signal(&pool->has_work);
 }
 
-/* The wait is shorter than a sleep would be. */
-static void dismiss_helpers(weir__thread_pool *pool, weir__shared_job *job) {
+/* The wait is shorter than a sleep, and a yield could give the core away for milliseconds. */
+static void dismiss_workers(weir__thread_pool *pool, weir__shared_job *job) {
     pthread_mutex_lock(&pool->lock);
     weir__list_remove(&job->link);
     pthread_mutex_unlock(&pool->lock);
-    while (atomic_load(&job->active_helpers)) sched_yield();
+    uint64_t start = uv_hrtime();
+    while (atomic_load(&job->active_workers))
+        if (uv_hrtime() - start > MAX_SPIN_NS) sched_yield();
 }
 
-void weir__thread_pool_share(weir__thread_pool *pool, weir__shared_job *job, size_t helpers) {
-    helpers = WEIR__MIN(helpers, pool->max_helpers);
-    if (helpers) ask_for_helpers(pool, job, helpers);
+void weir__thread_pool_share(weir__thread_pool *pool, weir__shared_job *job, size_t workers) {
+    workers = WEIR__MIN(workers, pool->max_workers);
+    if (workers) ask_for_workers(pool, job, workers);
     job->work(job);
-    if (helpers) dismiss_helpers(pool, job);
+    if (workers) dismiss_workers(pool, job);
 }

@@ -16,13 +16,13 @@ typedef struct weir__job {
     weir__message finished;
 } weir__job;
 
-/* Work that its caller does together with the pool's idle threads, its *helpers*. The caller sets `work`. */
+/* Work that its caller does together with the pool's idle threads, its *workers*. The caller sets `work`,
+ * which runs on several threads at once, and of which any one call could do it all. */
 typedef struct weir__shared_job {
-    void (*work)(
-        struct weir__shared_job *job); /* on several threads at once; any one of them could do it all */
-    weir__link link;                   /* in the pool's shared jobs, while more helpers may join */
-    size_t wanted_helpers;
-    atomic_size_t active_helpers;
+    void (*work)(struct weir__shared_job *job);
+    weir__link link; /* in the pool's shared jobs, while more workers may join */
+    size_t wanted_workers;
+    atomic_size_t active_workers;
 } weir__shared_job;
 
 typedef struct weir__thread_pool {
@@ -34,13 +34,12 @@ typedef struct weir__thread_pool {
     size_t thread_count, thread_capacity;
 
     /* The pool's threads use only what follows, and `inbox`. */
-    size_t max_helpers; /* of one shared job */
+    size_t max_workers; /* of one shared job */
     pthread_mutex_t lock;
     pthread_cond_t has_work;
     weir__link queue;
     weir__link shared_jobs;
-    atomic_size_t posts; /* of jobs of either kind, so that a thread can watch for one without the lock */
-    atomic_size_t helps; /* how often a thread has joined a shared job, by which tests judge the sharing */
+    atomic_size_t joins; /* how often a thread has joined a shared job, by which tests judge the sharing */
     bool stopping;
 } weir__thread_pool;
 
@@ -58,8 +57,8 @@ bool weir__thread_pool_try_submit(weir__thread_pool *pool, weir__job *job);
 void weir__thread_pool_submit(weir__thread_pool *pool, weir__job *job);
 
 /* Starts the threads that a shared job can use, as far as that is possible. */
-void weir__thread_pool_start_helpers(weir__thread_pool *pool);
+void weir__thread_pool_start_workers(weir__thread_pool *pool);
 
-/* Does the job on this thread, and on up to `helpers` that are idle meanwhile. It waits only for those that
+/* Does the job on this thread, and on up to `workers` that are idle meanwhile. It waits only for those that
  * have begun, so the job must leave them little to do once `work` returns here. Any thread. */
-void weir__thread_pool_share(weir__thread_pool *pool, weir__shared_job *job, size_t helpers);
+void weir__thread_pool_share(weir__thread_pool *pool, weir__shared_job *job, size_t workers);

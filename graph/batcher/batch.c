@@ -15,7 +15,7 @@ static size_t padding_rows(const weir__batch *batch) {
 }
 
 bool weir__batch_gather(weir__batch *batch, weir__copy_budget *budget) {
-    weir__row_copier copier = weir__start_copying(batch, WEIR__GATHER, budget);
+    weir__row_copier copier = weir__start_copying(batch, WEIR__GATHER, batch->taken_rows, budget);
     while (!weir__list_empty(&batch->to_copy)) {
         weir__batch_request *request = first_request(&batch->to_copy);
         if (!weir__copy_rows(&copier, request, batch->rows, request->rows)) return false;
@@ -24,12 +24,13 @@ bool weir__batch_gather(weir__batch *batch, weir__copy_budget *budget) {
         weir__list_remove(&request->link);
         weir__list_append(&batch->gathered, &request->link);
     }
-    copier = weir__start_copying(batch, WEIR__PAD, budget);
-    return weir__copy_rows(&copier, NULL, batch->rows, padding_rows(batch));
+    size_t padding = padding_rows(batch);
+    copier = weir__start_copying(batch, WEIR__PAD, padding, budget);
+    return weir__copy_rows(&copier, NULL, batch->rows, padding);
 }
 
 bool weir__batch_scatter(weir__batch *batch, weir__copy_budget *budget) {
-    weir__row_copier copier = weir__start_copying(batch, WEIR__SCATTER, budget);
+    weir__row_copier copier = weir__start_copying(batch, WEIR__SCATTER, batch->rows, budget);
     while (!weir__list_empty(&batch->to_copy)) {
         weir__batch_request *request = first_request(&batch->to_copy);
         if (!weir__copy_rows(&copier, request, request->first_row, request->rows)) return false;

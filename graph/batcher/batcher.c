@@ -2,6 +2,7 @@
 #include "core/base/options.h"
 #include "graph/batcher/graphs.h"
 #include "graph/batcher/queue.h"
+#include "graph/batcher/rows.h"
 
 #include <string.h>
 
@@ -118,19 +119,20 @@ static weir_status make_batches(weir_batcher *batcher, size_t count, weir_error 
     return WEIR_OK;
 }
 
+static void sum_row_bytes(weir_batcher *batcher) {
+    for (size_t i = 0; i < batcher->slot_count; i++) {
+        if (i < batcher->input_count)
+            batcher->input_row_bytes += batcher->slots[i].row_bytes;
+        else
+            batcher->output_row_bytes += batcher->slots[i].row_bytes;
+    }
+}
+
 /* Starting them later would hold the loop. */
 static void start_copy_threads(weir_batcher *batcher) {
-    size_t input_bytes = 0, output_bytes = 0;
-    for (size_t i = 0; i < batcher->slot_count; i++) {
-        size_t bytes = batcher->max_rows * batcher->slots[i].row_bytes;
-        if (i < batcher->input_count)
-            input_bytes += bytes;
-        else
-            output_bytes += bytes;
-    }
-    if (WEIR__MAX(input_bytes, output_bytes) < WEIR__MIN_PARALLEL_COPY) return;
-    batcher->copy_threads = weir__runtime_copy_threads(batcher->runtime);
-    weir__thread_pool_start_helpers(batcher->copy_threads);
+    if (weir__rows_need_threads(batcher, WEIR__GATHER, batcher->max_rows) ||
+        weir__rows_need_threads(batcher, WEIR__SCATTER, batcher->max_rows))
+        weir__thread_pool_start_workers(weir__runtime_copy_threads(batcher->runtime));
 }
 
 static weir_status set_up(weir_batcher *batcher, const weir_batcher_options *options, weir_error *error) {
@@ -145,6 +147,7 @@ static weir_status set_up(weir_batcher *batcher, const weir_batcher_options *opt
         make_batches(batcher, options->max_in_flight ? options->max_in_flight : DEFAULT_IN_FLIGHT, error) ||
         weir__batcher_freeze(batcher, options, error))
         return error->status;
+    sum_row_bytes(batcher);
     start_copy_threads(batcher);
     return WEIR_OK;
 }

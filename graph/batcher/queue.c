@@ -45,6 +45,7 @@ static bool begin_batch(weir_batcher *batcher) {
     size_t room = batcher->max_rows;
     take_requests(batch, WEIR_PRIORITY_HIGH, &room);
     take_requests(batch, WEIR_PRIORITY_NORMAL, &room);
+    batch->taken_rows = batcher->max_rows - room;
     return true;
 }
 

@@ -5,6 +5,10 @@
 /* A piece takes some microseconds. A short copy counts as if it were longer, for the work around it. */
 enum { PIECE_BYTES = 64 << 10, MIN_COUNTED_BYTES = 512 };
 
+/* Pieces take longer side by side, and the loop waits for the last. So it has the end of its time to itself.
+ */
+#define SOLO_NS 30000U
+
 /* A request's rows, or the padding, and how far their copy has got. */
 typedef struct {
     const weir__batch_request *request;
@@ -61,10 +65,11 @@ static void list_copies(const weir__row_copier *copier, position at, weir__copy_
 __attribute__((noinline)) static void copy_ahead(weir__row_copier *copier, position at) {
     weir__copy_list list;
     list_copies(copier, at, &list);
-    copier->wants_help = list.bytes >= WEIR__MIN_PARALLEL_COPY;
+    uint64_t deadline = copier->budget->deadline - SOLO_NS;
+    copier->wants_help = list.bytes >= WEIR__MIN_SHARED_LIST && uv_hrtime() < deadline;
     if (!copier->wants_help) return;
-    copier->copied_ahead =
-        weir__copy_list_run(&list, copier->batch->batcher->copy_threads, copier->budget->deadline);
+    weir__thread_pool *threads = weir__runtime_copy_threads(copier->batch->batcher->runtime);
+    copier->copied_ahead = weir__copy_list_run(&list, threads, deadline);
 }
 
 static bool has_time(weir__copy_budget *budget) {

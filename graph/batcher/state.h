@@ -23,6 +23,7 @@ typedef struct {
     weir__link to_copy;  /* requests whose rows are to be copied in, or out; the first may be partly copied */
     weir__link gathered; /* requests whose rows are in */
     size_t slot, byte;   /* how far the copy has got */
+    size_t taken_rows;   /* from the queue */
     size_t rows;         /* gathered */
     weir_priority priority;
     uint64_t binds; /* the batcher's, when it was launched */
@@ -44,10 +45,10 @@ struct weir_batcher {
     weir_runtime *runtime;
     weir__batch_slot *slots; /* the inputs first */
     size_t slot_count, input_count;
-    size_t *buckets; /* ascending */
+    size_t input_row_bytes, output_row_bytes; /* of all slots together */
+    size_t *buckets;                          /* ascending */
     size_t bucket_count, max_rows, max_queued;
     uint64_t max_delay_ns;
-    weir__thread_pool *copy_threads; /* NULL if no batch is large enough for their help */
 
     weir__batch *batches;
     size_t batch_count;

@@ -23,7 +23,7 @@ static bool has_few_ranges(const weir_graph *graph, const weir__operand *operand
         const weir__rows *rows = operand->accesses[i].rows;
         if (rows && rows->pitch > (size_t)graph->context->limits.pitch) return false;
     }
-    return (operand->bytes_read + operand->bytes_written) / operand->access_count >= MIN_BYTES_PER_RANGE;
+    return operand->bytes_read + operand->bytes_written >= operand->access_count * MIN_BYTES_PER_RANGE;
 }
 
 /* A temp's address changes between replays, and CUDA does not promise to patch a 2D copy node. */

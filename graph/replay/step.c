@@ -174,7 +174,7 @@ static bool start_copy(weir__step *step, void (*copy)(weir__step *step), size_t 
     replay->copy_threads = NULL;
     if (cost >= WEIR__MIN_PARALLEL_COPY) {
         replay->copy_threads = weir__step_copy_threads(step);
-        weir__thread_pool_start_helpers(replay->copy_threads);
+        weir__thread_pool_start_workers(replay->copy_threads);
     }
     return weir__step_copy(step, copy, cost);
 }

@@ -96,6 +96,7 @@ static void measure_size(struct session *session, struct result *result, size_t 
 
 /* The row's own figure is that of the last size. */
 void row_batch_large(struct session *session, struct result *result) {
-    for (size_t kib = 64; kib <= sized(16, 1) * KIB; kib *= 4)
-        measure_size(session, result, kib, sized(200, 2));
+    static const size_t kib[] = {64, 256, 1024, 4096, 8192, 16384};
+    for (size_t i = 0; i < sized(sizeof kib / sizeof *kib, 3); i++)
+        measure_size(session, result, kib[i], sized(100, 2));
 }

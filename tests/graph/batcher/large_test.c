@@ -3,7 +3,7 @@
 #include "batching.h"
 
 /* No row is a whole number of pieces, and the second slot is far smaller than one. */
-enum { WIDE = 300007, NARROW = 5, MAX_ROWS = 12, SLOTS = 2 };
+enum { WIDE = 1100003, NARROW = 5, MAX_ROWS = 12, SLOTS = 2 };
 static const size_t row_bytes[SLOTS] = {WIDE, NARROW};
 
 static weir_buffer *last_input; /* the wide slot of the last batch, with its padding */
@@ -61,14 +61,22 @@ static void on_echo(weir_future *future, const weir_error *error, void *data) {
     free_memory(asked);
 }
 
-/* No input byte is 0, and each request has other bytes than the last. */
+/* No byte is 0. It doubles what it has, since a loop over megabytes is slow under a sanitizer. */
+static void fill_pattern(uint8_t *bytes, size_t count, size_t first) {
+    enum { PERIOD = 251 };
+    for (size_t at = 0; at < count && at < PERIOD; at++) bytes[at] = (uint8_t)(1 + (first + at) % PERIOD);
+    for (size_t done = PERIOD; done < count; done *= 2)
+        memcpy(bytes + done, bytes, WEIR__MIN(done, count - done));
+}
+
+/* Each request has other bytes than the last. */
 static bool try_echo_request(echo *asked, const size_t bytes[SLOTS], size_t rows) {
     static size_t serial;
     *asked = (echo){.status = WEIR_PENDING};
     for (int i = 0; i < SLOTS; i++) {
         size_t count = rows * bytes[i], first = serial++;
         uint8_t *input = malloc(count);
-        for (size_t at = 0; at < count; at++) input[at] = (uint8_t)(1 + (first + at) % 251);
+        fill_pattern(input, count, first);
         asked->bytes[i] = count;
         asked->in[i] = input;
         asked->out[i] = calloc(count, 1);
@@ -89,8 +97,8 @@ static void run_batch(const size_t bytes[SLOTS], size_t requests, size_t rows_ea
     free(asked);
 }
 
-static size_t helps(void) {
-    return atomic_load(&weir__runtime_copy_threads(rt)->helps);
+static size_t joins(void) {
+    return atomic_load(&weir__runtime_copy_threads(rt)->joins);
 }
 
 START_TEST(every_byte_arrives_and_padding_is_zero) {
@@ -113,7 +121,7 @@ START_TEST(every_byte_arrives_and_padding_is_zero) {
 END_TEST
 
 START_TEST(a_batch_may_have_more_copies_than_a_list_holds) {
-    static const size_t bytes[SLOTS] = {4099, 3};
+    static const size_t bytes[SLOTS] = {14009, 3};
     enum { REQUESTS = WEIR__MAX_LISTED_COPIES + 101 };
     open_echo(bytes, REQUESTS);
     run_batch(bytes, REQUESTS, 1);
@@ -122,12 +130,24 @@ START_TEST(a_batch_may_have_more_copies_than_a_list_holds) {
 }
 END_TEST
 
-/* Whether a helper wakes in time is up to the system, so it may take several batches. */
+/* Whether a worker wakes in time is up to the system, so it may take several batches. */
 START_TEST(threads_help_with_a_large_batch) {
-    if (!weir__runtime_copy_threads(rt)->max_helpers && skip("the process has one core")) return;
+    if (!weir__runtime_copy_threads(rt)->max_workers && skip("the process has one core")) return;
     open_echo(row_bytes, MAX_ROWS);
-    for (int i = 0; i < 200 && !helps(); i++) run_batch(row_bytes, MAX_ROWS, 1);
-    ck_assert_uint_gt(helps(), 0);
+    for (int i = 0; i < 200 && !joins(); i++) run_batch(row_bytes, MAX_ROWS, 1);
+    ck_assert_uint_gt(joins(), 0);
+    close_batcher();
+}
+END_TEST
+
+START_TEST(a_small_batch_in_a_large_batcher_stays_on_the_loop) {
+    open_batcher(MIB / sizeof(uint32_t),
+                 (weir_batcher_options){.buckets = (size_t[]){2, 8}, .bucket_count = 2, .max_in_flight = 1});
+    request asked;
+    ask(&asked, 2);
+    drain();
+    ASSERT_ANSWERED(asked, FIRST_WEIGHT);
+    ck_assert_uint_eq(joins(), 0);
     close_batcher();
 }
 END_TEST
@@ -166,14 +186,14 @@ START_TEST(any_allocation_may_fail) {
         remake_runtime(WEIR_RUNTIME_OPTIONS(.staging_bytes = 3 * MIB));
         echo asked;
         weir_testing_fail_allocation(nth);
-        batcher = try_echo(row_bytes, 2);
-        bool accepted = batcher && try_echo_request(&asked, row_bytes, 2);
+        batcher = try_echo(row_bytes, 8);
+        bool accepted = batcher && try_echo_request(&asked, row_bytes, 8);
         uv_run(loop, UV_RUN_DEFAULT);
         done = weir_testing_fail_allocation(0);
         weir_status status = accepted ? asked.status : err.status;
         ck_assert(status == WEIR_ERR_NO_MEMORY || (accepted && status == WEIR_OK));
         err = (weir_error){0};
-        if (batcher) run_batch(row_bytes, 2, 1);
+        if (batcher) run_batch(row_bytes, 1, 8);
         close_batcher();
     }
 }
@@ -181,7 +201,7 @@ END_TEST
 
 START_TEST(a_list_whose_time_is_up_copies_nothing) {
     weir__thread_pool *threads = weir__runtime_copy_threads(rt);
-    weir__thread_pool_start_helpers(threads);
+    weir__thread_pool_start_workers(threads);
     uint8_t *bytes = memset(malloc(2 * MIB), 1, 2 * MIB);
     weir__copy_list list;
     weir__copy_list_clear(&list);
@@ -199,6 +219,7 @@ void add_large_tests(Suite *suite) {
     tcase_add_test(tests, every_byte_arrives_and_padding_is_zero);
     tcase_add_test(tests, a_batch_may_have_more_copies_than_a_list_holds);
     tcase_add_test(tests, threads_help_with_a_large_batch);
+    tcase_add_test(tests, a_small_batch_in_a_large_batcher_stays_on_the_loop);
     tcase_add_test(tests, a_small_batcher_starts_no_thread);
     tcase_add_loop_test(tests, a_cancel_in_any_turn_leaves_the_others_whole, 0, 3);
     tcase_add_test(tests, any_allocation_may_fail);

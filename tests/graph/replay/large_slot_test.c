@@ -73,14 +73,17 @@ START_TEST(slots_pass_in_chunks_through_less_staging_than_they_have_bytes) {
 }
 END_TEST
 
-/* Whether a helper wakes in time is up to the system, so it may take several replays. */
+/* Whether a worker wakes in time is up to the system, so it may take several replays. */
 START_TEST(several_threads_copy_a_staged_slot) {
     set_up(UNDER_A_CAP);
     const weir__thread_pool *threads = weir__runtime_copy_threads(rt);
-    if (!threads->max_helpers && skip("the process has one core")) return;
-    WEIR_AUTO weir_graph *graph = freeze_once(request(COUNT));
-    for (uint32_t i = 0; i < 100 && !atomic_load(&threads->helps); i++) check_request(graph, i);
-    ck_assert_uint_gt(atomic_load(&threads->helps), 0);
+    if (!threads->max_workers && skip("the process has one core")) return;
+    const size_t count = 2 * (size_t)COUNT;
+    WEIR_AUTO weir_graph *graph = freeze_once(request(count));
+    for (int i = 0; i < 100 && !atomic_load(&threads->joins); i++)
+        ASSERT_RUNS(replay_on_host(graph, in, out, count));
+    ASSERT_ANSWERS(out, count, 0);
+    ck_assert_uint_gt(atomic_load(&threads->joins), 0);
 }
 END_TEST
 
