@@ -21,7 +21,8 @@ typedef struct {
     /* An instance runs one replay at a time, and has its own temps and staging. The freeze makes `instances`,
      * 1 by default. More are made off the loop as replays queue up, to `max_instances`, 8 by default. Slots
      * that only copies use get staging from the pinned pool: up to 4 MiB for each instance at the freeze, and
-     * the rest when first bound to host memory. Reserve that pool ahead. */
+     * the rest when a replay first needs it. Reserve that pool ahead. A slot of more than 4 MiB mostly needs
+     * none: see weir_op_replay(). */
     uint32_t instances, max_instances;
     uint64_t skip_passes; /* weir_pass values, or-ed */
 } weir_graph_options;
@@ -36,7 +37,8 @@ WEIR_API weir_graph *weir_graph_freeze(weir_runtime *runtime, weir_device_op *op
                                        const weir_graph_options *options, weir_error *error);
 
 /* One run of the graph, as an op that is built as <weir/op.h> says and retains the graph. Bind its slots with
- * WEIR_BIND. Frozen again, it is inlined. */
+ * WEIR_BIND. Frozen again, it is inlined. A slot of more than 4 MiB that is bound to host memory is copied in
+ * chunks through a temp, unless device memory is capped or short, or the graph's use of it needs staging. */
 WEIR_API weir_device_op *weir_op_replay(weir_graph *graph);
 
 typedef enum {
