@@ -1,6 +1,6 @@
 weir_layer(async ON core LINK PkgConfig::WEIR_LIBUV)
 
-weir_part(thread inbox.c loop.c thread_pool.c timeout_heap.c timer.c)
+weir_part(thread copy_list.c inbox.c loop.c thread_pool.c timeout_heap.c timer.c)
 weir_part(plan
     add_step.c assign_context.c claims.c count.c effects.c lower.c op.c order.c resolve.c segments.c standalone.c
     step.c temp_layout.c tracker.c uninitialized.c zero_temps.c)

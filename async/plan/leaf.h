@@ -21,7 +21,10 @@ static inline weir_status weir__require_context(weir__lowering *lowering, weir_c
 weir_status weir__resolve(weir__lowering *lowering, weir_buffer *buffer, unsigned mode, const char *role,
                           weir__access *access);
 
-/* The same for each declared use, into an array in the plan's arena; or NULL. */
+/* An access of the whole of a new temp, which has the type and the size of the root buffer `like`. */
+weir_status weir__resolve_new_temp(weir__lowering *lowering, weir_buffer *like, weir__access *access);
+
+/* weir__resolve() for each declared use, into an array in the plan's arena; or NULL. */
 weir__access *weir__resolve_uses(weir__lowering *lowering, const weir_use *uses, size_t count,
                                  unsigned extra_mode);
 

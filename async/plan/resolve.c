@@ -249,6 +249,16 @@ weir_status weir__resolve(weir__lowering *lowering, weir_buffer *buffer, unsigne
     return WEIR_OK;
 }
 
+weir_status weir__resolve_new_temp(weir__lowering *lowering, weir_buffer *like, weir__access *access) {
+    weir__temp_scope *scope = weir__lower_alloc(lowering, sizeof *scope);
+    if (!scope) return WEIR_ERR_NO_MEMORY;
+    scope->body_depth = lowering->at.body_depth;
+    weir__resource *temp = temp_resource(lowering, like, scope);
+    if (!temp) return lowering->error.status;
+    set_access(access, temp, (weir__range){0, temp->bytes}, WEIR__WRITE);
+    return lowering->next_context ? weir__assign_operand_context(lowering, temp, "a temp") : WEIR_OK;
+}
+
 weir__access *weir__resolve_uses(weir__lowering *lowering, const weir_use *uses, size_t count,
                                  unsigned extra_mode) {
     weir__access *accesses = weir__lower_alloc(lowering, count * sizeof *accesses);

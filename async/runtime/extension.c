@@ -1,6 +1,7 @@
 #include "async/runtime/extension.h"
 
 #include "async/runtime/submit.h"
+#include "async/sched/run.h"
 #include "async/sched/run_queue.h"
 
 weir__plan *weir__runtime_plan(const weir_runtime *runtime, weir__plan_purpose purpose,
@@ -49,6 +50,14 @@ void weir__request_complete(weir_future *request, const weir_error *error) {
         weir__future_fail(request, error);
     else
         weir__future_settle(request);
+}
+
+weir__thread_pool *weir__runtime_copy_threads(weir_runtime *runtime) {
+    return &runtime->scheduler.copy_threads;
+}
+
+weir__thread_pool *weir__step_copy_threads(const weir__step *step) {
+    return &weir__scheduler_of(step)->copy_threads;
 }
 
 void weir__runtime_start_timer(weir_runtime *runtime, weir__timer *timer, uint64_t due) {

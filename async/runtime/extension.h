@@ -9,12 +9,14 @@
  * Every call belongs to the runtime's thread unless it says otherwise. */
 #pragma once
 
+#include "async/ops/copy.h"
 #include "async/plan/effects.h"
 #include "async/plan/leaf.h"
 #include "async/plan/standalone.h"
 #include "async/runtime/check.h"
 #include "async/runtime/plan_hook.h"
 #include "async/sched/kind.h"
+#include "async/thread/copy_list.h"
 #include "async/thread/timer.h"
 
 #include <weir/future.h>
@@ -44,6 +46,10 @@ void weir__request_refuse(weir_future *request);
 
 /* `error` is NULL for success. Call it within a turn: from a timer or a callback. */
 void weir__request_complete(weir_future *request, const weir_error *error);
+
+/* The threads that copy host memory, which can help with a weir__copy_list. */
+weir__thread_pool *weir__runtime_copy_threads(weir_runtime *runtime);
+weir__thread_pool *weir__step_copy_threads(const weir__step *step);
 
 /* Has the timer fire in the first turn after uv_hrtime() reaches `due`. Call it within a turn, or while a
  * request is pending. */

@@ -29,6 +29,7 @@ typedef struct {
     size_t user_count, user_capacity;
     /* A copy, memset or captured node uses it, and so needs a real address in a fixed kind of memory. */
     bool in_memory_node;
+    bool keeps_staging; /* replays set it; see graph/replay/large_slot.h */
 } weir__operand;
 
 typedef struct {

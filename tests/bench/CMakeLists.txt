@@ -1,6 +1,7 @@
 add_executable(weir-bench
     bare.c bench.c eager.c elementwise.c graph_scale.c instant_driver.c loop_lag.c main.c measure.c overhead.c
-    passes.c polling.c replay.c report.c scale.c shapes.c upload.c wait_cpu.c)
+    passes.c polling.c replay.c report.c scale.c shapes.c upload.c wait_cpu.c
+    batch_large.c replay_large.c)
 weir_own_target(weir-bench)
 weir_add_kernels(weir-bench NAME bench_kernels SOURCES kernels.c)
 target_link_libraries(weir-bench PRIVATE weir::weir PkgConfig::WEIR_JANSSON)
@@ -9,4 +10,5 @@ target_link_libraries(weir-bench PRIVATE weir_internal)
 
 add_test(NAME bench COMMAND weir-bench --small)
 add_test(NAME bench_json COMMAND weir-bench --small --json roundtrip overhead polling)
+add_test(NAME bench_batches COMMAND weir-bench --small batch_large)
 add_test(NAME bench_graphs COMMAND weir-bench --small passes copy_limit large_kernels freeze_scale replay_memory)

@@ -15,6 +15,8 @@ static const struct row rows[] = {
     {"replay_chain", "us", 0.68, row_replay_chain, "100 dependent kernels, frozen"},
     {"replay_request", "us", 0.70, row_replay_request, "upload 4 KiB, three kernels, download 4 KiB, frozen"},
     {"replay_inflight", "us/op", 0.75, row_replay_inflight, "that request, 64 in flight"},
+    {"replay_large", "us", 1.05, row_replay_large,
+     "16 MiB of plain memory in and out around a 2 ms kernel, frozen against eager"},
     {"elementwise", "us/GB", 1.02, row_elementwise,
      "z = x + y on 1 GiB each, against a copy, by bytes moved"},
     {"loop_lag", "ms", 2, row_loop_lag, "p99.9 of a 1 ms timer's lateness, under load behind a 1 s kernel"},
@@ -31,6 +33,7 @@ static const struct row rows[] = {
      "worst growth of a freeze's time per node, 1,000 to 10,000"},
     {"replay_memory", "KiB", 0, row_replay_memory,
      "growth of resident memory over a million rebound replays"},
+    {"batch_large", "us", 0, row_batch_large, "a batch of 32 rows, 16 MiB in and out, and smaller ones"},
     {"polling", "us", 0, row_polling, "CPU time for each request, WEIR_POLL_NEVER against the default"},
 };
 

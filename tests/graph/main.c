@@ -10,6 +10,7 @@ void add_driver_rules_tests(Suite *suite);
 void add_count_tests(Suite *suite);
 void add_rows_tests(Suite *suite);
 void add_build_tests(Suite *suite);
+void add_large_slot_tests(Suite *suite);
 void add_on_stream_tests(Suite *suite);
 void add_thread_tests(Suite *suite);
 
@@ -25,6 +26,7 @@ int main(void) {
     add_count_tests(suite);
     add_rows_tests(suite);
     add_build_tests(suite);
+    add_large_slot_tests(suite);
     add_on_stream_tests(suite);
     add_thread_tests(suite);
     return run_suite(suite, false);
