@@ -24,6 +24,7 @@ typedef struct {
 typedef struct {
     weir__staged staged;
     geometry shape;
+    geometry whole; /* of the copy, in its first chunk; zeros in the others */
     bool copied;
 } host_copy;
 
@@ -70,10 +71,28 @@ static geometry describe_half(const weir__step *step, bool by_host, cu_address a
     return shape;
 }
 
+static int host_side(const weir__step *step) {
+    return is_host(&step->accesses[TO]) ? TO : FROM;
+}
+
+static weir__region host_rows(const weir__step *step) {
+    const geometry *shape = &((const host_copy *)step->state)->whole;
+    int side = host_side(step);
+    return (weir__region){step->accesses[side].range.begin, shape->bytes, shape->pitch[side], shape->rows};
+}
+
+static geometry describe_whole(const weir__step *step, const weir__values *values, cu_address at[2]) {
+    geometry shape = ((const host_copy *)step->state)->whole;
+    int side = host_side(step), other = side == TO ? FROM : TO;
+    at[side] = weir__base_address(step->accesses[side].resource, values);
+    at[other] = weir__address(&step->accesses[other], values);
+    shape.pitch[side] = shape.bytes;
+    return shape;
+}
+
 static void make_staged_command(const weir__step *step, const weir__values *values, weir__command *command) {
-    (void)values;
     cu_address at[2];
-    geometry shape = describe_half(step, false, at);
+    geometry shape = values ? describe_whole(step, values, at) : describe_half(step, false, at);
     set_command(command, at, &shape);
 }
 
@@ -104,17 +123,17 @@ static void release_staging(weir__step *step) {
     weir__staging_release(step, total_bytes(step));
 }
 
+#define STAGED_COPY                                                                               \
+    .name = "copy", .work = WEIR__COPIES, .command = make_staged_command, .host_rows = host_rows, \
+    .release = release_staging
+
+static const weir__step_kind empty_copy = {.name = "empty", .work = WEIR__COPIES, .freezable = true};
 static const weir__step_kind device_copy = {
-    .name = "copy", .freezable = true, .command = make_device_command};
+    .name = "copy", .work = WEIR__COPIES, .freezable = true, .command = make_device_command};
 static const weir__step_kind host_to_host = {.name = "copy", .on_host = true, .prepare = copy_on_host};
-static const weir__step_kind upload = {
-    .name = "copy", .prepare = copy_into_staging, .command = make_staged_command, .release = release_staging};
-static const weir__step_kind download = {.name = "copy",
-                                         .writes_host_late = true,
-                                         .prepare = acquire_staging,
-                                         .command = make_staged_command,
-                                         .finish = copy_on_host,
-                                         .release = release_staging};
+static const weir__step_kind upload = {STAGED_COPY, .prepare = copy_into_staging};
+static const weir__step_kind download = {STAGED_COPY, .writes_host_late = true, .prepare = acquire_staging,
+                                         .finish = copy_on_host};
 
 /* Adds a step for the part of the copy that has `shape`, and starts at this row and this byte of it. */
 static weir__step *add_part(weir__lowering *lowering, const weir_device_op *op, const weir__step_kind *kind,
@@ -131,7 +150,7 @@ static weir__step *add_part(weir__lowering *lowering, const weir_device_op *op, 
         *rows = (weir__rows){shape.bytes, shape.pitch[side]};
         access->rows = rows;
     }
-    bool staged = kind != &device_copy && kind != &weir__empty_step;
+    bool staged = kind != &device_copy && kind != &empty_copy;
     weir__step *step = weir__add_step(lowering, kind, op, accesses, 2, staged ? sizeof(host_copy) : 0);
     if (step && staged) ((host_copy *)step->state)->shape = shape;
     return step;
@@ -141,12 +160,15 @@ static void add_chunks(weir__lowering *lowering, const weir_device_op *op, const
                        geometry all) {
     const weir__step_kind *kind = &upload;
     if (is_host(&whole[TO])) kind = is_host(&whole[FROM]) ? &host_to_host : &download;
+    size_t max_bytes = lowering->plan->purpose == WEIR__FOR_TEMPLATE ? SIZE_MAX : WEIR__STAGING_CHUNK;
     geometry part = all;
     for (size_t row = 0; row < all.rows; row += part.rows) {
-        part.rows = WEIR__MIN(WEIR__MAX(WEIR__STAGING_CHUNK / all.bytes, 1), all.rows - row);
+        part.rows = WEIR__MIN(WEIR__MAX(max_bytes / all.bytes, 1), all.rows - row);
         for (size_t byte = 0; byte < all.bytes; byte += part.bytes) {
-            part.bytes = WEIR__MIN(all.bytes - byte, WEIR__STAGING_CHUNK);
-            if (!add_part(lowering, op, kind, whole, part, row, byte)) return;
+            part.bytes = WEIR__MIN(all.bytes - byte, max_bytes);
+            const weir__step *step = add_part(lowering, op, kind, whole, part, row, byte);
+            if (!step) return;
+            if (!row && !byte) ((host_copy *)step->state)->whole = all;
         }
     }
 }
@@ -181,7 +203,7 @@ static weir_status lower(const weir_device_op *op, weir__lowering *lowering) {
         return WEIR__INVALID(&lowering->error, "copy: the destination and the source overlap");
 
     if (!copy->shape.bytes)
-        add_part(lowering, op, &weir__empty_step, whole, copy->shape, 0, 0);
+        add_part(lowering, op, &empty_copy, whole, copy->shape, 0, 0);
     else if (is_host(&whole[TO]) || is_host(&whole[FROM]))
         add_chunks(lowering, op, whole, copy->shape);
     else

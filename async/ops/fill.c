@@ -13,7 +13,8 @@ static void make_command(const weir__step *step, const weir__values *values, wei
 }
 
 static weir_status lower_fill(const weir_device_op *op, weir__lowering *lowering) {
-    static const weir__step_kind kind = {.name = "fill", .freezable = true, .command = make_command};
+    static const weir__step_kind kind = {
+        .name = "fill", .work = WEIR__FILLS, .freezable = true, .command = make_command};
     weir__access access;
     if (weir__resolve(lowering, ((const fill_op *)op)->to, WEIR__WRITE, "to", &access))
         return weir__lower_fail_in(lowering, "fill");

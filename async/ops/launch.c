@@ -11,17 +11,15 @@ enum { FEW_BUFFERS = 32 };
 
 typedef struct {
     weir_device_op op;
-    weir_module *module;
-    const weir__function *function;
+    weir__launch of;
     char **slots; /* for each parameter, its slot's name or NULL; NULL if none is a slot */
-    weir_launch shape;
     uint32_t buffer_count;
     bool is_plain; /* each argument is a scalar or a pointer to a buffer */
     weir_arg args[];
 } launch_op;
 
 static size_t param_count(const launch_op *launch) {
-    return launch->function->signature.param_count;
+    return launch->of.function->signature.param_count;
 }
 
 /* A step's state is its op's weir__scalar_slot for each parameter, or NULL. */
@@ -47,7 +45,7 @@ __attribute__((noinline)) static void set_compound_values(const weir__step *step
 static void make_command(const weir__step *step, const weir__values *values, weir__command *command) {
     const launch_op *launch = (const launch_op *)step->op;
     const weir__access *access = step->accesses;
-    weir__command_launch(command, launch->function, launch->shape);
+    weir__command_launch(command, launch->of.function, launch->of.shape);
     if (!launch->is_plain) {
         set_compound_values(step, values, command);
         return;
@@ -61,28 +59,33 @@ static void make_command(const weir__step *step, const weir__values *values, wei
 /* Counts that depend on a slot could not be checked when the op was made. */
 static weir_status check_counts(const weir__step *step, const weir__values *values, weir_error *error) {
     const launch_op *launch = (const launch_op *)step->op;
-    const weir__param *params = launch->function->signature.params;
+    const weir__param *params = launch->of.function->signature.params;
     weir_arg args[WEIR__MAX_PARAMS];
     weir_status status = WEIR_OK;
     for (size_t i = 0; !status && i < param_count(launch); i++) {
         args[i] = argument(step, values, i);
         if (args[i].type == WEIR_BUFFER)
-            status = weir__check_count(launch->function, &params[i], args, args[i].as.buffer->bytes, error);
+            status =
+                weir__check_count(launch->of.function, &params[i], args, args[i].as.buffer->bytes, error);
         else if (args[i].type == WEIR_NULL && !params[i].optional)
-            status = weir__check_count(launch->function, &params[i], args, 0, error);
+            status = weir__check_count(launch->of.function, &params[i], args, 0, error);
     }
     return status;
 }
 
 static const weir__function *function_of(const weir__step *step) {
-    return ((const launch_op *)step->op)->function;
+    return ((const launch_op *)step->op)->of.function;
+}
+
+static const weir__launch *launch_of(const weir__step *step) {
+    return &((const launch_op *)step->op)->of;
 }
 
 static weir__count count_of(const weir__step *step, const weir__access *access) {
     const launch_op *launch = (const launch_op *)step->op;
     const weir__access *own = step->accesses;
     for (size_t i = 0; i < param_count(launch); i++) {
-        const weir__param *param = &launch->function->signature.params[i];
+        const weir__param *param = &launch->of.function->signature.params[i];
         if (own == access && launch->args[i].type == WEIR_BUFFER && param->term_count)
             return (weir__count){param, launch->args, step->state};
         own += weir__arg_buffer_count(launch->args[i]);
@@ -95,13 +98,13 @@ static const char *param_name(const weir__step *step, const weir__resource *reso
     const weir__access *access = step->accesses;
     for (size_t i = 0; i < param_count(launch); i++)
         for (size_t nth = 0; nth < weir__arg_buffer_count(launch->args[i]); nth++, access++)
-            if (access->resource == resource) return launch->function->signature.params[i].name;
+            if (access->resource == resource) return launch->of.function->signature.params[i].name;
     return NULL;
 }
 
-#define LAUNCH_STEP                                                                        \
-    .name = "launch", .freezable = true, .command = make_command, .function = function_of, \
-    .param_name = param_name, .count = count_of
+#define LAUNCH_STEP                                                                   \
+    .name = "launch", .work = WEIR__LAUNCHES, .freezable = true, .launch = launch_of, \
+    .command = make_command, .function = function_of, .param_name = param_name, .count = count_of
 
 static const weir__step_kind launch_step = {LAUNCH_STEP};
 static const weir__step_kind launch_with_slots_step = {LAUNCH_STEP, .check = check_counts};
@@ -123,7 +126,7 @@ static weir_status add_step_with_slots(weir__lowering *lowering, const launch_op
 
 static weir_status lower(const weir_device_op *op, weir__lowering *lowering) {
     const launch_op *launch = (const launch_op *)op;
-    const weir__function *function = launch->function;
+    const weir__function *function = launch->of.function;
     if (weir__require_context(lowering, function->context, function->name)) return lowering->error.status;
     lowering->plan->may_print |= function->may_print;
     weir__access few[FEW_BUFFERS], *accesses = few;
@@ -140,7 +143,7 @@ static weir_status lower(const weir_device_op *op, weir__lowering *lowering) {
             if (weir__resolve(lowering, weir__arg_buffer(arg, nth), weir__arg_mode(param, arg, nth),
                               param->name, &accesses[count]))
                 return weir__lower_fail_in(lowering, function->name);
-            if (!launch->shape.grid[0]) accesses[count].mode |= WEIR__SCRATCH; /* it will touch nothing */
+            if (!launch->of.shape.grid[0]) accesses[count].mode |= WEIR__SCRATCH; /* it will touch nothing */
         }
     }
     if (launch->slots) return add_step_with_slots(lowering, launch, accesses, count);
@@ -159,7 +162,7 @@ static void destroy(void *object) {
     }
     if (launch->slots) free((void *)launch->slots);
     size_t bytes = sizeof *launch + param_count(launch) * sizeof *launch->args;
-    weir_unref(launch->module);
+    weir_unref(launch->of.module);
     weir__small_free(launch, bytes);
 }
 
@@ -184,10 +187,10 @@ static launch_op *new_launch(weir_module *module, const weir__function *function
     size_t count = function->signature.param_count;
     launch_op *launch = weir__op_new(sizeof *launch + count * sizeof *args, WEIR__OP_LEAF, lower, destroy);
     if (!launch) return NULL;
-    launch->module = weir_ref(module);
-    launch->function = function;
+    launch->of.module = weir_ref(module);
+    launch->of.function = function;
     launch->slots = NULL;
-    launch->shape = shape;
+    launch->of.shape = shape;
     launch->is_plain = !function->signature.has_compound_params;
     launch->buffer_count = 0;
     for (size_t i = 0; i < count; i++) {
@@ -222,16 +225,16 @@ weir_device_op *weir_op_launch_named(weir_module *module, const char *kernel, we
 }
 
 static weir_device_op *with_slot(const launch_op *launch, const char *param, const char *slot) {
-    const weir__param *params = launch->function->signature.params;
+    const weir__param *params = launch->of.function->signature.params;
     size_t count = param_count(launch), index = 0;
     while (index < count &&
            (launch->args[index].type >= WEIR_BUFFER || strcmp(params[index].name, param) != 0))
         index++;
     if (index == count)
-        return weir__op_fail(WEIR_ERR_INVALID, "%s has no scalar parameter '%s'", launch->function->name,
+        return weir__op_fail(WEIR_ERR_INVALID, "%s has no scalar parameter '%s'", launch->of.function->name,
                              param);
 
-    launch_op *copy = new_launch(launch->module, launch->function, launch->shape, launch->args);
+    launch_op *copy = new_launch(launch->of.module, launch->of.function, launch->of.shape, launch->args);
     if (!copy) return weir__op_no_memory();
     copy->slots = (char **)weir__calloc(count, sizeof *copy->slots);
     bool complete = copy->slots != NULL;

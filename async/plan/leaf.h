@@ -45,8 +45,16 @@ weir__step *weir__add_step_with_state(weir__lowering *lowering, const weir__step
                                       const weir_device_op *op, const weir__access *accesses, size_t count,
                                       void *state);
 
-/* Lowers another op in the leaf's place, with temps of its own. It must be the leaf's last call. */
+/* These lower another op in the leaf's place, and must be its last call. With the second, that op has temps
+ * of its own. */
+weir_status weir__lower_in_place(weir__lowering *lowering, const weir_device_op *op);
 weir_status weir__lower_inline(weir__lowering *lowering, const weir_device_op *op);
+
+/* Appends the lead of a group, and then lowers the op into its members, of which `last` gets the last.
+ * Returns the lead, with no state yet; or NULL. Groups do not nest, so do not call it while `in_group` is
+ * set. */
+weir__step *weir__lower_group(weir__lowering *lowering, const weir__step_kind *kind, const weir_device_op *op,
+                              weir__step **last);
 
 /* Lowers the body of a control-flow step into a list of its own. */
 weir_status weir__lower_body(weir__lowering *lowering, const weir_device_op *op, weir__step_list *body);

@@ -223,13 +223,38 @@ static weir_status traverse(weir__lowering *lowering, const weir_device_op *op) 
     return lowering->error.status;
 }
 
-weir_status weir__lower_inline(weir__lowering *lowering, const weir_device_op *op) {
+weir__step *weir__lower_group(weir__lowering *lowering, const weir__step_kind *kind, const weir_device_op *op,
+                              weir__step **last) {
+    WEIR__ASSERT(!lowering->in_group);
+    weir__step_list *steps = lowering->at.steps;
+    weir__step *lead = weir__step_new(lowering->plan, kind, 0);
+    if (!lead) {
+        weir__no_memory(&lowering->error);
+        return NULL;
+    }
+    lead->label = lowering->at.scope->label;
+    weir__step_list_insert(steps, steps->last, lead);
+    lowering->plan->has_groups = true;
+    lowering->in_group = true;
+    weir_status status = traverse(lowering, op);
+    lowering->in_group = false;
+    *last = steps->last;
+    return status ? NULL : lead;
+}
+
+weir_status weir__lower_in_place(weir__lowering *lowering, const weir_device_op *op) {
     weir__wrapper_op *wrapper = weir__lower_alloc(lowering, sizeof *wrapper);
-    weir__temp_scope *temps = weir__lower_alloc(lowering, sizeof *temps);
-    if (!wrapper || !temps) return WEIR_ERR_NO_MEMORY;
-    temps->body_depth = lowering->at.body_depth;
+    if (!wrapper) return WEIR_ERR_NO_MEMORY;
     *wrapper = (weir__wrapper_op){.op.form = WEIR__OP_INLINE, .child = (weir_device_op *)op};
-    weir__scope *scope = push_frame(lowering, &wrapper->op) ? open_scope(lowering) : NULL;
+    push_frame(lowering, &wrapper->op);
+    return lowering->error.status;
+}
+
+weir_status weir__lower_inline(weir__lowering *lowering, const weir_device_op *op) {
+    weir__temp_scope *temps = weir__lower_alloc(lowering, sizeof *temps);
+    if (!temps || weir__lower_in_place(lowering, op)) return lowering->error.status;
+    temps->body_depth = lowering->at.body_depth;
+    weir__scope *scope = open_scope(lowering);
     if (scope) scope->temp_scope = temps;
     return lowering->error.status;
 }
@@ -278,6 +303,7 @@ weir_status weir__lower(weir__plan *plan, const weir_device_op *op, const weir__
     lowering.next_context = NULL;
     lowering.temp_contents = NULL;
     lowering.has_temps_to_zero = false;
+    lowering.in_group = false;
     lowering.error.status = WEIR_OK;
 
     status = traverse(&lowering, op);

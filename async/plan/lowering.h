@@ -51,7 +51,7 @@ struct weir__lowering {
     size_t ops_visited;
     const weir_context *next_context;          /* where the next step must run, if the plan has several */
     struct weir__temp_contents *temp_contents; /* a list; see uninitialized.h */
-    bool has_temps_to_zero;
+    bool has_temps_to_zero, in_group;
     weir_error error;
 };
 

@@ -23,7 +23,7 @@ typedef enum {
     WEIR__OP_SHARED,
     WEIR__OP_BIND,
     WEIR__OP_USES,
-    WEIR__OP_INLINE /* a wrapper that only weir__lower_inline() makes */
+    WEIR__OP_INLINE /* a wrapper that only weir__lower_in_place() makes */
 } weir__op_form;
 
 /* Adds a leaf's steps to a plan, with the functions of leaf.h. */

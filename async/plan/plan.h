@@ -12,8 +12,9 @@
 
 typedef enum {
     WEIR__FOR_RUN,
-    WEIR__FOR_FREEZE, /* slots that are not bound stay open, and steps that need the host are refused */
-    WEIR__FOR_DRY_RUN /* it is only checked or drawn: slots may stay open, and any context is accepted */
+    WEIR__FOR_TEMPLATE, /* as for a run, but it will not run, so no copy is cut into chunks */
+    WEIR__FOR_FREEZE,   /* slots that are not bound stay open, and steps that need the host are refused */
+    WEIR__FOR_DRY_RUN   /* it is only checked or drawn: slots may stay open, and any context is accepted */
 } weir__plan_purpose;
 
 struct weir__plan {
@@ -26,6 +27,8 @@ struct weir__plan {
     weir__plan_purpose purpose;
     bool has_temps, has_event_waits;
     bool has_continuations;  /* an and_then may bring temps that the plan does not have */
+    bool has_groups;         /* lowering gave it leads; see async/sched/group.h */
+    bool needs_no_host;      /* a hook has found that it waits for nothing but the device */
     bool may_print;          /* some kernel of it may, so its run ends with a flush */
     bool single_context;     /* every step must run on the default context */
     uint8_t default_context; /* the index for whatever could run anywhere */
@@ -34,6 +37,7 @@ struct weir__plan {
     weir__resource *buffers;   /* those that have memory of their own, through `next_buffer` */
     weir__resource *host;      /* that which stands for all host memory, or NULL */
     uint32_t resource_count;
+    uint32_t grouped_steps; /* the last number that a group has given out */
     uint64_t virtual_bytes; /* of the tracker's space that temps and slots have taken */
     weir__table lookup;     /* resources, and shared ops that have been lowered */
 };

@@ -7,8 +7,8 @@
 #include <stdio.h>
 #include <string.h>
 
-const weir__step_kind weir__empty_step = {.name = "empty", .freezable = true};
-const weir__step_kind weir__join_step = {.name = "join", .freezable = true};
+const weir__step_kind weir__empty_step = {.name = "empty", .work = WEIR__NO_WORK, .freezable = true};
+const weir__step_kind weir__join_step = {.name = "join", .work = WEIR__NO_WORK, .freezable = true};
 
 weir__step *weir__step_new(weir__plan *plan, const weir__step_kind *kind, size_t max_accesses) {
     weir__step *step = weir__arena_take(&plan->arena, sizeof *step + max_accesses * sizeof(weir__access));

@@ -23,9 +23,19 @@ typedef struct weir__edge {
 /* Gets one piece of what a step really reads or writes. Returns false to stop the visit. */
 typedef bool weir__effect_visitor(void *data, const weir__access *effect);
 
+/* What a step does, if one node of a graph can do the same with any values. */
+typedef enum { WEIR__OTHER_WORK, WEIR__NO_WORK, WEIR__LAUNCHES, WEIR__COPIES, WEIR__FILLS } weir__work;
+
+typedef struct {
+    weir_module *module;
+    const weir__function *function;
+    weir_launch shape;
+} weir__launch;
+
 /* Any function may be NULL. */
 typedef struct {
     const char *name;
+    weir__work work;
     bool on_host;          /* it has no device work, and starts once everything before it has retired */
     bool runs_children;    /* other steps do its work, and update what is valid */
     bool writes_host_late; /* its `finish` writes host memory */
@@ -47,6 +57,14 @@ typedef struct {
     const char *(*param_name)(const weir__step *step, const weir__resource *resource);
     weir__count (*count)(const weir__step *step, const weir__access *access);
 
+    /* For WEIR__LAUNCHES. */
+    const weir__launch *(*launch)(const weir__step *step);
+
+    /* For a chunk of a copy to or from plain host memory. The first chunk gives the whole copy's rows in host
+     * memory, and the others give no rows. With `values`, its command is for the whole copy too, with those
+     * rows packed at the address that host memory has there. */
+    weir__region (*host_rows)(const weir__step *step);
+
     /* For a step that stands for launches, and so may touch less than its accesses. See effects.h. */
     bool (*visit_effects)(const weir__step *step, weir__effect_visitor *visit, void *data);
 
@@ -54,6 +72,7 @@ typedef struct {
     const weir__vector_clock *(*event_clock)(const weir__step *step);
 
     /* The scheduler calls the rest, in this order, as async/sched/kind.h says. */
+    weir_status (*ordered)(weir__step *step, weir_error *error);
     void (*begin)(weir__step *step);
     bool (*prepare)(weir__step *step);
     bool (*abandon)(weir__step *step);
@@ -86,7 +105,7 @@ struct weir__step {
     weir__access *accesses; /* its own, then those declared around it */
     void *state;            /* its kind's */
     uint32_t access_count;
-    uint32_t node; /* its index among a graph's nodes */
+    uint32_t node; /* its index among a graph's nodes, or among the steps of its run's groups */
 
     weir__step *next_tail;             /* while lowering; see lowering.h */
     weir__link link;                   /* in the list that its phase says */
@@ -97,6 +116,7 @@ struct weir__step {
     uint8_t phase, context_index;
     bool has_context; /* `context_index` is decided */
     bool prepared, issued, skipped;
+    bool covered;          /* the lead of its group has done its work */
     bool unskippable;      /* it keeps other runs in order */
     bool after_retirement; /* its predecessors must have retired, not just been issued */
     bool writes_host_late; /* it, or a step that it joins, writes host memory after the device has finished */

@@ -6,8 +6,11 @@ static void make_command(const weir__step *step, const weir__values *values, wei
     weir__command_fill(command, weir__address(step->accesses, values), bytes, zero);
 }
 
-static const weir__step_kind zero_step = {
-    .name = "fill with zeros", .freezable = true, .is_preparation = true, .command = make_command};
+static const weir__step_kind zero_step = {.name = "fill with zeros",
+                                          .work = WEIR__FILLS,
+                                          .freezable = true,
+                                          .is_preparation = true,
+                                          .command = make_command};
 
 /* A fill that followed nothing would make its temp live from the start, and share memory with no other. So
  * the first fill for a step follows all that the step follows, and the others follow that fill. */

@@ -1,7 +1,6 @@
 #include "async/runtime/extension.h"
 
 #include "async/runtime/submit.h"
-#include "async/sched/run.h"
 #include "async/sched/run_queue.h"
 
 weir__plan *weir__runtime_plan(const weir_runtime *runtime, weir__plan_purpose purpose,
@@ -9,9 +8,25 @@ weir__plan *weir__runtime_plan(const weir_runtime *runtime, weir__plan_purpose p
     return weir__plan_new(purpose, &runtime->scheduler.contexts, runtime->scheduler.runtime_id, op, error);
 }
 
+const weir_runtime_options *weir__runtime_options(const weir_runtime *runtime) {
+    return &runtime->options;
+}
+
 void weir__runtime_set_plan_hook(weir_runtime *runtime, weir__plan_hook *hook) {
-    WEIR__ASSERT(!runtime->plan_hook);
-    runtime->plan_hook = hook;
+    WEIR__ASSERT(!runtime->scheduler.plan_hook);
+    runtime->scheduler.plan_hook = hook;
+}
+
+cu_address weir__runtime_take_staging(weir_runtime *runtime, size_t bytes) {
+    return weir__staging_try_take(&runtime->scheduler.staging, bytes);
+}
+
+void weir__runtime_give_staging(weir_runtime *runtime, size_t bytes, cu_address block) {
+    weir__staging_give(&runtime->scheduler.staging, bytes, block);
+}
+
+bool weir__runtime_start_job(weir_runtime *runtime, weir__job *job) {
+    return weir__thread_pool_try_submit(&runtime->scheduler.build_threads, job);
 }
 
 weir_future *weir__request_new(weir_runtime *runtime, const weir_submit_options *options, size_t state_bytes,
@@ -54,10 +69,6 @@ void weir__request_complete(weir_future *request, const weir_error *error) {
 
 weir__thread_pool *weir__runtime_copy_threads(weir_runtime *runtime) {
     return &runtime->scheduler.copy_threads;
-}
-
-weir__thread_pool *weir__step_copy_threads(const weir__step *step) {
-    return &weir__scheduler_of(step)->copy_threads;
 }
 
 void weir__runtime_start_timer(weir_runtime *runtime, weir__timer *timer, uint64_t due) {

@@ -3,7 +3,7 @@
  *
  *   Make a plan         weir__runtime_plan() below, and standalone.h.
  *   Add a kind of step  leaf.h lowers a leaf op to steps, and kind.h says how those are run.
- *   See each plan       plan_hook.h.
+ *   See each plan       plan_hook.h; and group.h, to do its steps' work with one launch.
  *   Serve requests      below: futures that the layer completes itself, timers, and submissions.
  *
  * Every call belongs to the runtime's thread unless it says otherwise. */
@@ -14,8 +14,9 @@
 #include "async/plan/leaf.h"
 #include "async/plan/standalone.h"
 #include "async/runtime/check.h"
-#include "async/runtime/plan_hook.h"
+#include "async/sched/group.h"
 #include "async/sched/kind.h"
+#include "async/sched/plan_hook.h"
 #include "async/thread/copy_list.h"
 #include "async/thread/timer.h"
 
@@ -25,8 +26,21 @@
 weir__plan *weir__runtime_plan(const weir_runtime *runtime, weir__plan_purpose purpose,
                                const weir_device_op *op, weir_error *error);
 
+/* weir_runtime_new(), which the top layer defines, less what that layer adds. */
+weir_runtime *weir__runtime_new(struct uv_loop_s *loop, weir_context *context,
+                                const weir_runtime_options *options, weir_error *error);
+const weir_runtime_options *weir__runtime_options(const weir_runtime *runtime);
+
 /* The runtime takes over the hook. It has at most one. */
 void weir__runtime_set_plan_hook(weir_runtime *runtime, weir__plan_hook *hook);
+
+/* For a hook: a block of the runtime's staging to keep, or 0; and giving it back. */
+cu_address weir__runtime_take_staging(weir_runtime *runtime, size_t bytes);
+void weir__runtime_give_staging(weir_runtime *runtime, size_t bytes, cu_address block);
+
+/* Has a thread do slow work, until whose end the runtime is not idle. Call it while a run is pending. Returns
+ * false, and does nothing, if there is no thread for it. */
+bool weir__runtime_start_job(weir_runtime *runtime, weir__job *job);
 
 /* A future that counts as a submission but has no op, and `state_bytes` behind it, which are not cleared and
  * last as long as it does. On failure it returns NULL, and has destroyed the options' data. The caller must
@@ -49,7 +63,6 @@ void weir__request_complete(weir_future *request, const weir_error *error);
 
 /* The threads that copy host memory, which can help with a weir__copy_list. */
 weir__thread_pool *weir__runtime_copy_threads(weir_runtime *runtime);
-weir__thread_pool *weir__step_copy_threads(const weir__step *step);
 
 /* Has the timer fire in the first turn after uv_hrtime() reaches `due`. Call it within a turn, or while a
  * request is pending. */

@@ -1,7 +1,7 @@
 /* A runtime's life cycle: making it, adding contexts, closing it and freeing it. */
 #include "async/runtime/check.h"
+#include "async/runtime/extension.h"
 #include "async/runtime/future.h"
-#include "async/runtime/plan_hook.h"
 #include "async/runtime/poller.h"
 #include "async/sched/scheduler.h"
 #include "core/base/options.h"
@@ -9,7 +9,8 @@
 enum { DEFAULT_HARDWARE_QUEUES = 8, DEFAULT_MAX_PENDING = 65536 };
 
 static void free_runtime(weir_runtime *runtime) {
-    if (runtime->plan_hook) runtime->plan_hook->destroy(runtime->plan_hook);
+    weir__plan_hook *hook = runtime->scheduler.plan_hook;
+    if (hook) hook->destroy(hook);
     weir__scheduler_destroy(&runtime->scheduler);
     weir__delivery_destroy(&runtime->delivery);
     weir__loop_destroy(&runtime->loop);
@@ -86,14 +87,16 @@ static weir_status complete_options(weir_runtime_options *options, weir_error *e
         return WEIR__INVALID(error, "%d is not a weir_policy", (int)options->policy);
     if (options->poll_us < WEIR_POLL_ALWAYS)
         return WEIR__INVALID(error, "poll_us is negative, but neither WEIR_POLL_NEVER nor WEIR_POLL_ALWAYS");
+    if (options->graph_cache_entries < WEIR_GRAPH_CACHE_OFF)
+        return WEIR__INVALID(error, "graph_cache_entries is negative, but not WEIR_GRAPH_CACHE_OFF");
     if (!options->streams) options->streams = WEIR__MIN(queues, DEFAULT_HARDWARE_QUEUES);
     if (options->policy == WEIR_POLICY_SINGLE && !options->choose_stream) options->streams = 1;
     if (!options->max_pending) options->max_pending = DEFAULT_MAX_PENDING;
     return WEIR_OK;
 }
 
-weir_runtime *weir_runtime_new(struct uv_loop_s *loop, weir_context *context,
-                               const weir_runtime_options *given, weir_error *error) {
+weir_runtime *weir__runtime_new(struct uv_loop_s *loop, weir_context *context,
+                                const weir_runtime_options *given, weir_error *error) {
     weir_runtime_options options;
     if (WEIR__READ_OPTIONS(weir_runtime_options, &options, given, error)) return NULL;
     bool valid = !weir__context_check(context, error) && !complete_options(&options, error);
@@ -139,7 +142,9 @@ static weir_status check_new_context(const weir_runtime *runtime, weir_context *
 
 weir_status weir_runtime_add_context(weir_runtime *runtime, weir_context *context, weir_error *error) {
     weir_error cause = {0};
-    if (check_new_context(runtime, context, &cause) ||
+    if (check_new_context(runtime, context, &cause)) return weir__propagate(error, &cause, NULL);
+    weir__plan_hook *hook = runtime->scheduler.plan_hook;
+    if ((hook && hook->add_context(hook, context, runtime->scheduler.contexts.count, &cause)) ||
         weir__scheduler_add_context(&runtime->scheduler, context, &cause))
         return weir__propagate(error, &cause, NULL);
     return WEIR_OK;
@@ -184,6 +189,7 @@ static uint64_t sum_over_contexts(const weir_runtime *runtime, size_t (*measure)
 
 uint64_t weir_runtime_counter(const weir_runtime *runtime, weir_runtime_counter_id counter) {
     if (!runtime) return 0;
+    const weir__plan_hook *hook = runtime->scheduler.plan_hook;
     switch (counter) {
     case WEIR_RUNTIME_DEVICE_IN_USE:
         return sum_over_contexts(runtime, weir_context_in_use, WEIR_MEMORY_DEVICE);
@@ -194,7 +200,8 @@ uint64_t weir_runtime_counter(const weir_runtime *runtime, weir_runtime_counter_
     case WEIR_RUNTIME_PINNED_RESERVED:
         return sum_over_contexts(runtime, weir_context_reserved, WEIR_MEMORY_PINNED);
     default:
-        if ((size_t)counter >= WEIR__LENGTH(runtime->delivery.counters)) return 0;
-        return atomic_load(&runtime->delivery.counters[counter]);
+        if ((size_t)counter < WEIR__LENGTH(runtime->delivery.counters))
+            return atomic_load(&runtime->delivery.counters[counter]);
+        return hook ? hook->counter(hook, counter) : 0;
     }
 }

@@ -37,7 +37,6 @@ struct weir_runtime {
     weir__object object;
     weir_context *context; /* a reference to the first */
     weir_runtime_options options;
-    struct weir__plan_hook *plan_hook; /* or NULL */
     weir__scheduler scheduler;
     weir__delivery delivery;
     weir__poller poller;

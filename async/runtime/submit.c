@@ -3,19 +3,10 @@
 #include "async/plan/assign_context.h"
 #include "async/plan/lower.h"
 #include "async/runtime/check.h"
-#include "async/runtime/plan_hook.h"
 #include "async/sched/admit.h"
 #include "async/sched/run_queue.h"
 #include "async/sched/tracer.h"
 #include "core/stream/stream.h"
-
-static weir_status make_plan(weir_runtime *runtime, weir__plan *plan, const weir_device_op *op,
-                             const weir_stream *stream, weir_error *error) {
-    if (stream) weir__plan_keep_to_context(plan, stream->context);
-    weir_status status = weir__lower(plan, op, NULL, error);
-    if (status || !runtime->plan_hook) return status;
-    return runtime->plan_hook->offer(runtime->plan_hook, plan, error);
-}
 
 weir_status weir__start_run(weir_future *future, weir_device_op *op, weir_error *error) {
     weir__scheduler *scheduler = &future->runtime->scheduler;
@@ -23,7 +14,8 @@ weir_status weir__start_run(weir_future *future, weir_device_op *op, weir_error 
     weir__run *run = weir__run_new(scheduler, op);
     if (!run) return weir__no_memory(error);
     run->priority = future->options.priority;
-    weir_status status = make_plan(future->runtime, &run->plan, run->op, future->options.stream, error);
+    if (future->options.stream) weir__plan_keep_to_context(&run->plan, future->options.stream->context);
+    weir_status status = weir__lower(&run->plan, run->op, NULL, error);
     if (status) {
         weir__run_free(run);
         return status;
@@ -48,6 +40,7 @@ weir_future *weir_submit(weir_runtime *runtime, weir_device_op *op, const weir_s
         return NULL;
     }
     if (weir__start_run(future, op, error)) {
+        weir__schedule(&runtime->scheduler); /* a run that was refused late has claims to drop */
         /* Preparing the future put the runtime on the loop, and only a turn takes it off again. */
         weir__loop_wake(&runtime->loop);
         weir__future_refuse(future);

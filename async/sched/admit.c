@@ -1,7 +1,7 @@
 #include "async/sched/admit.h"
 
 #include "async/plan/claims.h"
-#include "async/plan/order.h"
+#include "async/sched/plan_hook.h"
 #include "async/sched/step.h"
 #include "async/sched/stop.h"
 
@@ -81,6 +81,21 @@ static bool on_edge_between_runs(weir__step **from, weir__step *to, unsigned *fl
     return add_dependent(earlier, weir__run_of(to));
 }
 
+weir_status weir__run_order(weir__run *run, const weir__history *history, weir_error *error) {
+    weir__plan *plan = &run->plan;
+    if (!weir__order(plan, &plan->steps, history)) return weir__no_memory(error);
+    weir_status status = WEIR_OK;
+    for (weir__step *step = plan->has_groups ? plan->steps.first : NULL; step && !status; step = step->next)
+        if (step->kind->ordered) status = step->kind->ordered(step, error);
+    return status;
+}
+
+static void offer_to_hook(weir__run *run) {
+    const weir__scheduler *scheduler = run->scheduler;
+    if (scheduler->plan_hook && !scheduler->tracing && !scheduler->options->choose_stream)
+        scheduler->plan_hook->offer(scheduler->plan_hook, &run->plan);
+}
+
 void weir__run_begin(weir__run *run) {
     run->unretired_steps = run->plan.steps.count;
     run->scheduler->pending_steps += run->unretired_steps;
@@ -105,11 +120,13 @@ weir_status weir__run_admit(weir__run *run, weir_stream *stream, weir_error *err
     weir__scheduler *scheduler = run->scheduler;
     weir__tracker_sweep(&scheduler->tracker);
     const weir__history history = {&scheduler->tracker, on_edge_between_runs};
-    run->refused = !weir__order(&run->plan, &run->plan.steps, &history);
+    status = weir__run_order(run, &history, error);
+    run->refused = status != WEIR_OK;
+    if (!run->refused) offer_to_hook(run);
     weir__list_append(&scheduler->runs, &run->link);
     weir__run_begin(run);
     if (!run->refused) return WEIR_OK;
     /* Some of its steps are in the order already, so it stays until they have been skipped. */
     weir__run_stop(run);
-    return weir__no_memory(error);
+    return status;
 }

@@ -1,12 +1,16 @@
 /* How a run enters the scheduler, and its place among the other runs. */
 #pragma once
 
+#include "async/plan/order.h"
 #include "async/sched/run.h"
 
 /* Takes over a root run that has been lowered: claims its buffers, orders it after the earlier runs, and
  * begins it. `stream` is the program's choice, or NULL. After a success the completion queue says when to
  * free the run. After a failure the caller must not touch it. */
 weir_status weir__run_admit(weir__run *run, weir_stream *stream, weir_error *error);
+
+/* Orders the plan as weir__order() does, and then tells the leads of its groups. */
+weir_status weir__run_order(weir__run *run, const weir__history *history, weir_error *error);
 
 /* Makes the first steps of an ordered run ready. */
 void weir__run_begin(weir__run *run);

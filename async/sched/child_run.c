@@ -2,7 +2,6 @@
 
 #include "async/plan/claims.h"
 #include "async/plan/lower.h"
-#include "async/plan/order.h"
 #include "async/sched/admit.h"
 #include "async/sched/step.h"
 #include "core/memory/buffer_check.h"
@@ -83,7 +82,7 @@ static weir_status make_plan(weir__run *child, const weir__scope *scope, uint64_
     if (!status && child->plan.has_temps) status = weir__temps_prepare(child, error);
     if (!status) status = weir__plan_claim_new_buffers(&child->plan, first_new_buffer, error);
     if (!status) status = check_declared(child, error);
-    if (!status && !weir__order(&child->plan, &child->plan.steps, NULL)) status = weir__no_memory(error);
+    if (!status) status = weir__run_order(child, NULL, error);
     return status;
 }
 

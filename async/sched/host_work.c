@@ -1,5 +1,6 @@
 /* Work that the host does for a step: copies, calls of the program, and builds. See kind.h. */
 #include "async/sched/step.h"
+#include "async/thread/copy_list.h"
 
 /* The loop copies this much in some tens of microseconds, which is what handing it to a thread would cost. */
 enum { MAX_COPY_ON_LOOP = 128 << 10 };
@@ -27,9 +28,15 @@ bool weir__step_copy(weir__step *step, void (*run)(weir__step *step), size_t byt
         run(step);
         return true;
     }
+    weir__thread_pool *threads = &weir__scheduler_of(step)->copy_threads;
+    if (bytes >= WEIR__MIN_PARALLEL_COPY) weir__thread_pool_start_workers(threads);
     weir__step_suspend(step, WEIR__ON_HOST);
-    weir__thread_pool_submit(&weir__scheduler_of(step)->copy_threads, make_job(step, run, NULL));
+    weir__thread_pool_submit(threads, make_job(step, run, NULL));
     return false;
+}
+
+weir__thread_pool *weir__step_copy_threads(const weir__step *step, size_t bytes) {
+    return bytes >= WEIR__MIN_PARALLEL_COPY ? &weir__scheduler_of(step)->copy_threads : NULL;
 }
 
 void weir__step_call(weir__step *step, void (*run)(weir__step *step)) {

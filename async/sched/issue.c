@@ -110,6 +110,14 @@ __attribute__((always_inline)) static inline void set_issued(weir__step *step, w
     }
 }
 
+__attribute__((always_inline)) static inline void put_in_flight(weir__step *step, weir__sched_stream *stream,
+                                                                weir__fence fence) {
+    stream->tail = step;
+    set_issued(step, fence);
+    weir__step_set_phase(step, WEIR__IN_FLIGHT);
+    weir__list_append(&stream->in_flight, &step->link);
+}
+
 __attribute__((cold)) static void fail(weir__step *step, const weir_error *error) {
     weir_error named = {0};
     weir__propagate(&named, error, weir__step_name(step));
@@ -136,13 +144,14 @@ void weir__issue(weir__step *step, weir__sched_stream *stream) {
         fail(step, &error);
         step->skipped = true;
     }
-    stream->tail = step;
-    set_issued(step, (weir__fence){timeline, timeline->issued});
-    weir__step_set_phase(step, WEIR__IN_FLIGHT);
-    weir__list_append(&stream->in_flight, &step->link);
+    put_in_flight(step, stream, (weir__fence){timeline, timeline->issued});
     if (step->kind->issued && !step->skipped) step->kind->issued(step, timeline);
     if (step->kind->finish || timeline->issued - timeline->marked >= WORK_BETWEEN_MARKS)
         weir__timeline_mark(timeline);
+}
+
+void weir__issue_with(weir__step *step, const weir__step *lead) {
+    put_in_flight(step, weir__stream_of(lead->fence), lead->fence);
 }
 
 bool weir__issue_without_stream(weir__step *step) {

@@ -10,3 +10,6 @@ void weir__issue(weir__step *step, weir__sched_stream *stream);
 /* For a step with no device work: if one fence covers all its predecessors, the step takes that fence as its
  * own, and this returns true. */
 bool weir__issue_without_stream(weir__step *step);
+
+/* For a ready step whose work the lead, which has just been issued, has put on its stream. */
+void weir__issue_with(weir__step *step, const weir__step *lead);

@@ -1,6 +1,7 @@
 /* How the scheduler calls a kind of step, and what that kind may call in return. All of it happens on the
  * loop's thread, apart from the `run` functions of host work.
  *
+ *   ordered  for the lead of a group, once the plan has its edges. A failure refuses the run.
  *   begin    when the run is accepted.
  *   prepare  when the step is ready, and a step for the device has been given its stream.
  *   abandon  if the run stops while the step waits for something external. It returns true if it has called
@@ -16,6 +17,9 @@
 
 #include "async/sched/step_queue.h"
 #include "async/thread/thread_pool.h"
+
+/* The largest block of staging. */
+enum { WEIR__STAGING_CHUNK = 1 << 20 };
 
 /* Fails the step's run, unless that has stopped. The step stays where it is, and is skipped next. */
 void weir__step_fail(weir__step *step, const weir_error *error);
@@ -34,7 +38,7 @@ bool weir__step_wait_for_device(weir__step *step);
 /* Ends a wait. */
 void weir__step_resume(weir__step *step);
 
-/* A step that uses the next three functions has a state that starts with this. */
+/* A step that uses the next functions has a state that starts with this. */
 typedef struct {
     weir__step *step;
     void (*run)(weir__step *step);
@@ -50,6 +54,9 @@ static inline size_t weir__copy_cost(size_t row_bytes, size_t rows) {
 /* Has `run` copy host memory at a cost of `bytes`. A small copy is made at once, and this returns true. A
  * large one goes to another thread, and the step waits for it. The run's callback waits for it too. */
 bool weir__step_copy(weir__step *step, void (*run)(weir__step *step), size_t bytes);
+
+/* For such a `run`: the threads that can help it with a copy of this cost, or NULL. Any thread. */
+weir__thread_pool *weir__step_copy_threads(const weir__step *step, size_t bytes);
 
 /* Has `run` called from the completion queue, where it may call the program. It must resume the step, or
  * start a child run. */

@@ -25,7 +25,7 @@ static void retire(weir__step *step) {
     if (step->kind->finish && !step->skipped) {
         if (run->root->stopped)
             step->skipped = true; /* its host memory may be the program's again */
-        else if (!step->kind->finish(step))
+        else if (!step->covered && !step->kind->finish(step))
             return;
     }
     if (step->kind->release) step->kind->release(step);

@@ -40,14 +40,18 @@ void weir__staging_destroy(weir__staging *staging) {
     free(staging->large.free);
 }
 
-static weir__staging_blocks *blocks_for(const weir__step *step, size_t bytes) {
+static weir__staging_blocks *blocks_for(weir__staging *staging, size_t bytes) {
     WEIR__ASSERT(bytes <= WEIR__STAGING_CHUNK);
-    weir__staging *staging = &weir__scheduler_of(step)->staging;
     return bytes > SMALL_BLOCK ? &staging->large : &staging->small;
 }
 
+cu_address weir__staging_try_take(weir__staging *staging, size_t bytes) {
+    weir__staging_blocks *blocks = blocks_for(staging, bytes);
+    return blocks->free_count ? blocks->free[--blocks->free_count] : 0;
+}
+
 bool weir__staging_acquire(weir__step *step, size_t bytes) {
-    weir__staging_blocks *blocks = blocks_for(step, bytes);
+    weir__staging_blocks *blocks = blocks_for(&weir__scheduler_of(step)->staging, bytes);
     weir__staged *staged = step->state;
     if (staged->block) return true;
     /* Half is kept for copies that can start at once, or those behind one long kernel would take it all. */
@@ -61,16 +65,19 @@ bool weir__staging_acquire(weir__step *step, size_t bytes) {
     return true;
 }
 
-void weir__staging_release(weir__step *step, size_t bytes) {
-    weir__staging_blocks *blocks = blocks_for(step, bytes);
-    const weir__staged *staged = step->state;
-    if (!staged->block) return;
+void weir__staging_give(weir__staging *staging, size_t bytes, cu_address block) {
+    weir__staging_blocks *blocks = blocks_for(staging, bytes);
     weir__step *waiter = weir__step_queue_first(&blocks->waiters);
     if (waiter) {
-        ((weir__staged *)waiter->state)->block = staged->block;
+        ((weir__staged *)waiter->state)->block = block;
         weir__step_resume(waiter);
     } else {
         WEIR__ASSERT(blocks->free_count < blocks->count);
-        blocks->free[blocks->free_count++] = staged->block;
+        blocks->free[blocks->free_count++] = block;
     }
+}
+
+void weir__staging_release(weir__step *step, size_t bytes) {
+    const weir__staged *staged = step->state;
+    if (staged->block) weir__staging_give(&weir__scheduler_of(step)->staging, bytes, staged->block);
 }

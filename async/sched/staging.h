@@ -4,8 +4,6 @@
 
 #include "async/sched/kind.h"
 
-enum { WEIR__STAGING_CHUNK = 1 << 20 };
-
 /* The blocks of one size. */
 typedef struct {
     size_t count, free_count;
@@ -37,3 +35,7 @@ bool weir__staging_acquire(weir__step *step, size_t bytes);
 
 /* Passes the step's block on, if it has one. It takes the same `bytes`. */
 void weir__staging_release(weir__step *step, size_t bytes);
+
+/* The same two for a holder that cannot wait. The first returns 0 if no block is free. */
+cu_address weir__staging_try_take(weir__staging *staging, size_t bytes);
+void weir__staging_give(weir__staging *staging, size_t bytes, cu_address block);

@@ -49,8 +49,9 @@ struct weir__scheduler {
     uint32_t visit_stamp;     /* see issue.c */
     bool faulted;
 
-    struct weir__tracer *tracer; /* the last that was started, or NULL */
-    bool tracing;                /* it is still recording */
+    struct weir__plan_hook *plan_hook; /* or NULL */
+    struct weir__tracer *tracer;       /* the last that was started, or NULL */
+    bool tracing;                      /* it is still recording */
 };
 
 /* Makes `watched_active_steps` count those of the runs that are pending now. */

@@ -2,6 +2,8 @@
 
 #include "async/sched/run.h"
 
+enum { PLENTY = 8 }; /* memory is plentiful if this many times a need can be had */
+
 static weir__pool *pool_of(const weir__run_temps *temps) {
     return temps->allocator->growth.pool;
 }
@@ -43,7 +45,6 @@ static void lay_out(weir__run_temps *temps) {
 
 /* While memory is plentiful the sum of a run's temps will do for its peak, and costs less to find. */
 void weir__reserve_temps(weir__run_temps *temps) {
-    enum { PLENTY = 8 };
     const weir__run *run = temps->run;
     weir__temp_allocator *allocator = temps->allocator;
     temps->reservation = (weir__reservation){
@@ -78,7 +79,7 @@ static void change_held(weir__run_temps *temps, size_t change) {
         weir__list_append(&allocator->with_continuations, &temps->holder_link);
 }
 
-static void give_back(weir__run_temps *temps, weir__block **block) {
+void weir__give_back_block(weir__run_temps *temps, weir__block **block) {
     change_held(temps, -(*block)->bytes);
     weir__pool_give(pool_of(temps), *block);
     *block = NULL;
@@ -301,14 +302,26 @@ weir__temp_outcome weir__obtain_temp(weir__run_temps *temps, weir__resource *tem
     return take_as_first(temps, temp, between_turns);
 }
 
+weir__block *weir__take_spare_block(weir__run_temps *temps, size_t bytes) {
+    weir__temp_allocator *allocator = temps->allocator;
+    if (weir__any_reservation_waits(&allocator->reservations) || pool_of(temps)->exact) return NULL;
+    weir__reserved all = weir__reserved_in_all(&allocator->reservations);
+    size_t keep = WEIR__MAX(bytes, all.largest) * PLENTY + weir__reserved_elsewhere(&allocator->share);
+    size_t max_chunk;
+    weir__block *block = take_leaving(temps, bytes, WEIR__MAX(keep, all.to_finish), &max_chunk);
+    if (block) change_held(temps, block->bytes);
+    if (max_chunk) wait_for_growth(allocator, bytes, max_chunk);
+    return block;
+}
+
 void weir__release_temp(weir__run_temps *temps, weir__resource *temp) {
     if (temp->block)
-        give_back(temps, &temp->block);
+        weir__give_back_block(temps, &temp->block);
     else if (temp->address)
         temps->arena_temps--;
     else
         temps->missing_bytes -= weir__temp_bytes(temp); /* all its steps were skipped */
     temp->address = 0;
-    if (temps->arena && !temps->arena_temps) give_back(temps, &temps->arena);
+    if (temps->arena && !temps->arena_temps) weir__give_back_block(temps, &temps->arena);
     weir__update_reservation(temps);
 }

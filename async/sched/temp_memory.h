@@ -76,6 +76,11 @@ void weir__temps_stop(struct weir__run *run);
  * It fails for lack of room only `between_turns`, when it can tell whether any run is getting further. */
 weir__temp_outcome weir__obtain_temp(weir__run_temps *temps, weir__resource *temp, bool between_turns);
 
+/* A block for all of a run's temps at once, outside the rule above; or NULL unless memory is plentiful. If
+ * only the pool is too small, it starts to grow. The run holds the block until it gives it back. */
+weir__block *weir__take_spare_block(weir__run_temps *temps, size_t bytes);
+void weir__give_back_block(weir__run_temps *temps, weir__block **block);
+
 /* For a temp whose last step is retiring, whether or not it got its memory. */
 void weir__release_temp(weir__run_temps *temps, weir__resource *temp);
 

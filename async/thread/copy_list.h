@@ -3,6 +3,7 @@
 #pragma once
 
 #include "async/thread/thread_pool.h"
+#include "core/base/region.h"
 
 /* The least that is worth sharing, of one transfer's bytes. On some hosts the device is several times slower
  * to reach memory that many cores have just touched, which for a smaller transfer costs more than they save.
@@ -41,3 +42,20 @@ static inline bool weir__copy_list_add(weir__copy_list *list, void *to, const vo
 /* Copies a piece at a time, and starts no piece once uv_hrtime() has passed `deadline`. Returns how many
  * bytes are done, from the start of the list. No later byte was touched, and no thread is still copying. */
 size_t weir__copy_list_run(const weir__copy_list *list, weir__thread_pool *pool, uint64_t deadline);
+
+/* Copies any number of rows, with no deadline: at once, or through a list if threads are to help. */
+typedef struct {
+    weir__thread_pool *threads; /* or NULL */
+    weir__copy_list list;
+} weir__copier;
+
+static inline void weir__copier_begin(weir__copier *copier, weir__thread_pool *threads) {
+    copier->threads = threads;
+    weir__copy_list_clear(&copier->list);
+}
+
+/* The two have the same width and rows. */
+void weir__copier_add(weir__copier *copier, weir__region to, weir__region from);
+
+/* Once this has returned, every row has been copied. */
+void weir__copier_flush(weir__copier *copier);

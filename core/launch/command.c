@@ -44,6 +44,15 @@ void weir__command_fill_by_kernel(weir__command *command, const weir_context *co
     command->launch.values[2] = pattern;
 }
 
+void weir__command_copy_by_kernel(weir__command *command, const weir__function *kernel) {
+    enum { BYTES_PER_THREAD = 16 };
+    const uint64_t arguments[] = {command->copy.to,   command->copy.from,     command->copy.bytes,
+                                  command->copy.rows, command->copy.to_pitch, command->copy.from_pitch};
+    size_t bytes = command->copy.bytes * command->copy.rows;
+    weir__command_launch(command, kernel, weir__strided_shape(kernel->context, bytes / BYTES_PER_THREAD));
+    memcpy(command->launch.values, arguments, sizeof arguments);
+}
+
 static void set_slice(uint64_t *values, const weir__param *param, weir_arg arg) {
     const weir_buffer *buffer = arg.type == WEIR_BUFFER ? arg.as.buffer : NULL;
     size_t length = 0;
@@ -63,6 +72,7 @@ void weir__command_set(weir__command *command, size_t index, weir_arg arg, const
     if (param->slice) set_slice(values, param, arg);
     if (arg.type == WEIR_STRUCT) {
         const weir_struct *value = arg.as.structure;
+        own[(value->bytes - 1) / sizeof *own] = 0; /* so that equal arguments give equal words */
         memcpy(own, value->data, value->bytes);
         for (size_t i = 0; i < value->buffer_count; i++)
             own[value->buffers[i].offset / sizeof *own] = addresses[i];
@@ -87,6 +97,31 @@ void weir__command_params(const weir__command *command, void **params) {
         *params++ = &values[param->word];
         if (param->slice) *params++ = &values[param->length_word];
     }
+}
+
+void weir__command_kernel_node(const weir__command *command, void **arguments, cu_node_params *params) {
+    const weir_launch *shape = &command->launch.shape;
+    weir__command_params(command, arguments);
+    memset(params, 0, sizeof *params);
+    params->type = CU__GRAPH_NODE_TYPE_KERNEL;
+    params->kernel = (cu_kernel_params){.func = command->launch.function->raw,
+                                        .gridDimX = shape->grid[0],
+                                        .gridDimY = shape->grid[1],
+                                        .gridDimZ = shape->grid[2],
+                                        .blockDimX = shape->block[0],
+                                        .blockDimY = shape->block[1],
+                                        .blockDimZ = shape->block[2],
+                                        .sharedMemBytes = shape->shared_bytes,
+                                        .kernelParams = arguments};
+}
+
+cu_result weir__set_node_attributes(const weir__driver *driver, cu_node node, const weir_launch *shape) {
+    cu_launch_attribute attributes[WEIR__MAX_ATTRIBUTES];
+    unsigned count = weir__launch_config(shape, attributes).numAttrs;
+    cu_result result = CU__SUCCESS;
+    for (unsigned i = 0; !result && i < count; i++)
+        result = driver->GraphKernelNodeSetAttribute(node, attributes[i].id, &attributes[i].value);
+    return result;
 }
 
 cu_copy_3d weir__command_copy_3d(const weir__command *command) {

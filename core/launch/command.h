@@ -50,6 +50,14 @@ weir_status weir__load_fill_kernel(weir_context *context, weir_error *error);
 /* Turns a fill into a launch of weir's fill kernel. */
 void weir__command_fill_by_kernel(weir__command *command, const weir_context *context);
 
+/* Turns a copy into a launch of a kernel that takes its fields in order: the first three, or all six. */
+void weir__command_copy_by_kernel(weir__command *command, const weir__function *kernel);
+
+/* A launch as the parameters of a graph's node, which point at `arguments` and the command. A patch leaves a
+ * node's attributes alone, so the second is needed only for a new node. */
+void weir__command_kernel_node(const weir__command *command, void **arguments, cu_node_params *params);
+cu_result weir__set_node_attributes(const weir__driver *driver, cu_node node, const weir_launch *shape);
+
 /* Points each of `params` at a launch's value, as the driver wants them. */
 void weir__command_params(const weir__command *command, void **params);
 

@@ -38,8 +38,12 @@ static weir__function **entry_for(const weir__binary *binary, const char *name) 
 }
 
 static weir__function *add_function(weir__binary *binary, const char *name) {
+    static _Atomic uint64_t last_serial;
     weir__function *function = &binary->functions[binary->function_count++];
-    *function = (weir__function){.name = name, .context = binary->context, .may_print = binary->may_print};
+    *function = (weir__function){.name = name,
+                                 .context = binary->context,
+                                 .serial = atomic_fetch_add(&last_serial, 1) + 1,
+                                 .may_print = binary->may_print};
     *entry_for(binary, name) = function;
     return function;
 }

@@ -11,6 +11,7 @@ typedef struct weir__function {
     weir__signature signature;
     weir_context *context;
     cu_function raw;
+    uint64_t serial; /* no other kernel of the process has it, even once this one is gone */
     uint32_t max_threads, max_dynamic_shared;
     uint32_t cluster[3]; /* zeros unless its code fixes the size */
     bool clustered;      /* it runs only in clusters */

@@ -206,6 +206,7 @@ void weir__signature_lay_out(weir__signature *signature) {
         signature->bytes += param->size + (param->slice ? sizeof(uint64_t) : 0);
         if (param->slice || weir__is_opaque(param)) signature->has_compound_params = true;
     }
+    signature->word_count = words;
 }
 
 void weir__signature_free(weir__signature *signature) {

@@ -31,6 +31,7 @@ typedef struct {
     weir__param *params;
     size_t param_count;
     size_t bytes;             /* of all the parameters */
+    size_t word_count;        /* of a launch's values */
     uint32_t block[3];        /* zeros unless one is required */
     bool has_compound_params; /* some parameter is not just a scalar or a pointer */
 } weir__signature;

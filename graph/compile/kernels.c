@@ -52,3 +52,6 @@ WEIR_KERNEL void copy_and_finish(void *to WEIR_OUT, const void *from, uint64_t b
     weir_barrier();
     if (weir_thread_index().x == 0) weir_atomic_store(flag, 1, WEIR_RELEASE, WEIR_SCOPE_SYSTEM);
 }
+
+/* Stands in for work of no size. It still waits for its predecessor, so that its successors follow that. */
+WEIR_KERNEL void idle(void) {}

@@ -10,11 +10,10 @@ typedef struct {
 
 typedef struct {
     weir__host_work work;
-    const weir__access *locations;   /* where each of the graph's operands lies in this replay */
-    const weir_arg *scalars;         /* by operand */
-    size_t cost_in, cost_out;        /* of copying host memory through staging */
-    size_t slot_temp_bytes;          /* see large_slot.h */
-    weir__thread_pool *copy_threads; /* that help with the copy under way, or NULL */
+    const weir__access *locations; /* where each of the graph's operands lies in this replay */
+    const weir_arg *scalars;       /* by operand */
+    size_t cost_in, cost_out;      /* of copying host memory through staging */
+    size_t slot_temp_bytes;        /* see large_slot.h */
     weir__instance *instance;
     weir_error *build_error;
     bool must_add_nodes; /* on the loop, between the other two stages of a build */

@@ -159,24 +159,14 @@ static bool abandon(weir__step *step) {
 
 static void copy_in(weir__step *step) {
     weir__replay *replay = step->state;
-    weir__copy_staged_slots(replay, WEIR__READ, replay->copy_threads);
+    weir__copy_staged_slots(replay, WEIR__READ, weir__step_copy_threads(step, replay->cost_in));
     replay->copied_in = true;
 }
 
 static void copy_out(weir__step *step) {
     weir__replay *replay = step->state;
-    weir__copy_staged_slots(replay, WEIR__WRITE, replay->copy_threads);
+    weir__copy_staged_slots(replay, WEIR__WRITE, weir__step_copy_threads(step, replay->cost_out));
     replay->copied_out = true;
-}
-
-static bool start_copy(weir__step *step, void (*copy)(weir__step *step), size_t cost) {
-    weir__replay *replay = step->state;
-    replay->copy_threads = NULL;
-    if (cost >= WEIR__MIN_PARALLEL_COPY) {
-        replay->copy_threads = weir__step_copy_threads(step);
-        weir__thread_pool_start_workers(replay->copy_threads);
-    }
-    return weir__step_copy(step, copy, cost);
 }
 
 static void begin(weir__step *step) {
@@ -187,7 +177,7 @@ static bool prepare(weir__step *step) {
     const weir__replay *replay = step->state;
     if (!take_instance(step) || !update_instance(step)) return false;
     if (replay->copied_in) return true;
-    return start_copy(step, copy_in, replay->cost_in);
+    return weir__step_copy(step, copy_in, replay->cost_in);
 }
 
 static atomic_uint *flag_of(const weir__step *step) {
@@ -212,7 +202,7 @@ static void after_launch(weir__step *step, weir__timeline *timeline) {
 static bool finish(weir__step *step) {
     const weir__replay *replay = step->state;
     if (replay->copied_out) return true;
-    return start_copy(step, copy_out, replay->cost_out);
+    return weir__step_copy(step, copy_out, replay->cost_out);
 }
 
 static void release(weir__step *step) {

@@ -8,12 +8,12 @@
 #include <stdlib.h>
 
 const weir__driver *cu;
+cu_context bare_context;
 cu_stream bare_streams[BARE_STREAMS];
 
 static cu_device device;
-static cu_context primary;
 static cu_module module;
-static cu_function touch, increment, spin, scramble, count_wrong;
+static cu_function touch, touch_too, increment, spin, scramble, count_wrong;
 
 void bare_require(cu_result result, const char *call) {
     if (!result) return;
@@ -34,7 +34,7 @@ static const void *kernel_code(int compute_capability) {
     return best.text;
 }
 
-static cu_function load_function(const char *name) {
+cu_function bare_function(const char *name) {
     cu_function function;
     CU(ModuleGetFunction(&function, module, name));
     CU(FuncLoad(function));
@@ -47,14 +47,15 @@ void bare_open(const weir_context *on_device_of) {
      */
     cu = on_device_of->driver->is_cpu ? weir__cpu_driver() : weir__cuda_driver(why, sizeof why);
     device = on_device_of->device;
-    CU(DevicePrimaryCtxRetain(&primary, device));
+    CU(DevicePrimaryCtxRetain(&bare_context, device));
     bare_enter();
     CU(ModuleLoadDataEx(&module, kernel_code(on_device_of->limits.compute_capability), 0, NULL, NULL));
-    touch = load_function("touch");
-    increment = load_function("increment");
-    spin = load_function("spin");
-    scramble = load_function("scramble");
-    count_wrong = load_function("count_wrong");
+    touch = bare_function("touch");
+    touch_too = bare_function("touch_too");
+    increment = bare_function("increment");
+    spin = bare_function("spin");
+    scramble = bare_function("scramble");
+    count_wrong = bare_function("count_wrong");
     for (size_t i = 0; i < BARE_STREAMS; i++)
         CU(StreamCreateWithPriority(&bare_streams[i], CU__STREAM_NON_BLOCKING, 0));
     bare_leave();
@@ -69,7 +70,7 @@ void bare_close(void) {
 }
 
 void bare_enter(void) {
-    CU(CtxSetCurrent(primary));
+    CU(CtxSetCurrent(bare_context));
 }
 
 void bare_leave(void) {
@@ -82,6 +83,10 @@ static void launch_block(cu_function function, unsigned threads, cu_stream strea
 
 void bare_touch(cu_stream stream, cu_address x) {
     launch_block(touch, WARP, stream, (void *[]){&x});
+}
+
+void bare_touch_too(cu_stream stream, cu_address x) {
+    launch_block(touch_too, WARP, stream, (void *[]){&x});
 }
 
 void bare_increment(cu_stream stream, uint32_t count, cu_address x) {

@@ -8,6 +8,7 @@
 enum { BARE_STREAMS = 8 };
 
 extern const weir__driver *cu;
+extern cu_context bare_context;
 extern cu_stream bare_streams[BARE_STREAMS];
 
 /* CU(Name(arguments)) calls cuName, which must succeed. */
@@ -22,8 +23,11 @@ void bare_close(void);
 void bare_enter(void);
 void bare_leave(void);
 
+cu_function bare_function(const char *name);
+
 /* The kernels of kernels.c, in the shapes that weir's side uses. */
 void bare_touch(cu_stream stream, cu_address x);
+void bare_touch_too(cu_stream stream, cu_address x);
 void bare_increment(cu_stream stream, uint32_t count, cu_address x);
 void bare_spin(cu_stream stream, uint64_t nanoseconds, cu_address launches);
 void bare_scramble(cu_stream stream, uint32_t count, uint32_t seed, cu_address x);

@@ -8,6 +8,9 @@
 const weir_launch one_thread = {.grid = {1}, .block = {1}};
 const weir_launch one_warp = {.grid = {1}, .block = {WARP}};
 
+const weir_runtime_options *const no_graph_cache =
+    WEIR_RUNTIME_OPTIONS(.graph_cache_entries = WEIR_GRAPH_CACHE_OFF);
+
 bool small_run;
 
 size_t sized(size_t full, size_t small) {
@@ -38,6 +41,11 @@ void *allocate(size_t bytes) {
     void *memory = calloc(1, bytes);
     if (!memory) die("out of memory");
     return memory;
+}
+
+uint32_t next_random(uint64_t *state) {
+    *state = *state * 6364136223846793005U + 1442695040888963407U;
+    return (uint32_t)(*state >> 33);
 }
 
 weir_context *open_context(size_t device_cap) {
@@ -114,6 +122,19 @@ weir_device_op *build_chain(struct session *session, weir_buffer *x, size_t leng
     weir_device_op *chain = weir_op_all(links, length);
     free((void *)links);
     return chain;
+}
+
+weir_device_op *build_structure(struct session *session, size_t structure, weir_buffer *x, float *added) {
+    enum { DIGITS = 4 };
+    weir_device_op *kernels[DIGITS];
+    *added = 0;
+    for (size_t i = 0; i < DIGITS; i++, structure /= 10) {
+        char name[] = {'a', 'd', 'd', '_', (char)('0' + structure % 10), '\0'};
+        weir_arg argument = weir_arg_buffer(x);
+        kernels[i] = weir_op_launch_named(session->module, name, one_warp, &argument, 1);
+        *added += (float)(structure % 10);
+    }
+    return weir_op_all(kernels, DIGITS);
 }
 
 weir_graph *freeze(struct session *session, weir_device_op *op, uint64_t skip_passes) {

@@ -20,6 +20,8 @@ struct session {
 
 extern const weir_launch one_thread, one_warp;
 
+extern const weir_runtime_options *const no_graph_cache;
+
 /* Whether this run is the smoke test, and a size that depends on that. */
 extern bool small_run;
 size_t sized(size_t full, size_t small);
@@ -28,6 +30,8 @@ _Noreturn void die(const char *format, ...) __attribute__((format(printf, 1, 2))
 void require_ok(const weir_error *error); /* NULL is success, as in a callback */
 void require_all_equal(const float *values, size_t count, float expected);
 void *allocate(size_t bytes); /* zeroed */
+
+uint32_t next_random(uint64_t *state);
 
 weir_context *open_context(size_t device_cap); /* 0 for none */
 
@@ -49,6 +53,10 @@ double run_op(struct session *session, weir_device_op *op);
 /* One op of `length` empty kernels that each depend on the one before through `x`. */
 weir_device_op *build_chain(struct session *session, weir_buffer *x, size_t length);
 
+/* Four kernels on a warp's worth of floats, to each of which they add `*added`. */
+enum { STRUCTURES = 10000 };
+weir_device_op *build_structure(struct session *session, size_t structure, weir_buffer *x, float *added);
+
 /* Consumes the op. `skip_passes` is as in weir_graph_options. */
 weir_graph *freeze(struct session *session, weir_device_op *op, uint64_t skip_passes);
 
@@ -56,6 +64,6 @@ weir_graph *freeze(struct session *session, weir_device_op *op, uint64_t skip_pa
 typedef void row_function(struct session *session, struct result *result);
 row_function row_roundtrip, row_chain, row_inflight, row_fanout, row_upload, row_elementwise;
 row_function row_replay_chain, row_replay_request, row_replay_inflight;
-row_function row_replay_large, row_batch_large;
+row_function row_chain_fresh, row_varying, row_cache_churn, row_replay_large, row_batch_large;
 row_function row_loop_lag, row_wait_cpu, row_overhead, row_scale;
 row_function row_passes, row_copy_limit, row_large_kernels, row_freeze_scale, row_replay_memory, row_polling;

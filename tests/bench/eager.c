@@ -1,12 +1,16 @@
-/* Rows that launch kernels eagerly: roundtrip, chain, inflight and fanout. */
+/* Rows that launch kernels eagerly: roundtrip, chain, chain_fresh, inflight and fanout. */
 #include "bare.h"
 #include "bench.h"
+
+enum { MAX_CHAIN = 1000 };
 
 typedef struct {
     struct session *session;
     size_t length;
     weir_buffer *x;
     cu_address bare_x;
+    uint64_t random;
+    bool uses_other_kernel[MAX_CHAIN]; /* in a fresh chain */
 } chain;
 
 static double roundtrip_with_weir(void *state) {
@@ -29,14 +33,44 @@ static double chain_with_driver(void *state) {
     return now_us() - start;
 }
 
+static void choose_kernels(chain *row) {
+    for (size_t i = 0; i < row->length; i++) row->uses_other_kernel[i] = next_random(&row->random) >> 8 & 1;
+}
+
+static double fresh_chain_with_weir(void *state) {
+    chain *row = state;
+    weir_module *module = row->session->module;
+    choose_kernels(row);
+    double start = now_us();
+    weir_device_op *links[MAX_CHAIN];
+    for (size_t i = 0; i < row->length; i++)
+        links[i] = row->uses_other_kernel[i] ? bench_kernels_touch_too(module, one_warp, row->x)
+                                             : bench_kernels_touch(module, one_warp, row->x);
+    return run_op(row->session, weir_op_all(links, row->length)) - start;
+}
+
+static double fresh_chain_with_driver(void *state) {
+    chain *row = state;
+    choose_kernels(row);
+    double start = now_us();
+    for (size_t i = 0; i < row->length; i++) {
+        if (row->uses_other_kernel[i])
+            bare_touch_too(bare_streams[0], row->bare_x);
+        else
+            bare_touch(bare_streams[0], row->bare_x);
+    }
+    CU(StreamSynchronize(bare_streams[0]));
+    return now_us() - start;
+}
+
 static void compare_chains(struct session *session, struct result *result, size_t length, size_t trials,
-                           trial *with_weir) {
+                           trial *with_weir, trial *with_driver) {
     chain row = {.session = session, .length = length, .x = new_zeros(session, WARP)};
     bare_enter();
     row.bare_x = bare_zeros(WARP);
     bare_leave();
 
-    compare(result, trials, with_weir, chain_with_driver, &row);
+    compare(result, trials, with_weir, with_driver, &row);
 
     weir_unref(row.x);
     bare_enter();
@@ -45,11 +79,19 @@ static void compare_chains(struct session *session, struct result *result, size_
 }
 
 void row_roundtrip(struct session *session, struct result *result) {
-    compare_chains(session, result, 1, sized(5000, 20), roundtrip_with_weir);
+    compare_chains(session, result, 1, sized(5000, 20), roundtrip_with_weir, chain_with_driver);
 }
 
 void row_chain(struct session *session, struct result *result) {
-    compare_chains(session, result, sized(1000, 50), sized(100, 3), chain_with_weir);
+    compare_chains(session, result, sized(MAX_CHAIN, 50), sized(100, 3), chain_with_weir, chain_with_driver);
+}
+
+void row_chain_fresh(struct session *session, struct result *result) {
+    uint64_t before = weir_runtime_counter(session->runtime, WEIR_RUNTIME_AS_GRAPHS);
+    compare_chains(session, result, sized(MAX_CHAIN, 50), sized(100, 3), fresh_chain_with_weir,
+                   fresh_chain_with_driver);
+    if (weir_runtime_counter(session->runtime, WEIR_RUNTIME_AS_GRAPHS) != before)
+        die("a fresh chain ran as a graph");
 }
 
 enum { IN_FLIGHT = 64, INFLIGHT_STREAMS = 4 };

@@ -6,6 +6,11 @@ WEIR_KERNEL void touch(float *x) {
     (void)x;
 }
 
+/* The same as another kernel, so that chains can differ in structure. */
+WEIR_KERNEL void touch_too(float *x) {
+    (void)x;
+}
+
 /* Empty, and only a reader. */
 WEIR_KERNEL void look(const float *x) {
     (void)x;
@@ -19,6 +24,45 @@ WEIR_KERNEL void produce(const float *x, float *y WEIR_OUT) {
 WEIR_KERNEL void increment(uint32_t n, float *x WEIR_COUNT(n)) {
     size_t i = weir_index_1d();
     if (i < n) x[i] += 1;
+}
+
+/* For one warp, on as many floats. */
+#define ADD_DIGIT(digit)                                    \
+    WEIR_KERNEL void add_##digit(float *x WEIR_COUNT(32)) { \
+        x[weir_index_1d()] += (digit);                      \
+    }
+ADD_DIGIT(0)
+ADD_DIGIT(1)
+ADD_DIGIT(2)
+ADD_DIGIT(3)
+ADD_DIGIT(4)
+ADD_DIGIT(5)
+ADD_DIGIT(6)
+ADD_DIGIT(7)
+ADD_DIGIT(8)
+ADD_DIGIT(9)
+
+/* These four blur an image of n pixels. */
+WEIR_KERNEL void widen(uint32_t n, const uint8_t *x WEIR_COUNT(n), float *y WEIR_COUNT(n) WEIR_OUT) {
+    size_t i = weir_index_1d();
+    if (i < n) y[i] = x[i];
+}
+
+WEIR_KERNEL void sum_rows(uint32_t n, uint32_t width, const float *x WEIR_COUNT(n),
+                          float *y WEIR_COUNT(n) WEIR_OUT) {
+    uint32_t i = (uint32_t)weir_index_1d();
+    if (i < n) y[i] = x[i] + (i % width ? x[i - 1] : 0);
+}
+
+WEIR_KERNEL void sum_columns(uint32_t n, uint32_t width, const float *x WEIR_COUNT(n),
+                             float *y WEIR_COUNT(n) WEIR_OUT) {
+    size_t i = weir_index_1d();
+    if (i < n) y[i] = x[i] + (i >= width ? x[i - width] : 0);
+}
+
+WEIR_KERNEL void narrow(uint32_t n, const float *x WEIR_COUNT(n), uint8_t *y WEIR_COUNT(n) WEIR_OUT) {
+    size_t i = weir_index_1d();
+    if (i < n) y[i] = (uint8_t)(x[i] / 4);
 }
 
 /* For one thread: lasts this long, then counts the launch. */

@@ -1,24 +1,16 @@
 /* The loop_lag row: how late a 1 ms timer gets while a long kernel runs and the program does all that would
- * stall on a bare driver.
- *
- * The timer is a timerfd on the loop. A uv_timer_t counts whole milliseconds, and that rounding alone would
- * look like up to 1 ms of lateness. Every tick is a sample, also those that a stall made the loop miss. */
-#include "bench.h"
+ * stall on a bare driver. */
+#include "ticker.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/timerfd.h>
-#include <unistd.h>
 
-enum { TICK_NS = 1000000, GROUPS_PER_TICK = 4, OPS_PER_GROUP = 4, TICKS_PER_MODULE = 64, MODULES = 8 };
-enum { LOOP_REPLAYS = 8, LOOP_TURNS = 3 };
+enum { GROUPS_PER_TICK = 4, OPS_PER_GROUP = 4, TICKS_PER_MODULE = 64, MODULES = 8 };
+enum { LOOP_REPLAYS = 8, LOOP_TURNS = 3, RUNS_OF_STRUCTURE = 40 };
 
 struct load {
     struct session *session;
-    struct samples *lateness_ms;
-    uv_poll_t timer;
-    int timer_fd;
-    uint64_t next_tick_ns;
+    struct ticker ticker;
     size_t turns, groups_left, late_launches, pending;
     bool spinning;
 
@@ -27,6 +19,8 @@ struct load {
     size_t cancels_unreported;
     weir_module *modules[MODULES];
     weir_buffer *big, *upload, *download;
+    weir_buffer *churned;
+    float churned_sum;
     weir_graph *looping;
     float looped[LOOP_REPLAYS];
 };
@@ -83,6 +77,15 @@ static void start_group(struct load *load) {
     start(load, weir_op_fill(released_in_flight, weir_arg_f32(1)));
 }
 
+/* Each structure repeats for long enough to be built, and to evict another once the graph cache is full. */
+static void start_churn(struct load *load) {
+    static size_t runs;
+    float added;
+    start(load,
+          build_structure(load->session, runs++ / RUNS_OF_STRUCTURE % STRUCTURES, load->churned, &added));
+    load->churned_sum += added;
+}
+
 static void start_big_copies(struct load *load) {
     start(load, weir_op_copy(load->big, load->upload));
     start(load, weir_op_copy(load->download, load->big));
@@ -116,16 +119,13 @@ static void replay_and_release_loop(struct load *load) {
     load->looping = NULL;
 }
 
-static void on_tick(uv_poll_t *timer, int status, int events) {
-    (void)status, (void)events;
-    struct load *load = timer->data;
-    uint64_t ticks;
-    if (read(load->timer_fd, &ticks, sizeof ticks) != sizeof ticks) return;
-    for (uint64_t now = uv_hrtime(); ticks--; load->next_tick_ns += TICK_NS)
-        samples_add(load->lateness_ms, (double)(int64_t)(now - load->next_tick_ns) / 1e6);
-
+static void on_tick(void *data) {
+    struct load *load = data;
     size_t turn = load->turns++;
-    for (size_t i = 0; i < GROUPS_PER_TICK && load->groups_left; i++, load->groups_left--) start_group(load);
+    for (size_t i = 0; i < GROUPS_PER_TICK && load->groups_left; i++, load->groups_left--) {
+        start_group(load);
+        start_churn(load);
+    }
     if (load->big) start_big_copies(load);
     if (turn % TICKS_PER_MODULE == 0 && turn / TICKS_PER_MODULE < MODULES)
         use_and_release_module(load, turn / TICKS_PER_MODULE);
@@ -136,22 +136,8 @@ static void on_tick(uv_poll_t *timer, int status, int events) {
         start(load, count_in(load->session->module, load->beside));
         load->late_launches++;
     } else if (!load->pending) {
-        uv_close((uv_handle_t *)timer, NULL);
+        ticker_stop(&load->ticker);
     }
-}
-
-static void start_timer(struct load *load) {
-    const uint64_t second = 1000000000;
-    load->next_tick_ns = uv_hrtime() + TICK_NS;
-    struct itimerspec schedule = {
-        .it_value = {(time_t)(load->next_tick_ns / second), (long)(load->next_tick_ns % second)},
-        .it_interval = {.tv_nsec = TICK_NS}};
-    load->timer_fd = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);
-    if (load->timer_fd < 0 || timerfd_settime(load->timer_fd, TFD_TIMER_ABSTIME, &schedule, NULL) ||
-        uv_poll_init(&load->session->loop, &load->timer, load->timer_fd) ||
-        uv_poll_start(&load->timer, UV_READABLE, on_tick))
-        die("cannot start a timer");
-    load->timer.data = load;
 }
 
 static void run_load(struct session *session, weir_buffer *upload, weir_buffer *download,
@@ -159,11 +145,12 @@ static void run_load(struct session *session, weir_buffer *upload, weir_buffer *
     weir_error error = {0};
     size_t groups = sized(10000, 200) / OPS_PER_GROUP;
     struct load load = {.session = session,
-                        .lateness_ms = lateness_ms,
+                        .ticker = {.lateness_ms = lateness_ms, .on_tick = on_tick, .data = &load},
                         .groups_left = groups,
                         .spinning = true,
                         .behind = new_zeros(session, 1),
                         .beside = new_zeros(session, 1),
+                        .churned = new_zeros(session, WARP),
                         .big = weir_buffer_new(session->context, WEIR_U32, weir_buffer_count(upload), &error),
                         .upload = upload,
                         .download = download,
@@ -172,20 +159,21 @@ static void run_load(struct session *session, weir_buffer *upload, weir_buffer *
     for (size_t i = 0; i < MODULES; i++) load.modules[i] = bench_kernels_load(session->context, &error);
     require_ok(&error);
 
-    start_timer(&load);
+    ticker_start(&load.ticker, &session->loop);
     submit(session, bench_kernels_spin(session->module, one_thread, sized(1000, 30) * TICK_NS, load.behind),
            on_spun, &load);
     uv_run(&session->loop, UV_RUN_DEFAULT);
-    close(load.timer_fd);
 
     if (load.cancels_unreported) die("wrong result: cancels and their callbacks do not match");
     require_buffer_holds(load.behind, (float)groups + 1);
     require_buffer_holds(load.beside, (float)(groups + load.late_launches));
+    require_buffer_holds(load.churned, load.churned_sum);
     require_all_equal(load.looped, LOOP_REPLAYS, LOOP_TURNS);
     for (size_t i = 0; i < MODULES; i++) weir_unref(load.modules[i]);
     weir_unref(load.to_cancel);
     weir_unref(load.behind);
     weir_unref(load.beside);
+    weir_unref(load.churned);
 }
 
 void row_loop_lag(struct session *session, struct result *result) {
@@ -208,6 +196,9 @@ void row_loop_lag(struct session *session, struct result *result) {
     add_detail(result, samples_quantile(&lateness_ms, 0.99), "p99_ms");
     add_detail(result, samples_quantile(&lateness_ms, 1), "max_ms");
     add_detail(result, (double)lateness_ms.count, "ticks");
+    add_detail(result, (double)weir_runtime_counter(session->runtime, WEIR_RUNTIME_GRAPH_BUILDS), "builds");
+    add_detail(result, (double)weir_runtime_counter(session->runtime, WEIR_RUNTIME_GRAPH_EVICTIONS),
+               "evictions");
     samples_free(&lateness_ms);
     free(sent);
     free(received);

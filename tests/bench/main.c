@@ -7,19 +7,24 @@
 #include <string.h>
 
 static const struct row rows[] = {
-    {"roundtrip", "us", 1.10, row_roundtrip, "one empty kernel"},
-    {"chain", "us", 1.10, row_chain, "1,000 dependent empty kernels, eager"},
-    {"inflight", "us/op", 1.20, row_inflight, "64 independent one-kernel submissions kept in flight"},
+    {"roundtrip", "us", 1.00, row_roundtrip, "one empty kernel"},
+    {"chain", "us", 0.40, row_chain, "1,000 dependent empty kernels, as an op that is built each time"},
+    {"chain_fresh", "us", 1.10, row_chain_fresh, "the same, of a structure that never repeats"},
+    {"inflight", "us/op", 0.90, row_inflight, "64 independent one-kernel submissions kept in flight"},
+    {"varying", "us", 1.10, row_varying,
+     "an op for each image of random size, against a graph patched by hand"},
     {"fanout", "us", 1.30, row_fanout, "8 independent kernels of 200 us in one op, against one of them"},
     {"upload", "us", 0.75, row_upload, "64 MiB of freshly written plain memory"},
     {"replay_chain", "us", 0.68, row_replay_chain, "100 dependent kernels, frozen"},
-    {"replay_request", "us", 0.70, row_replay_request, "upload 4 KiB, three kernels, download 4 KiB, frozen"},
-    {"replay_inflight", "us/op", 0.75, row_replay_inflight, "that request, 64 in flight"},
+    {"replay_request", "us", 0.55, row_replay_request, "upload 4 KiB, three kernels, download 4 KiB, frozen"},
+    {"replay_inflight", "us/op", 0.50, row_replay_inflight, "that request, 64 in flight"},
     {"replay_large", "us", 1.05, row_replay_large,
      "16 MiB of plain memory in and out around a 2 ms kernel, frozen against eager"},
     {"elementwise", "us/GB", 1.02, row_elementwise,
      "z = x + y on 1 GiB each, against a copy, by bytes moved"},
     {"loop_lag", "ms", 2, row_loop_lag, "p99.9 of a 1 ms timer's lateness, under load behind a 1 s kernel"},
+    {"cache_churn", "ms", 2, row_cache_churn,
+     "that lateness during a million requests over 10,000 structures"},
     {"wait_cpu", "%", 5, row_wait_cpu, "share of a core used while waiting for kernels of 5 ms"},
     {"overhead", "us/op", 0.25, row_overhead, "weir's own host time in chain, without the driver's"},
     {"scale", "times", 1.3, row_scale, "worst growth of time or memory per op from 10,000 to 100,000 ops"},
@@ -40,20 +45,21 @@ static const struct row rows[] = {
 enum { ROW_COUNT = sizeof rows / sizeof *rows, EXIT_USAGE = 2 };
 
 struct options {
-    bool json, small, full;
+    bool json, small, full, no_cache;
     bool any_picked, picked[ROW_COUNT];
 };
 
 static void print_help(void) {
-    puts("Usage: weir-bench [--json] [--small | --full] [ROW...]\n"
+    puts("Usage: weir-bench [--json] [--small | --full] [--no-graph-cache] [ROW...]\n"
          "\n"
          "Runs each row, or those named, through weir and through the bare driver, and checks the results.\n"
          "Times are medians. The ratio is weir's time over the baseline's, so lower is better.\n"
          "A wrong result is a failure; a missed figure is not. WEIR_DEVICE picks the device.\n"
          "\n"
-         "  --json   print JSON instead of a table\n"
-         "  --small  run a small version of each row, as a smoke test (the default on the CPU device)\n"
-         "  --full   run the full sizes (the default on a GPU)\n"
+         "  --json            print JSON instead of a table\n"
+         "  --small           run a small version of each row, as a smoke test (the CPU device's default)\n"
+         "  --full            run the full sizes (the default on a GPU)\n"
+         "  --no-graph-cache  run ops eagerly, however often they repeat\n"
          "\n"
          "Rows:");
     for (size_t i = 0; i < ROW_COUNT; i++) {
@@ -74,7 +80,7 @@ static void run_rows(const struct options *options) {
     small_run = options->small || (weir_context_is_cpu(context) && !options->full);
     bare_open(context);
     struct session session;
-    session_open(&session, context);
+    session_open_with(&session, context, options->no_cache ? no_graph_cache : NULL);
 
     json_t *json_rows = options->json ? json_array() : NULL;
     if (!options->json) print_table_head(context);
@@ -107,6 +113,8 @@ int main(int argc, char **argv) {
             options.small = true;
         } else if (strcmp(word, "--full") == 0) {
             options.full = true;
+        } else if (strcmp(word, "--no-graph-cache") == 0) {
+            options.no_cache = true;
         } else if (!pick_row(&options, word)) {
             fprintf(stderr, "weir-bench: there is no %s '%s'; see weir-bench --help\n",
                     *word == '-' ? "option" : "row", word);

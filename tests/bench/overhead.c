@@ -1,5 +1,5 @@
-/* The overhead row: weir's own time for each op, on a driver that takes no time. The clock covers building,
- * submitting, issuing, completing and releasing. */
+/* The overhead row: weir's own time for each eager op, on a driver that takes no time. The clock covers
+ * building, submitting, issuing, completing and releasing. */
 #include "bench.h"
 #include "instant_driver.h"
 
@@ -14,7 +14,7 @@ static double time_per_op(struct session *session, weir_buffer *x, size_t length
 void row_overhead(struct session *real, struct result *result) {
     (void)real;
     struct session session;
-    session_open(&session, open_instant_context(0));
+    session_open_with(&session, open_instant_context(0), no_graph_cache);
     weir_buffer *x = new_zeros(&session, WARP);
     size_t length = sized(1000, 50), trials = sized(1000, 5);
     struct samples times = {0};

@@ -47,7 +47,11 @@ static double as_replay(void *state) {
 
 static double eagerly(void *state) {
     large_request *row = state;
-    return time_request(row, weir_ref(row->op));
+    uint64_t before = weir_runtime_counter(row->session->runtime, WEIR_RUNTIME_AS_GRAPHS);
+    double elapsed = time_request(row, weir_ref(row->op));
+    if (weir_runtime_counter(row->session->runtime, WEIR_RUNTIME_AS_GRAPHS) != before)
+        die("the baseline ran as a graph");
+    return elapsed;
 }
 
 void row_replay_large(struct session *session, struct result *result) {

@@ -26,6 +26,9 @@ typedef size_t weir_policy_function(void *data, const char *label, const size_t 
 #define WEIR_POLL_NEVER (-1)
 #define WEIR_POLL_ALWAYS (-2)
 
+/* For `graph_cache_entries`: every op runs eagerly. */
+#define WEIR_GRAPH_CACHE_OFF (-1)
+
 typedef struct {
     size_t size;
     /* Of normal priority, on each context: 8 by default, and at most the driver's hardware queues. */
@@ -43,6 +46,12 @@ typedef struct {
     void *data; /* for the two functions above */
     /* Runs once: when the runtime is freed, or at once if it cannot be made. */
     void (*destroy_data)(void *data);
+    /* An op whose structure repeats runs as a graph. These bound the cache of such graphs: its structures,
+     * 128 by default; its host memory, 128 MiB; and its device memory with the temps of its runs in flight, 1
+     * GiB. Both sizes include an estimate of the driver's own. Its pinned memory is a part of
+     * `staging_bytes`. */
+    int64_t graph_cache_entries;
+    size_t graph_cache_host_bytes, graph_cache_device_bytes;
 } weir_runtime_options;
 
 #define WEIR_RUNTIME_OPTIONS(...) WEIR_OPTIONS(weir_runtime_options, __VA_ARGS__)
@@ -87,7 +96,13 @@ typedef enum {
     WEIR_RUNTIME_DEVICE_IN_USE, /* bytes, in all of its contexts */
     WEIR_RUNTIME_DEVICE_RESERVED,
     WEIR_RUNTIME_PINNED_IN_USE,
-    WEIR_RUNTIME_PINNED_RESERVED
+    WEIR_RUNTIME_PINNED_RESERVED,
+    WEIR_RUNTIME_AS_GRAPHS,        /* runs that the graph cache has launched */
+    WEIR_RUNTIME_GRAPH_BUILDS,     /* executable graphs that it has built; a structure may have several */
+    WEIR_RUNTIME_GRAPH_EVICTIONS,  /* structures that it has dropped */
+    WEIR_RUNTIME_GRAPH_ENTRIES,    /* structures that it has now */
+    WEIR_RUNTIME_GRAPH_HOST_BYTES, /* that count towards its bounds now */
+    WEIR_RUNTIME_GRAPH_DEVICE_BYTES
 } weir_runtime_counter_id;
 
 /* 0 for NULL or an unknown counter. Any thread. */

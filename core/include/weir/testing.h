@@ -1,5 +1,7 @@
 /* For testing a program that uses weir, with no GPU. Everything here is process-wide and safe from any
- * thread. The first three calls work on any device; the rest affect the CPU device alone. */
+ * thread. The first three calls work on any device; the rest affect the CPU device alone. From a request for
+ * a failure, a seed or a hold until the next reset, ops run step by step and never as graphs of the cache or
+ * of a template. */
 #pragma once
 
 #include <weir/base.h>

@@ -11,4 +11,5 @@
 #include <weir/on_stream.h>
 #include <weir/op.h>
 #include <weir/runtime.h>
+#include <weir/template.h>
 #include <weir/trace.h>

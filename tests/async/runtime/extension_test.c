@@ -124,35 +124,37 @@ END_TEST
 
 typedef struct {
     weir__plan_hook hook;
-    size_t max_steps, offers, steps_seen, destroyed;
-} step_limit;
+    size_t offers, steps_seen, edges_seen, destroyed;
+} watcher;
 
-static weir_status offer(weir__plan_hook *hook, weir__plan *plan, weir_error *error) {
-    step_limit *limit = WEIR__CONTAINER(hook, step_limit, hook);
-    limit->offers++;
-    limit->steps_seen += plan->steps.count;
-    return plan->steps.count > limit->max_steps ? weir_fail(error, WEIR_ERR_LIMIT, "too many steps")
-                                                : WEIR_OK;
+static void offer(weir__plan_hook *hook, weir__plan *plan) {
+    watcher *watch = WEIR__CONTAINER(hook, watcher, hook);
+    watch->offers++;
+    watch->steps_seen += plan->steps.count;
+    for (const weir__step *step = plan->steps.first; step; step = step->next)
+        watch->edges_seen += step->in != NULL;
 }
 
-static void destroy_limit(weir__plan_hook *hook) {
-    WEIR__CONTAINER(hook, step_limit, hook)->destroyed++;
+static void destroy_watcher(weir__plan_hook *hook) {
+    WEIR__CONTAINER(hook, watcher, hook)->destroyed++;
 }
 
-START_TEST(a_hook_sees_each_plan_and_can_refuse_it) {
+START_TEST(a_hook_sees_each_plan_with_its_edges) {
     WEIR_AUTO weir_buffer *x = new_u32(N, 0);
-    step_limit limit = {.hook = {offer, destroy_limit}, .max_steps = 2};
-    weir__runtime_set_plan_hook(rt, &limit.hook);
+    watcher watch = {.hook = {.offer = offer, .destroy = destroy_watcher}};
+    remake_runtime(WEIR_RUNTIME_OPTIONS(.graph_cache_entries = WEIR_GRAPH_CACHE_OFF));
+    weir__runtime_set_plan_hook(rt, &watch.hook);
     ASSERT_RUNS(WEIR_ALL(add(x, 1), add(x, 1)));
-    ASSERT_REFUSED(WEIR_ALL(add(x, 1), add(x, 1), add(x, 1)), WEIR_ERR_LIMIT, "too many steps");
-    ck_assert_uint_eq(limit.offers, 2);
-    ck_assert_uint_eq(limit.steps_seen, 5);
-    ASSERT_ALL(x, 2); /* which also shows that the refusal left no claim on it */
+    ASSERT_RUNS(WEIR_ALL(add(x, 1), add(x, 1), add(x, 1)));
+    ck_assert_uint_eq(watch.offers, 2);
+    ck_assert_uint_eq(watch.steps_seen, 5);
+    ck_assert_uint_eq(watch.edges_seen, 3);
+    ASSERT_ALL(x, 5);
 
-    ck_assert_uint_eq(limit.destroyed, 0);
+    ck_assert_uint_eq(watch.destroyed, 0);
     remake_runtime(NULL);
-    RUN_UNTIL(limit.destroyed);
-    ck_assert_uint_eq(limit.destroyed, 1);
+    RUN_UNTIL(watch.destroyed);
+    ck_assert_uint_eq(watch.destroyed, 1);
 }
 END_TEST
 
@@ -161,5 +163,5 @@ void add_extension_tests(Suite *suite) {
     tcase_add_test(tests, a_new_kind_of_step_is_ordered_and_called_in_the_stated_order);
     tcase_add_test(tests, a_skipped_step_is_only_begun_and_released);
     tcase_add_test(tests, another_thread_plans_an_op_while_it_runs);
-    tcase_add_test(tests, a_hook_sees_each_plan_and_can_refuse_it);
+    tcase_add_test(tests, a_hook_sees_each_plan_with_its_edges);
 }

@@ -1,0 +1,172 @@
+#include "graph/group/lead.h"
+
+#include "core/context/driver_status.h"
+
+#include <string.h>
+
+/* A cell is as large as the largest of its temps in this run. */
+static void place_temps(weir__lead *lead) {
+    const weir__structure *structure = lead->structure;
+    size_t *cells = memset(lead->cell_offsets, 0, structure->cell_count * sizeof *cells);
+    for (uint32_t i = 0; i < structure->temp_count; i++)
+        if (lead->temps[i])
+            cells[structure->cells[i]] = WEIR__MAX(cells[structure->cells[i]], lead->temps[i]->bytes);
+    for (uint32_t i = 0; i < structure->cell_count; i++) {
+        size_t bytes = weir__round_up(cells[i], WEIR__POOL_ALIGNMENT);
+        cells[i] = lead->arena_bytes;
+        lead->arena_bytes += bytes;
+    }
+}
+
+bool weir__lead_init(weir__step *step, const weir__outline *outline, const weir__structure *structure,
+                     weir__resource **temps) {
+    weir__lead *lead = step->state;
+    weir__arena *arena = &step->plan->arena;
+    step->node = outline->base;
+    step->has_context = true;
+    step->context_index = outline->context_index;
+    lead->structure = structure;
+    lead->temps = temps;
+    lead->cell_offsets = WEIR__TAKE(arena, size_t, structure->cell_count);
+    lead->values.addresses = WEIR__TAKE(arena, cu_address, step->plan->resource_count);
+    if (!lead->cell_offsets || !lead->values.addresses) return false;
+    for (int way = 0; way < WEIR__DIRECTIONS; way++) {
+        lead->need[way] = outline->staging[way];
+        lead->copies[way] = WEIR__TAKE(arena, weir__staged_copy, lead->need[way].count);
+        if (!lead->copies[way]) return false;
+    }
+    place_temps(lead);
+    return weir__group_link(step);
+}
+
+uint64_t weir__lead_memory_hash(const weir__step *step) {
+    enum { MULTIPLIER = 1000003 };
+    const weir__lead *lead = step->state;
+    uint64_t hash = lead->arena;
+    for (int way = 0; way < WEIR__DIRECTIONS; way++) hash = hash * MULTIPLIER + lead->staging[way];
+    for (const weir__resource *buffer = step->plan->buffers; buffer; buffer = buffer->next_buffer)
+        hash = hash * MULTIPLIER + buffer->address;
+    return hash;
+}
+
+weir__group_instance *weir__choose_instance(const weir__link *idle, uint64_t memory_hash) {
+    WEIR__FOR_EACH(instance, idle, weir__group_instance, link) {
+        if (instance->memory_hash == memory_hash) return instance;
+    }
+    return WEIR__FIRST(idle, weir__group_instance, link);
+}
+
+static void find_addresses(const weir__plan *plan, cu_address *addresses) {
+    for (const weir__resource *resource = plan->resources; resource; resource = resource->next)
+        addresses[resource->index] = resource->address;
+}
+
+static weir__patch_outcome set_node(weir__group_instance *instance, uint32_t work, const weir__step *member,
+                                    const weir__values *values) {
+    weir__command command;
+    command.kind = WEIR__NOTHING;
+    if (member->kind->command) member->kind->command(member, values, &command);
+    return weir__group_instance_set(instance, work, &command);
+}
+
+typedef struct {
+    uint32_t count;
+    size_t bytes;
+} staging_used;
+
+static void stage(weir__lead *lead, const weir__step *member, staging_used *used) {
+    int way = member->writes_host_late ? WEIR__DOWNLOADS : WEIR__UPLOADS;
+    weir__staged_copy *copy = &lead->copies[way][used[way].count++];
+    *copy = (weir__staged_copy){member->kind->host_rows(member), lead->staging[way] + used[way].bytes};
+    used[way].bytes += weir__round_up(copy->rows.width * copy->rows.rows, WEIR__POOL_ALIGNMENT);
+    lead->values.addresses[member->plan->host->index] = copy->packed;
+}
+
+bool weir__lead_patch(weir__step *step) {
+    weir__lead *lead = step->state;
+    const weir__structure *structure = lead->structure;
+    find_addresses(step->plan, lead->values.addresses);
+    for (uint32_t i = 0; i < structure->temp_count; i++)
+        if (lead->temps[i] && lead->temps[i]->bytes)
+            lead->values.addresses[lead->temps[i]->index] =
+                lead->arena + lead->cell_offsets[structure->cells[i]];
+
+    staging_used used[WEIR__DIRECTIONS] = {{0}};
+    const weir__step *member = step->next;
+    for (uint32_t work = 0; work < structure->work_count; work++, member = member->next) {
+        while (!weir__is_work(member)) member = member->next;
+        if (member->kind->host_rows) stage(lead, member, used);
+        weir__patch_outcome outcome = set_node(lead->instance, work, member, &lead->values);
+        if (outcome == WEIR__PATCH_FAILED) return false;
+        if (outcome == WEIR__PATCHED) lead->patches++;
+    }
+    lead->is_patched = true;
+    return true;
+}
+
+bool weir__set_first_values(weir__group_instance *instance, const weir__step *first) {
+    weir__plan *plan = first->plan;
+    const weir__values values = {.addresses = WEIR__TAKE(&plan->arena, cu_address, plan->resource_count)};
+    if (!values.addresses) return false;
+    find_addresses(plan, values.addresses);
+    const weir__step *step = first;
+    for (uint32_t work = 0; work < instance->structure->work_count; work++, step = step->next) {
+        while (!weir__is_work(step)) step = step->next;
+        set_node(instance, work, step, &values);
+    }
+    return true;
+}
+
+static void copy_staged(const weir__step *step, int way) {
+    const weir__lead *lead = step->state;
+    weir__copier copier;
+    weir__copier_begin(&copier, weir__step_copy_threads(step, lead->need[way].cost));
+    for (uint32_t i = 0; i < lead->need[way].count; i++) {
+        weir__region plain = lead->copies[way][i].rows;
+        weir__region packed = {lead->copies[way][i].packed, plain.width, plain.width, plain.rows};
+        if (way == WEIR__UPLOADS)
+            weir__copier_add(&copier, packed, plain);
+        else
+            weir__copier_add(&copier, plain, packed);
+    }
+    weir__copier_flush(&copier);
+}
+
+static void copy_uploads(weir__step *step) {
+    copy_staged(step, WEIR__UPLOADS);
+}
+
+static void copy_downloads(weir__step *step) {
+    copy_staged(step, WEIR__DOWNLOADS);
+}
+
+static bool copy_once(weir__step *step, int way, void (*run)(weir__step *step)) {
+    weir__lead *lead = step->state;
+    if (!lead->need[way].count || lead->has_copied[way]) return true;
+    lead->has_copied[way] = true; /* the step is not resumed until that is so */
+    return weir__step_copy(step, run, lead->need[way].cost);
+}
+
+bool weir__lead_copy_in(weir__step *step) {
+    return copy_once(step, WEIR__UPLOADS, copy_uploads);
+}
+
+weir_status weir__lead_launch(weir__step *step, const weir__values *values, cu_stream stream,
+                              weir_error *error) {
+    (void)values;
+    const weir__lead *lead = step->state;
+    weir_context *context = lead->structure->context;
+    atomic_store_explicit((atomic_uint *)weir__pointer(lead->instance->flag), 0, memory_order_relaxed);
+    return weir__driver_status(context, context->driver->GraphLaunch(lead->instance->exec, stream),
+                               "the launch", error);
+}
+
+void weir__lead_issued(weir__step *step, weir__timeline *timeline) {
+    const weir__lead *lead = step->state;
+    weir__timeline_add_mark(timeline, weir__pointer(lead->instance->flag), 1);
+    weir__group_cover(step);
+}
+
+bool weir__lead_copy_out(weir__step *step) {
+    return copy_once(step, WEIR__DOWNLOADS, copy_downloads);
+}

@@ -1,0 +1,55 @@
+/* Running a group on an instance of its structure. The cache and templates each have a kind of lead, which
+ * finds the instance and the memory. The rest is here, in the order in which it is called. */
+#pragma once
+
+#include "graph/group/instance.h"
+
+/* A copy to or from plain host memory. */
+typedef struct {
+    weir__region rows;
+    cu_address packed;
+} weir__staged_copy;
+
+/* The state of a lead starts with this. */
+typedef struct {
+    weir__group group;
+    const weir__structure *structure;
+    weir__resource **temps; /* by the structure's numbers; NULL where the group has none */
+    size_t *cell_offsets;
+    size_t arena_bytes;
+    weir__staging_need need[WEIR__DIRECTIONS];
+    weir__staged_copy *copies[WEIR__DIRECTIONS];
+    weir__values values;
+
+    /* The kind sets these before it patches. */
+    weir__group_instance *instance;
+    cu_address arena, staging[WEIR__DIRECTIONS];
+
+    uint32_t patches;
+    bool is_patched, has_copied[WEIR__DIRECTIONS];
+} weir__lead;
+
+/* For a lead with a zeroed state that has its last step, and members that have just been outlined. Gives the
+ * temps their places in an arena, and links the group. False if host memory has run out; then dissolve it. */
+bool weir__lead_init(weir__step *step, const weir__outline *outline, const weir__structure *structure,
+                     weir__resource **temps);
+
+/* Stands for the buffers, the arena and the staging, so that an instance which has them needs fewer patches.
+ */
+uint64_t weir__lead_memory_hash(const weir__step *step);
+
+/* Of a list with the most recently used first: one that last ran on the same memory, or else the first. */
+weir__group_instance *weir__choose_instance(const weir__link *idle, uint64_t memory_hash);
+
+/* Gives the instance the members' values. After a failure the group must run one by one. */
+bool weir__lead_patch(weir__step *step);
+
+/* Gives a new instance the values of the steps from `first` on, with no memory for temps or staging. */
+bool weir__set_first_values(weir__group_instance *instance, const weir__step *first);
+
+/* These are a kind's functions, or the ends of them. */
+bool weir__lead_copy_in(weir__step *step);
+weir_status weir__lead_launch(weir__step *step, const weir__values *values, cu_stream stream,
+                              weir_error *error);
+void weir__lead_issued(weir__step *step, weir__timeline *timeline);
+bool weir__lead_copy_out(weir__step *step);

@@ -1,0 +1,167 @@
+/* The op that runs another through a template, and its lead, which waits for an instance as a replay does. */
+#include "core/base/testing_hooks.h"
+#include "graph/template/match.h"
+
+#include <string.h>
+
+typedef struct {
+    weir_device_op op;
+    weir_template *through;
+    weir_device_op *inner;
+} through_op;
+
+static weir_template *template_of(const weir__step *step) {
+    return ((const through_op *)step->op)->through;
+}
+
+static void release(weir__step *step) {
+    weir_template *through = template_of(step);
+    weir__group_instance *instance = ((weir__lead *)step->state)->instance;
+    if (!instance) return;
+    weir__step *waiter = weir__step_queue_first(&through->waiters);
+    if (waiter) {
+        ((weir__lead *)waiter->state)->instance = instance;
+        weir__step_resume(waiter);
+        return;
+    }
+    weir__list_prepend(&through->idle, &instance->link);
+    through->in_use--;
+}
+
+static bool run_eagerly(weir__step *step) {
+    weir__template_count(template_of(step), WEIR_TEMPLATE_EAGER_RUNS, 1);
+    release(step);
+    weir__group_dissolve(step);
+    return false;
+}
+
+static bool is_outside_temp(const weir__outline *outline, const weir__resource *resource) {
+    return resource->kind == WEIR__TEMP && !resource->inherited && !outline->temp_numbers[resource->index];
+}
+
+/* A temp that steps outside the group use too gets its memory from the scheduler, which must be before the
+ * lead is issued. */
+static bool take_outside_temps(weir__step *lead, const weir__outline *outline) {
+    const weir__step *end = weir__group_end(lead);
+    size_t count = 0;
+    for (const weir__step *member = lead->next; member != end; member = member->next)
+        for (uint32_t i = 0; i < member->access_count; i++)
+            count += is_outside_temp(outline, member->accesses[i].resource);
+    lead->accesses = WEIR__TAKE(&lead->plan->arena, weir__access, count);
+    if (!lead->accesses) return false;
+    for (const weir__step *member = lead->next; count && member != end; member = member->next)
+        for (const weir__access *access = member->accesses; access < member->accesses + member->access_count;
+             access++)
+            if (is_outside_temp(outline, access->resource))
+                weir__step_add_accesses(
+                    lead, &(weir__access){.resource = access->resource, .mode = WEIR__SCRATCH}, 1);
+    return true;
+}
+
+static weir_status ordered(weir__step *step, weir_error *error) {
+    weir_template *through = template_of(step);
+    weir__outline *outline = &through->outline;
+    const weir__plan *plan = step->plan;
+    weir__match match;
+    if (!weir__outline_steps(outline, step->next, weir__group_end(step)))
+        return weir__refuse_outline(outline, WEIR_ERR_INVALID, error);
+    weir_status status = weir__match_template(through, step, &match, error);
+    if (status) return status;
+    if (plan->contexts && plan->contexts->at[outline->context_index] != through->context)
+        return WEIR__INVALID(error, "template: the op is on another context than the template");
+    if (match.must_run_eagerly) {
+        run_eagerly(step);
+        return WEIR_OK;
+    }
+    if ((plan->has_temps && !take_outside_temps(step, outline)) ||
+        !weir__lead_init(step, outline, through->structure, match.temps))
+        return weir__no_memory(error);
+    return WEIR_OK;
+}
+
+static bool take_instance(weir__step *step) {
+    weir_template *through = template_of(step);
+    weir__lead *lead = step->state;
+    if (lead->instance) return true;
+    /* Runs that would only wait on the device leave some instances for those that can start. */
+    if (through->in_use >= WEIR__MAX(through->instance_count / 2, 2) && weir__step_wait_for_device(step))
+        return false;
+    uint64_t memory_hash = weir__lead_memory_hash(step);
+    lead->instance = weir__choose_instance(&through->idle, memory_hash);
+    if (!lead->instance) {
+        weir__step_wait_in(step, &through->waiters);
+        return false;
+    }
+    weir__list_remove(&lead->instance->link);
+    lead->instance->memory_hash = memory_hash;
+    through->in_use++;
+    return true;
+}
+
+static bool prepare(weir__step *step) {
+    weir__lead *lead = step->state;
+    if (lead->is_patched) return true;
+    if (weir__testing_hooks_are_in_use() || !weir__group_is_all_valid(step)) return run_eagerly(step);
+    if (!take_instance(step)) return false;
+    const struct weir__template_instance *own = lead->instance->owner;
+    lead->arena = own->arena ? own->arena->address : 0;
+    lead->staging[WEIR__UPLOADS] = own->pinned->address + WEIR__POOL_ALIGNMENT;
+    lead->staging[WEIR__DOWNLOADS] =
+        lead->staging[WEIR__UPLOADS] + template_of(step)->staging_bytes[WEIR__UPLOADS];
+    if (!weir__lead_patch(step)) return run_eagerly(step);
+    return weir__lead_copy_in(step);
+}
+
+static void issued(weir__step *step, weir__timeline *timeline) {
+    weir__lead_issued(step, timeline);
+    weir__template_count(template_of(step), WEIR_TEMPLATE_LAUNCHES, 1);
+    weir__template_count(template_of(step), WEIR_TEMPLATE_PATCHES,
+                         ((const weir__lead *)step->state)->patches);
+}
+
+static const weir__step_kind lead_step = {.name = "template",
+                                          .ordered = ordered,
+                                          .prepare = prepare,
+                                          .enqueue = weir__lead_launch,
+                                          .issued = issued,
+                                          .finish = weir__lead_copy_out,
+                                          .release = release};
+
+static weir_status lower(const weir_device_op *op, weir__lowering *lowering) {
+    const through_op *own = (const through_op *)op;
+    const weir__plan *plan = lowering->plan;
+    /* A body is lowered here only to be checked, and again each time that it runs. */
+    if (plan->purpose != WEIR__FOR_RUN || lowering->in_group || lowering->at.body_depth)
+        return weir__lower_in_place(lowering, own->inner);
+    if (own->through->runtime_id != plan->runtime_id)
+        return WEIR__INVALID(&lowering->error, "template: it was made for another runtime");
+    weir__lead *lead = weir__lower_alloc(lowering, sizeof *lead);
+    if (!lead) return lowering->error.status;
+    memset(lead, 0, sizeof *lead);
+    weir__step *step = weir__lower_group(lowering, &lead_step, own->inner, &lead->group.last);
+    if (!step) return lowering->error.status;
+    step->op = op;
+    step->state = lead;
+    return WEIR_OK;
+}
+
+static void destroy(void *object) {
+    through_op *own = object;
+    weir_unref(own->inner);
+    weir_unref(own->through);
+    free(own);
+}
+
+weir_device_op *weir_op_through(weir_template *through, weir_device_op *op) {
+    op = weir__op_or_error(op);
+    if (op->form == WEIR__OP_ERROR) return op;
+    through_op *own = through ? weir__op_new(sizeof *own, WEIR__OP_LEAF, lower, destroy) : NULL;
+    if (!own) {
+        weir_unref(op);
+        return through ? weir__op_no_memory()
+                       : weir__op_fail(WEIR_ERR_INVALID, "through: the template is NULL");
+    }
+    own->through = weir_ref(through);
+    own->inner = op;
+    return &own->op;
+}
