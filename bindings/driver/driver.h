@@ -2,6 +2,7 @@
  * bindings/cpu/api/table.h. Ownership, threads and failure are as the CUDA Driver API documents them. */
 #pragma once
 
+#include "bindings/driver/inspection.h"
 #include "bindings/driver/launches.h"
 #include "bindings/driver/memory.h"
 #include "bindings/driver/modules.h"
@@ -92,6 +93,7 @@
     X(GraphExecDestroy, 10000, (cu_exec exec), (exec)) \
     X(GraphUpload, 11010, (cu_exec exec, cu_stream stream), (exec, stream)) \
     X(GraphLaunch, 10000, (cu_exec exec, cu_stream stream), (exec, stream)) \
+    WEIR__INSPECTION_FUNCTIONS(X) \
     WEIR__MODULES_FUNCTIONS(X) WEIR__LAUNCHES_FUNCTIONS(X) WEIR__MEMORY_FUNCTIONS(X) WEIR__PEERS_FUNCTIONS(X)
 /* clang-format on */
 

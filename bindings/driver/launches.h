@@ -31,6 +31,10 @@ typedef union { /* CUlaunchAttributeValue */
     struct {
         unsigned x, y, z;
     } clusterDim;
+    struct {
+        int deviceUpdatable;
+        void *devNode;
+    } deviceUpdatableKernelNode;
 } cu_attribute_value;
 
 typedef struct { /* CUlaunchAttribute */

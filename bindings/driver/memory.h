@@ -22,6 +22,7 @@
     X(MEM_ALLOC_GRANULARITY_MINIMUM, 0)                          \
     X(MEM_LOCATION_TYPE_DEVICE, 1)                               \
     X(MEM_ACCESS_FLAGS_PROT_READWRITE, 3)                        \
+    X(POINTER_ATTRIBUTE_CONTEXT, 1)                              \
     X(POINTER_ATTRIBUTE_MEMORY_TYPE, 2)                          \
     X(POINTER_ATTRIBUTE_DEVICE_POINTER, 3)                       \
     X(POINTER_ATTRIBUTE_IS_MANAGED, 8)                           \
@@ -30,11 +31,6 @@
 enum { WEIR__MEMORY_CONSTANTS(WEIR__DECLARE_CONSTANT) };
 enum { CU__STREAM_LEGACY = 1, CU__STREAM_PER_THREAD = 2 }; /* as a cu_stream: the default streams */
 enum { CU__HOST_MEMORY_ALREADY_REGISTERED = 712 };         /* a cu_result */
-
-typedef struct { /* CUmemLocation_v1 */
-    unsigned type;
-    int id;
-} cu_location;
 
 typedef struct { /* CUmemAllocationProp_v1 */
     unsigned type, requestedHandleTypes;

@@ -109,6 +109,11 @@ enum { WEIR__DRIVER_CONSTANTS(WEIR__DECLARE_CONSTANT) };
 
 /* Fields keep the driver's names, so that its documentation applies. */
 
+typedef struct { /* CUmemLocation_v1 */
+    unsigned type;
+    int id;
+} cu_location;
+
 typedef struct { /* CUDA_KERNEL_NODE_PARAMS_v3 */
     cu_function func;
     unsigned gridDimX, gridDimY, gridDimZ, blockDimX, blockDimY, blockDimZ, sharedMemBytes;
@@ -158,6 +163,32 @@ typedef struct { /* CUDA_CONDITIONAL_NODE_PARAMS */
     cu_context ctx;
 } cu_conditional_params;
 
+/* weir makes no nodes of the next four kinds. Its tests do, to see them refused. */
+
+typedef struct { /* CUDA_HOST_NODE_PARAMS_v2 */
+    void (*fn)(void *userData);
+    void *userData;
+} cu_host_params;
+
+typedef struct { /* CUDA_EVENT_WAIT_NODE_PARAMS and CUDA_EVENT_RECORD_NODE_PARAMS */
+    cu_event event;
+} cu_event_params;
+
+typedef struct { /* CUDA_MEM_ALLOC_NODE_PARAMS_v2 */
+    struct {
+        unsigned allocType, handleTypes;
+        cu_location location;
+        uint64_t reserved[9];
+    } poolProps;
+    const void *accessDescs;
+    size_t accessDescCount, bytesize;
+    cu_address dptr;
+} cu_alloc_params;
+
+typedef struct { /* CUDA_MEM_FREE_NODE_PARAMS */
+    cu_address dptr;
+} cu_free_params;
+
 typedef struct { /* CUgraphNodeParams. Unused bytes must be zero. */
     unsigned type;
     int reserved0[3];
@@ -168,6 +199,10 @@ typedef struct { /* CUgraphNodeParams. Unused bytes must be zero. */
         cu_memset_params memset;
         cu_child_params graph;
         cu_conditional_params conditional;
+        cu_host_params host;
+        cu_event_params eventWait, eventRecord;
+        cu_alloc_params alloc;
+        cu_free_params free;
     };
     long long reserved2;
 } cu_node_params;

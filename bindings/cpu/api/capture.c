@@ -7,7 +7,7 @@
 
 /* Appends a node that depends on the last one. */
 static cu_result append_action(cu_graph graph, weir__cpu_action *action) {
-    cu_node node = weir__cpu_node_new(&graph->last, graph->last ? 1 : 0);
+    cu_node node = weir__cpu_node_new(&graph->last, NULL, graph->last ? 1 : 0);
     if (!node) return CU__ERROR_OUT_OF_MEMORY;
     node->action = weir__cpu_action_ref(action);
     weir__cpu_graph_append(graph, node);

@@ -12,6 +12,7 @@
 
 static cu_result check_graph(cu_graph graph) {
     if (!graph || graph->root != graph) return CU__ERROR_INVALID_VALUE;
+    if (graph->is_view || (graph->last && graph->last->has_inert_nodes)) return CU__ERROR_NOT_SUPPORTED;
     if (graph->condition_count && graph->instantiated) return CU__ERROR_NOT_SUPPORTED;
     for (size_t i = 0; i < graph->condition_count; i++)
         if (!graph->conditions[i].used) return CU__ERROR_INVALID_VALUE;

@@ -53,6 +53,13 @@ static cu_result init_node(cu_node node, cu_graph graph, cu_node_params *params)
     case CU__GRAPH_NODE_TYPE_GRAPH: return init_child_node(node, params->graph.graph);
     case CU__GRAPH_NODE_TYPE_CONDITIONAL:
         return init_conditional_node(node, graph->root, &params->conditional);
+    case CU__GRAPH_NODE_TYPE_HOST:
+    case CU__GRAPH_NODE_TYPE_WAIT_EVENT:
+    case CU__GRAPH_NODE_TYPE_EVENT_RECORD:
+    case CU__GRAPH_NODE_TYPE_MEM_ALLOC:
+    case CU__GRAPH_NODE_TYPE_MEM_FREE:
+        node->inert_type = params->type;
+        return graph->root == graph ? CU__SUCCESS : CU__ERROR_INVALID_VALUE;
     default: return weir__cpu_node_action(&node->action, params);
     }
 }
@@ -83,7 +90,8 @@ cu_result weir__cpu_GraphAddNode(cu_node *node, cu_graph graph, const cu_node *d
     WEIR__CPU_ENTER(CPU_CALL_NEEDS_CONTEXT | CPU_CALL_FALLIBLE);
     if (!graph || !params || !dependencies_are_legal(graph, dependencies, edges, count, params->type))
         return CU__ERROR_INVALID_VALUE;
-    cu_node made = weir__cpu_node_new(dependencies, count);
+    if (graph->is_view) return CU__ERROR_NOT_SUPPORTED;
+    cu_node made = weir__cpu_node_new(dependencies, edges, count);
     if (!made) return CU__ERROR_OUT_OF_MEMORY;
     cu_result error = init_node(made, graph, params);
     if (!error) error = weir__cpu_check_node_in(graph, made);
@@ -99,7 +107,7 @@ cu_result weir__cpu_GraphAddNode(cu_node *node, cu_graph graph, const cu_node *d
 cu_result weir__cpu_GraphConditionalHandleCreate(cu_condition *handle, cu_graph graph, cu_context context,
                                                  unsigned default_value, unsigned flags) {
     WEIR__CPU_ENTER(CPU_CALL_FALLIBLE);
-    if (!graph || !context || (flags & ~(unsigned)CU__GRAPH_COND_ASSIGN_DEFAULT))
+    if (!graph || graph->is_view || !context || (flags & ~(unsigned)CU__GRAPH_COND_ASSIGN_DEFAULT))
         return CU__ERROR_INVALID_VALUE;
     cu_graph root = graph->root;
     if (root->condition_count == root->condition_capacity) {
@@ -127,7 +135,7 @@ cu_result weir__cpu_GraphCreate(cu_graph *graph, unsigned flags) {
 cu_result weir__cpu_GraphGetNodes(cu_graph graph, cu_node *nodes, size_t *count) {
     WEIR__CPU_ENTER(CPU_CALL_PLAIN);
     if (!graph || !count) return CU__ERROR_INVALID_VALUE;
-    size_t total = graph->last ? graph->last->index + 1 : 0;
+    size_t total = weir__cpu_graph_size(graph);
     if (nodes) {
         for (size_t i = total; i < *count; i++) nodes[i] = NULL;
         for (cu_node node = graph->last; node; node = node->previous)
@@ -139,7 +147,7 @@ cu_result weir__cpu_GraphGetNodes(cu_graph graph, cu_node *nodes, size_t *count)
 
 cu_result weir__cpu_GraphDestroy(cu_graph graph) {
     WEIR__CPU_ENTER(CPU_CALL_PLAIN);
-    if (!graph || graph->root != graph) return CU__ERROR_INVALID_VALUE;
+    if (!graph || graph->root != graph || graph->is_view) return CU__ERROR_INVALID_VALUE;
     weir__cpu_graph_free(graph);
     weir__cpu_count_released();
     return CU__SUCCESS;

@@ -1,6 +1,7 @@
 /* Launch attributes, occupancy and tensor maps, on a device that runs one block at a time. */
 #include "bindings/cpu/api/call.h"
 #include "bindings/cpu/engine/graph.h"
+#include "bindings/cpu/engine/stream.h"
 #include "bindings/cpu/grid/function.h"
 #include "bindings/cpu/grid/kernel_action.h"
 
@@ -23,20 +24,42 @@ static cu_result check_config(const cu_launch_config *config) {
     return CU__SUCCESS;
 }
 
+static void keep_attribute(cu_node node, unsigned id, const cu_attribute_value *value) {
+    if (id == CU__LAUNCH_ATTRIBUTE_COOPERATIVE) node->attributes.cooperative = value->cooperative;
+    if (id == CU__LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION) node->attributes.clustered = true;
+}
+
+/* If the launch has just been captured, its node gets its attributes. */
+static cu_result keep_captured_attributes(const cu_launch_config *config) {
+    WEIR__CPU_ENTER(CPU_CALL_PLAIN);
+    cu_stream stream = config->hStream;
+    if ((uintptr_t)stream <= CU__STREAM_LEGACY || !stream->captured) return CU__SUCCESS;
+    for (unsigned i = 0; i < config->numAttrs; i++)
+        keep_attribute(stream->captured->last, config->attrs[i].id, &config->attrs[i].value);
+    return CU__SUCCESS;
+}
+
 cu_result weir__cpu_LaunchKernelEx(const cu_launch_config *config, cu_function function, void **params,
                                    void **extra) {
     cu_result error = check_config(config);
     if (error) return error;
-    return weir__cpu_LaunchKernel(function, config->gridDimX, config->gridDimY, config->gridDimZ,
-                                  config->blockDimX, config->blockDimY, config->blockDimZ,
-                                  config->sharedMemBytes, config->hStream, params, extra);
+    error = weir__cpu_LaunchKernel(function, config->gridDimX, config->gridDimY, config->gridDimZ,
+                                   config->blockDimX, config->blockDimY, config->blockDimZ,
+                                   config->sharedMemBytes, config->hStream, params, extra);
+    return error ? error : keep_captured_attributes(config);
 }
 
 cu_result weir__cpu_GraphKernelNodeSetAttribute(cu_node node, unsigned id, const cu_attribute_value *value) {
     WEIR__CPU_ENTER(CPU_CALL_FALLIBLE);
     if (!node || !node->action || node->action->type != CPU_ACTION_KERNEL) return CU__ERROR_INVALID_VALUE;
+    if (id == CU__LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE) {
+        node->attributes.device_updatable = value->deviceUpdatableKernelNode.deviceUpdatable;
+        return CU__SUCCESS;
+    }
     const uint32_t *grid = weir__cpu_as_kernel_launch(node->action)->grid.grid;
-    return check_attribute(id, value, grid[0] == 1 && grid[1] == 1 && grid[2] == 1);
+    cu_result error = check_attribute(id, value, grid[0] == 1 && grid[1] == 1 && grid[2] == 1);
+    if (!error) keep_attribute(node, id, value);
+    return error;
 }
 
 cu_result weir__cpu_OccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, cu_function function, int block,

@@ -183,6 +183,7 @@ cu_result weir__cpu_PointerGetAttributes(unsigned count, unsigned *attributes, v
     if (block) type = block->kind == CPU_MEMORY_DEVICE ? CU__MEMORYTYPE_DEVICE : CU__MEMORYTYPE_HOST;
     for (unsigned i = 0; i < count; i++) {
         switch (attributes[i]) {
+        case CU__POINTER_ATTRIBUTE_CONTEXT: *(cu_context *)values[i] = block ? block->context : NULL; break;
         case CU__POINTER_ATTRIBUTE_MEMORY_TYPE: *(unsigned *)values[i] = type; break;
         case CU__POINTER_ATTRIBUTE_DEVICE_POINTER: *(cu_address *)values[i] = block ? address : 0; break;
         case CU__POINTER_ATTRIBUTE_IS_MANAGED:

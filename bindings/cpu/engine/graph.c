@@ -32,6 +32,8 @@ void weir__cpu_node_unref(cu_node node) {
         drop_reference(unused->child, &to_free);
         weir__cpu_action_unref(unused->action);
         free(unused->label);
+        free(unused->edges);
+        free(unused->child_view);
         free(unused);
     }
 }
@@ -70,20 +72,39 @@ void weir__cpu_graph_free(cu_graph root) {
     }
 }
 
-cu_node weir__cpu_node_new(const cu_node *dependencies, size_t count) {
+/* The caller fills in the dependencies. */
+static cu_node allocate_node(const cu_edge_data *edges, size_t count, const char *label) {
     cu_node node = calloc(1, sizeof *node + count * sizeof *node->dependencies);
     if (!node) return NULL;
     node->refs = 1;
     node->dependency_count = count;
-    for (size_t i = 0; i < count; i++) node->dependencies[i] = dependencies[i]->index;
-
-    const char *label = weir__cpu_label();
-    if (!label) return node;
-    node->label = strdup(label);
-    if (!node->label) {
-        free(node);
+    bool has_edge_data = edges && count;
+    if (has_edge_data) node->edges = malloc(count * sizeof *edges);
+    if (label) node->label = strdup(label);
+    if ((has_edge_data && !node->edges) || (label && !node->label)) {
+        weir__cpu_node_unref(node);
         return NULL;
     }
+    if (has_edge_data) memcpy(node->edges, edges, count * sizeof *edges);
+    return node;
+}
+
+cu_node weir__cpu_node_new(const cu_node *dependencies, const cu_edge_data *edges, size_t count) {
+    cu_node node = allocate_node(edges, count, weir__cpu_label());
+    for (size_t i = 0; node && i < count; i++) node->dependencies[i] = dependencies[i]->index;
+    return node;
+}
+
+cu_node weir__cpu_node_copy(cu_node original) {
+    WEIR__ASSERT(!original->body);
+    cu_node node = allocate_node(original->edges, original->dependency_count, original->label);
+    if (!node) return NULL;
+    memcpy(node->dependencies, original->dependencies, node->dependency_count * sizeof *node->dependencies);
+    node->type = original->type;
+    node->action = weir__cpu_action_ref(original->action);
+    node->child = weir__cpu_node_ref(original->child);
+    node->inert_type = original->inert_type;
+    node->attributes = original->attributes;
     return node;
 }
 
@@ -91,6 +112,7 @@ static void add_totals(cu_node node, const struct CUgraphNode_st *part) {
     if (!part) return;
     node->total_nodes += part->total_nodes;
     node->total_edges += part->total_edges;
+    node->has_inert_nodes |= part->has_inert_nodes;
 }
 
 void weir__cpu_graph_append(cu_graph graph, cu_node node) {
@@ -98,9 +120,10 @@ void weir__cpu_graph_append(cu_graph graph, cu_node node) {
     WEIR__ASSERT(!node->graph);
     node->graph = graph;
     node->previous = graph->last;
-    node->index = graph->last ? graph->last->index + 1 : 0;
+    node->index = weir__cpu_graph_size(graph);
     node->total_nodes = 1;
     node->total_edges = node->dependency_count;
+    node->has_inert_nodes = node->inert_type != 0;
     add_totals(node, node->previous);
     add_totals(node, node->child);
     graph->last = node;

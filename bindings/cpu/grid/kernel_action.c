@@ -64,6 +64,7 @@ cu_result weir__cpu_kernel_action(weir__cpu_action **action, const cu_kernel_par
         argument += align_up(kernel->param_sizes[i]);
     }
     made->action = (weir__cpu_action){.refs = 1, .type = CPU_ACTION_KERNEL, .run = run_kernel};
+    made->function = launch->func;
     made->grid = (weir__cpu_grid){.kernel = kernel,
                                   .params = params,
                                   .grid = {launch->gridDimX, launch->gridDimY, launch->gridDimZ},

@@ -7,6 +7,7 @@
 
 typedef struct {
     weir__cpu_action action;
+    cu_function function;
     weir__cpu_grid grid; /* Its hooks are set for each run. Its arguments follow this struct. */
 } weir__cpu_kernel_launch;
 

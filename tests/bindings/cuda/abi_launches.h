@@ -23,6 +23,8 @@ SAME_FIELD(value.cooperative);
 SAME_FIELD(value.clusterDim.x);
 SAME_FIELD(value.clusterDim.y);
 SAME_FIELD(value.clusterDim.z);
+SAME_FIELD(value.deviceUpdatableKernelNode.deviceUpdatable);
+SAME_FIELD(value.deviceUpdatableKernelNode.devNode);
 #undef OURS
 #undef THEIRS
 

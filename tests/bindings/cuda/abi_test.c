@@ -122,6 +122,16 @@ SAME_FIELD(memcpy);
 SAME_FIELD(memset);
 SAME_FIELD(graph.graph);
 SAME_FIELD(conditional);
+SAME_FIELD(host.fn);
+SAME_FIELD(host.userData);
+SAME_FIELD(eventWait.event);
+SAME_FIELD(eventRecord.event);
+SAME_FIELD(alloc.poolProps);
+SAME_FIELD(alloc.poolProps.allocType);
+SAME_FIELD(alloc.poolProps.location);
+SAME_FIELD(alloc.bytesize);
+SAME_FIELD(alloc.dptr);
+SAME_FIELD(free.dptr);
 SAME_FIELD(reserved2);
 #undef OURS
 #undef THEIRS
@@ -136,6 +146,7 @@ SAME_FIELD(reserved);
 #undef OURS
 #undef THEIRS
 
+#include "abi_inspection.h"
 #include "abi_launches.h"
 #include "abi_memory.h"
 #include "abi_modules.h"

@@ -180,6 +180,7 @@ int main(void) {
     add_stream_tests(suite);
     add_graph_tests(suite);
     add_capture_tests(suite);
+    add_inspection_tests(suite);
     if (cu->is_cpu) {
         add_kernel_tests(suite);
         add_control_tests(suite);

@@ -43,6 +43,7 @@ void add_memory_tests(Suite *suite);
 void add_stream_tests(Suite *suite);
 void add_graph_tests(Suite *suite);
 void add_capture_tests(Suite *suite);
+void add_inspection_tests(Suite *suite);
 
 /* For the CPU device. */
 void add_kernel_tests(Suite *suite);
