@@ -10,8 +10,10 @@
 weir_status weir__query_pointer(weir_context *context, cu_address address, weir__pointer_info *found,
                                 weir_error *error) {
     unsigned attributes[] = {CU__POINTER_ATTRIBUTE_MEMORY_TYPE, CU__POINTER_ATTRIBUTE_IS_MANAGED,
-                             CU__POINTER_ATTRIBUTE_DEVICE_ORDINAL, CU__POINTER_ATTRIBUTE_DEVICE_POINTER};
-    void *values[] = {&found->type, &found->managed, &found->ordinal, &found->on_device};
+                             CU__POINTER_ATTRIBUTE_DEVICE_ORDINAL, CU__POINTER_ATTRIBUTE_DEVICE_POINTER,
+                             CU__POINTER_ATTRIBUTE_CONTEXT};
+    void *values[] = {&found->type, &found->managed, &found->ordinal, &found->on_device,
+                      (void *)&found->owner};
     *found = (weir__pointer_info){0};
     WEIR__USE_CONTEXT(context);
     cu_result result =

@@ -33,7 +33,7 @@ void weir__dag_free(weir__dag *dag) {
 }
 
 void weir__node_shape(const weir__dag *dag, const weir__node *node, weir__command *command) {
-    weir__node_command(dag, &(weir__node){.step = node->step}, NULL, 0, command);
+    weir__node_command(dag, &(weir__node){.step = node->step, .foreign = node->foreign}, NULL, 0, command);
 }
 
 void weir__node_command(const weir__dag *dag, const weir__node *node, const weir__values *values,
@@ -46,6 +46,8 @@ void weir__node_command(const weir__dag *dag, const weir__node *node, const weir
         bool counts = weir__step_control(node->step)->form == WEIR__REPEAT;
         command->launch.values[1] = weir__address(&node->step->accesses[0], values);
         command->launch.values[2] = counts ? weir__address(&node->step->accesses[1], values) : 0;
+    } else if (node->foreign) {
+        weir__foreign_command(node->foreign, command);
     } else if (node->step->kind->command) {
         node->step->kind->command(node->step, values, command);
     }

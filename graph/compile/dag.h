@@ -1,12 +1,12 @@
 /* A plan's steps as the nodes of a graph. The nodes lie in one array, each after its predecessors. */
 #pragma once
 
-#include "async/runtime/extension.h"
+#include "graph/compile/foreign.h"
 
 #include <weir/graph.h>
 
 typedef enum {
-    WEIR__WORK,        /* a step's one command, or nothing */
+    WEIR__WORK,        /* a step's one command, one node of its imported graph, or nothing */
     WEIR__CAPTURE,     /* what an on_stream step enqueues */
     WEIR__TEST,        /* a kernel that decides whether a control-flow step's body runs */
     WEIR__CONDITIONAL, /* the node that holds that body; it is the step's `node` */
@@ -21,9 +21,13 @@ typedef struct {
     uint32_t *predecessors;  /* in the plan's arena */
     uint32_t predecessor_count;
     bool does_nothing, cooperative;
-    bool signals;                   /* it is a copy that does the signal's work too */
-    bool programmatic;              /* its one edge lets it start early */
-    const weir__function *function; /* the kernel that it launches, if it is a kernel node */
+    bool signals;                      /* it is a copy that does the signal's work too */
+    bool programmatic;                 /* its one edge lets it start early */
+    const weir__function *function;    /* the kernel that it launches, unless that is an imported one */
+    const weir__foreign_node *foreign; /* what it was in an imported graph, or NULL */
+    /* It lies between the first and the last node of an imported graph, which stand for the step's accesses.
+     */
+    bool is_interior;
 } weir__node;
 
 typedef struct {
@@ -34,11 +38,20 @@ typedef struct {
     uint32_t count;
     size_t capacity;
     bool captures; /* some node is an on_stream step's */
-    bool has_conditionals;
+    bool has_conditionals, has_imports;
     struct weir__reachability *reachability; /* by node */
     size_t arena_bytes;
     size_t *arena_offsets; /* of temps, by resource */
 } weir__dag;
+
+static inline bool weir__is_foreign_kernel(const weir__node *node) {
+    return node->foreign && node->foreign->params.type == CU__GRAPH_NODE_TYPE_KERNEL;
+}
+
+/* Whether ordering, temps and bindings must take the node as making its step's accesses. */
+static inline bool weir__makes_accesses(const weir__node *node) {
+    return node->step && !node->is_interior;
+}
 
 /* Appends a copy of the node, with room for this many predecessors. Returns NULL if host memory has run out.
  * The result is valid until the next node is added. */
@@ -49,7 +62,8 @@ weir__node *weir__dag_add_step_node(weir__dag *dag, weir__node node);
 
 void weir__dag_free(weir__dag *dag);
 
-/* The node's work. `target` is the flag that the signal sets, or the condition that a test sets. */
+/* The node's work. `target` is the flag that the signal sets, or the condition that a test sets. For an
+ * imported node, see weir__foreign_command(). */
 void weir__node_command(const weir__dag *dag, const weir__node *node, const weir__values *values,
                         uint64_t target, weir__command *command);
 

@@ -43,6 +43,29 @@ static bool add_work(builder *build, weir__step *step, const weir__step *within)
     return true;
 }
 
+/* The step's edges go into the imported graph's first node, and leave from its last. */
+static bool add_import(builder *build, weir__step *step, const weir__step *within) {
+    const weir__foreign_graph *graph = weir__step_import(step);
+    weir__dag *dag = build->dag;
+    uint32_t first = dag->count;
+    for (uint32_t i = 0; i < graph->count; i++) {
+        const weir__foreign_node *foreign = &graph->nodes[i];
+        weir__node interior = {.step = step, .within = within, .is_interior = i + 1 < graph->count};
+        weir__node *node =
+            i ? check_added(build, weir__dag_add_node(dag, interior, foreign->predecessor_count))
+              : append_step(build, step, within, WEIR__WORK);
+        if (!node) return false;
+        node->foreign = foreign;
+        node->does_nothing = foreign->params.type == CU__GRAPH_NODE_TYPE_EMPTY;
+        node->cooperative = foreign->cooperative;
+        for (uint32_t p = 0; p < foreign->predecessor_count; p++)
+            node->predecessors[node->predecessor_count++] = first + foreign->predecessors[p];
+    }
+    step->node = dag->count - 1;
+    dag->has_imports = true;
+    return true;
+}
+
 static bool add_test_again(builder *build, weir__step *step, const weir__function *function) {
     const weir__step_list *body = &weir__step_control(step)->body;
     weir__node test = {.step = step, .within = step, .role = WEIR__TEST, .function = function};
@@ -90,13 +113,17 @@ static bool add_control(builder *build, weir__step *step, const weir__step *with
     return add_test_again(build, step, weir__binary_find(kernels, counts ? "count_down" : "test", NULL));
 }
 
+static bool add_step(builder *build, weir__step *step, const weir__step *within) {
+    if (weir__step_control(step)) return add_control(build, step, within);
+    if (weir__step_import(step)) return add_import(build, step, within);
+    return add_work(build, step, within);
+}
+
 static bool add_steps(builder *build, weir__step_list *steps, const weir__step *within) {
     bool serial = within && has_control_flow(steps);
     build->previous = NULL;
     for (weir__step *step = steps->first; step; step = step->next) {
-        bool added =
-            weir__step_control(step) ? add_control(build, step, within) : add_work(build, step, within);
-        if (!added) return false;
+        if (!add_step(build, step, within)) return false;
         build->previous = serial ? step : NULL;
     }
     return true;

@@ -98,7 +98,8 @@ static bool may_touch_less(const weir__step *step, const weir__access *access) {
 }
 
 static bool add_user(weir__operand *operand, const weir__node *nodes, uint32_t node, bool writes) {
-    if (!nodes[node].function && !nodes[node].does_nothing && nodes[node].role != WEIR__CONDITIONAL)
+    const weir__node *user = &nodes[node];
+    if (!user->function && !user->does_nothing && !user->foreign && user->role != WEIR__CONDITIONAL)
         operand->in_memory_node = true;
     if (!operand->user_count || operand->users[operand->user_count - 1].node != node) {
         if (!WEIR__RESERVE(operand->users, operand->user_capacity, operand->user_count + 1)) return false;
@@ -146,7 +147,8 @@ static bool fill(weir__footprint *footprint, const weir__dag *dag, weir__operand
         if (!resource->sealed) add_operand(footprint, resource, operand_of);
 
     for (uint32_t node = 0; node < dag->count; node++)
-        if (dag->nodes[node].step && !add_node(footprint, dag, node, operand_of)) return false;
+        if (weir__makes_accesses(&dag->nodes[node]) && !add_node(footprint, dag, node, operand_of))
+            return false;
     for (size_t i = 0; i < footprint->operand_count; i++) {
         if (!list_accesses(&footprint->operands[i], &dag->plan->arena)) return false;
         footprint->access_count += footprint->operands[i].access_count;

@@ -1,20 +1,25 @@
 /* From an op or a graph to a whole drawing. */
 #include "graph/compile/dag_build.h"
 #include "graph/dot/drawing.h"
+#include "graph/import/private_memory.h"
 #include "graph/replay/graph.h"
 
 #include <weir/dot.h>
+
+static bool is_numbered_buffer(const weir__resource *resource) {
+    return weir__has_memory(resource->kind) && !weir__is_private_memory(resource->buffer);
+}
 
 /* In the order of their first appearance, which is the reverse of the plan's list. */
 static void number_resources(const weir__plan *plan, uint32_t *numbers) {
     uint32_t temps = 0, buffers = 0;
     for (const weir__resource *resource = plan->resources; resource; resource = resource->next) {
         if (resource->kind == WEIR__TEMP) temps++;
-        if (weir__has_memory(resource->kind)) buffers++;
+        if (is_numbered_buffer(resource)) buffers++;
     }
     for (const weir__resource *resource = plan->resources; resource; resource = resource->next) {
         if (resource->kind == WEIR__TEMP) numbers[resource->index] = temps--;
-        if (weir__has_memory(resource->kind)) numbers[resource->index] = buffers--;
+        if (is_numbered_buffer(resource)) numbers[resource->index] = buffers--;
     }
 }
 

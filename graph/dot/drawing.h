@@ -17,6 +17,7 @@ typedef struct {
 /* A node that only passes edges on. */
 static inline bool weir__is_junction(const weir__node *node) {
     const weir__step *step = node->step;
+    if (node->is_interior) return node->does_nothing;
     return step && !step->access_count && (step->kind == &weir__empty_step || step->kind == &weir__join_step);
 }
 
@@ -25,6 +26,7 @@ static inline const weir__access *weir__node_accesses(const weir__node *node, ui
     const weir__step *step = node->step;
     bool ends_loop = node->within == step;
     *count = ends_loop ? 1 : step->access_count;
+    if (node->is_interior) *count = 0;
     if (ends_loop && weir__step_control(step)->form == WEIR__REPEAT) return &step->accesses[1];
     return step->accesses;
 }

@@ -77,7 +77,8 @@ void weir__draw_edge(weir__drawing *drawing, uint32_t from, uint32_t to) {
     const weir__node *earlier = &drawing->dag->nodes[from], *later = past_junctions(drawing, to);
     bool decides = earlier->role == WEIR__TEST, programmatic = drawing->dag->nodes[to].programmatic;
     conflicts found = {0};
-    if (later->step && !decides) find_conflicts(drawing->dag, earlier, later, &found);
+    bool inside_import = earlier->foreign && earlier->step == later->step;
+    if (later->step && !decides && !inside_import) find_conflicts(drawing->dag, earlier, later, &found);
 
     /* What follows a control-flow step follows its whole body, so the edge leaves from the body's frame. */
     bool from_body = earlier->role == WEIR__CONDITIONAL;

@@ -1,5 +1,6 @@
 /* A node's box: what it does, its label, and a row for each buffer. */
 #include "graph/dot/drawing.h"
+#include "graph/import/private_memory.h"
 
 #include <inttypes.h>
 
@@ -14,6 +15,8 @@ void weir__draw_resource(weir__drawing *drawing, const weir__resource *resource)
         weir__dot_print(out, "slot '");
         weir__dot_quote(out, resource->name);
         weir__dot_print(out, "'");
+    } else if (weir__is_private_memory(resource->buffer)) {
+        weir__dot_print(out, "private memory");
     } else if (resource->buffer) {
         weir__dot_print(out, "%s %u", resource->kind == WEIR__TEMP ? "temp" : "buffer",
                         drawing->numbers[resource->index]);
@@ -27,7 +30,7 @@ static void draw_range(weir__dot_text *out, const weir__access *access) {
     weir__range range = access->range;
     if (access->rows) weir__dot_print(out, "%zu rows in ", weir__row_count(access));
     if (access->resource->kind == WEIR__HOST) weir__dot_print(out, "%zu bytes", weir__access_bytes(access));
-    if (!buffer) return;
+    if (!buffer || weir__is_private_memory(buffer)) return;
     size_t size = weir_type_size(buffer->type);
     if (range.begin % size || range.end % size)
         weir__dot_print(out, "bytes %" PRIu64 ":%" PRIu64 " of ", range.begin, range.end);
@@ -68,6 +71,7 @@ static void draw_accesses(weir__drawing *drawing, const weir__node *node) {
 static const char *title_of(const weir__node *node) {
     static const char *const forms[] = {
         [WEIR__IF] = "if", [WEIR__WHILE] = "while", [WEIR__REPEAT] = "repeat"};
+    if (node->foreign && !node->does_nothing) return node->foreign->name;
     switch (node->role) {
     case WEIR__SIGNAL: return "signal";
     case WEIR__TEST: return node->within == node->step ? "test again" : "test";
@@ -84,10 +88,24 @@ static const char *remark_on(const weir__node *node) {
     return replaced ? "by kernel" : NULL;
 }
 
+/* The first node of an imported graph lists what the whole graph declared. Its other nodes list nothing. */
+static bool lists_accesses(const weir__dag *dag, uint32_t index) {
+    const weir__node *node = &dag->nodes[index];
+    if (node->foreign) return node->foreign == weir__step_import(node->step)->nodes;
+    /* A frozen conditional node's value is its test's. */
+    return node->step && !(node->role == WEIR__CONDITIONAL && weir__is_freezing(dag->plan));
+}
+
+static void draw_remark(weir__dot_text *out, const char *remark) {
+    if (remark) weir__dot_print(out, "<tr><td colspan=\"4\">" FAINT "%s</font></td></tr>", remark);
+}
+
 static const char *colour_of(const weir__node *node) {
     if (node->role == WEIR__SIGNAL) return "#f6f8fa";
     if (weir__step_control(node->step)) return "#fff8c5";
     if (node->step->kind->on_host) return "#ffebe9";
+    bool is_whole_import = !node->foreign && weir__step_import(node->step);
+    if (is_whole_import || weir__is_foreign_kernel(node)) return "#ddf4ff";
     return weir__step_function(node->step) || node->step->kind->enqueue ? "#ddf4ff" : "#dafbe1";
 }
 
@@ -104,15 +122,14 @@ void weir__draw_node(weir__drawing *drawing, uint32_t index) {
                     index, colour_of(node));
     weir__dot_quote(out, title_of(node));
     weir__dot_print(out, "</b></font></td></tr>");
-    if (remark_on(node))
-        weir__dot_print(out, "<tr><td colspan=\"4\">" FAINT "%s</font></td></tr>", remark_on(node));
+    draw_remark(out, remark_on(node));
+    bool lists = lists_accesses(drawing->dag, index);
+    if (node->foreign) draw_remark(out, lists ? "starts an imported graph, which as a whole:" : "imported");
     if (node->step && node->step->label && *node->step->label) {
         weir__dot_print(out, "<tr><td colspan=\"4\"><i>");
         weir__dot_quote(out, node->step->label);
         weir__dot_print(out, "</i></td></tr>");
     }
-    /* A frozen conditional node's value is its test's. */
-    if (node->step && !(node->role == WEIR__CONDITIONAL && weir__is_freezing(drawing->dag->plan)))
-        draw_accesses(drawing, node);
+    if (lists) draw_accesses(drawing, node);
     weir__dot_print(out, "</table>>];\n");
 }

@@ -64,7 +64,8 @@ static weir_status build_ahead(weir__instance *instance, weir_error *error) {
 
 static weir_status make_instances(weir_graph *graph, const weir_graph_options *options, weir_error *error) {
     size_t count = options->max_instances;
-    if (!count) count = WEIR__MAX(options->instances, graph->dag.captures ? 1 : DEFAULT_MAX_INSTANCES);
+    bool has_foreign_work = graph->dag.captures || graph->dag.has_imports;
+    if (!count) count = WEIR__MAX(options->instances, has_foreign_work ? 1 : DEFAULT_MAX_INSTANCES);
     graph->instances = weir__calloc(count, sizeof *graph->instances);
     graph->discarded = weir__discarded_executables_new(&graph->dag, count);
     if (!graph->instances || !graph->discarded) return weir__no_memory(error);

@@ -26,6 +26,10 @@ static void describe(const weir__instance *instance, uint32_t index, description
     uint64_t target =
         node->role == WEIR__TEST ? conditional_of(instance, node->step)->condition : instance->flag->address;
     weir__node_command(dag, node, &instance->wanted, target, &out->command);
+    if (node->foreign && !node->function) {
+        *params = node->foreign->params;
+        return;
+    }
     switch (command->kind) {
     case WEIR__LAUNCH:
         weir__command_params(command, out->arguments);
@@ -98,6 +102,20 @@ static cu_result set_attributes(const weir__driver *driver, cu_node node, const 
     return result;
 }
 
+/* The driver refuses some attributes' defaults, so those that the node has already are left alone. */
+static cu_result set_foreign_attributes(const weir__driver *driver, cu_node node,
+                                        const weir__foreign_node *foreign) {
+    for (uint32_t i = 0; i < foreign->attribute_count; i++) {
+        const cu_launch_attribute *wanted = &foreign->attributes[i];
+        cu_attribute_value present = {0};
+        cu_result result = driver->GraphKernelNodeGetAttribute(node, wanted->id, &present);
+        if (!result && memcmp(present.pad, wanted->value.pad, sizeof present.pad) != 0)
+            result = driver->GraphKernelNodeSetAttribute(node, wanted->id, &wanted->value);
+        if (result) return result;
+    }
+    return CU__SUCCESS;
+}
+
 static weir_status make_node(weir__instance *instance, uint32_t index, const cu_node *dependencies,
                              weir_error *error) {
     static const cu_edge_data programmatic = {.from_port = CU__GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC,
@@ -135,7 +153,9 @@ static weir_status make_node(weir__instance *instance, uint32_t index, const cu_
         result = driver->GraphAddNode(&made->raw, graph, node->predecessor_count ? dependencies : NULL,
                                       node->programmatic ? &programmatic : NULL, node->predecessor_count,
                                       &described.params);
-    if (!result && described.params.type == CU__GRAPH_NODE_TYPE_KERNEL)
+    if (!result && weir__is_foreign_kernel(node))
+        result = set_foreign_attributes(driver, made->raw, node->foreign);
+    else if (!result && described.params.type == CU__GRAPH_NODE_TYPE_KERNEL)
         result = set_attributes(driver, made->raw, &described.command.launch.shape);
     if (captured) driver->GraphDestroy(captured); /* the node has a copy */
     if (!result && !error->status && node->role == WEIR__CONDITIONAL)
@@ -157,7 +177,8 @@ static weir_status add_node(weir__instance *instance, uint32_t index, cu_node *d
     if (driver->set_label) driver->set_label(NULL);
     if (!cause.status) return WEIR_OK;
     weir_error named = {0};
-    weir__propagate(&named, &cause, node->step ? weir__step_name(node->step) : NULL);
+    const char *name = node->step ? weir__step_name(node->step) : NULL;
+    weir__propagate(&named, &cause, node->foreign ? node->foreign->name : name);
     return weir__propagate(error, &named, label);
 }
 
@@ -172,6 +193,7 @@ weir_status weir__add_nodes(weir__instance *instance, weir_error *error) {
 
 cu_result weir__patch_node(weir__instance *instance, uint32_t index) {
     if (instance->graph->dag.nodes[index].role == WEIR__CAPTURE) return CU__ERROR_NOT_SUPPORTED;
+    if (instance->graph->dag.nodes[index].foreign) return CU__SUCCESS; /* its addresses are fixed */
     description described;
     describe(instance, index, &described);
     if (described.params.type == CU__GRAPH_NODE_TYPE_EMPTY) return CU__SUCCESS;

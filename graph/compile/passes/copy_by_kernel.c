@@ -20,7 +20,9 @@ void weir__pass_copy_by_kernel(weir__dag *dag) {
 }
 
 /* A slot may be bound to managed memory at any replay. */
-static bool may_touch_managed_memory(const weir__step *step) {
+static bool may_touch_managed_memory(const weir__node *node) {
+    if (node->foreign) return node->foreign->touches_managed_memory;
+    const weir__step *step = node->step;
     for (size_t i = 0; i < step->access_count; i++) {
         const weir__resource *resource = step->accesses[i].resource;
         if (!resource->buffer) continue;
@@ -31,7 +33,7 @@ static bool may_touch_managed_memory(const weir__step *step) {
 
 void weir__pass_managed_by_kernel(weir__dag *dag) {
     for (weir__node *node = dag->nodes; node < dag->nodes + dag->count; node++) {
-        if (!node->within || node->role != WEIR__WORK || !may_touch_managed_memory(node->step)) continue;
+        if (!node->within || node->role != WEIR__WORK || !may_touch_managed_memory(node)) continue;
         weir__command command;
         weir__node_shape(dag, node, &command);
         if (command.kind == WEIR__COPY)

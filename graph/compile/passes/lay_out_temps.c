@@ -50,8 +50,9 @@ static size_t find_lifetimes(const weir__dag *dag, lifetime *lifetimes, size_t *
     size_t count = 0;
     for (uint32_t node = 0; node < dag->count; node++) {
         /* A control-flow step stands for its whole body, which may run many times. */
-        const weir__step *step = dag->nodes[node].within ? NULL : dag->nodes[node].step;
-        for (uint32_t i = 0; step && i < step->access_count; i++) {
+        if (dag->nodes[node].within || !weir__makes_accesses(&dag->nodes[node])) continue;
+        const weir__step *step = dag->nodes[node].step;
+        for (uint32_t i = 0; i < step->access_count; i++) {
             const weir__resource *resource = step->accesses[i].resource;
             if (resource->kind != WEIR__TEMP) continue;
             if (!position[resource->index]) {

@@ -39,7 +39,7 @@ static bool bypass_empty_nodes(weir__dag *dag) {
                 node.predecessors[count++] = moved_to[node.predecessors[p]];
         node.predecessor_count = count;
         /* One that declares buffers stays, since bindings and temps are checked against its place. */
-        if (node.does_nothing && count <= 1 && !node.step->access_count) {
+        if (node.does_nothing && count <= 1 && (node.is_interior || !node.step->access_count)) {
             moved_to[i] = count ? node.predecessors[0] : NOWHERE;
         } else {
             moved_to[i] = kept;
