@@ -2,6 +2,7 @@
 #
 # Copies the program of each test that is not labelled "build" into a bundle, and writes the list that
 # run-tests reads. Programs called test_* go to libexec/; the rest are also run by hand, and go to bin/.
+# Scripts stay in share/, which the bundle takes whole.
 cmake_minimum_required(VERSION 3.25)
 
 set(default_timeout 300)
@@ -47,7 +48,9 @@ function(collect test)
 
     cmake_path(GET program FILENAME file)
     set(folder bin)
-    if(file MATCHES "^test_")
+    if(program STREQUAL "${BUILD}/share/${file}")
+        set(folder share)
+    elseif(file MATCHES "^test_")
         set(folder libexec)
     endif()
     file(COPY "${program}" DESTINATION "${BUNDLE}/${folder}")
