@@ -11,3 +11,8 @@ if(TARGET CUDA::cublas AND TARGET CUDA::cudart)
     add_example(cublas_layer weir::weir layer layer_kernels.c)
     target_link_libraries(cublas_layer PRIVATE CUDA::cublas CUDA::cudart)
 endif()
+# The runtime API loads PTX since CUDA 12.8.
+if(TARGET CUDA::cufft AND TARGET CUDA::cudart AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
+    add_example(cufft_filter weir::weir filter filter_kernels.c)
+    target_link_libraries(cufft_filter PRIVATE CUDA::cufft CUDA::cudart m)
+endif()

@@ -1,6 +1,5 @@
 /* Rows that replay a frozen op against a captured graph: replay_chain, replay_request and replay_inflight. */
-#include "bare.h"
-#include "bench.h"
+#include "request.h"
 
 #include <stdlib.h>
 
@@ -66,37 +65,11 @@ void row_replay_chain(struct session *session, struct result *result) {
     bare_leave();
 }
 
-/* A request uploads 4 KiB, adds 1 to its first floats three times, and downloads it all. */
-enum { FLOATS = 1024, CHANGED = 256, KERNELS = 3, CLIENTS = 64 };
-
-struct payload {
-    float in[FLOATS], out[FLOATS];
-};
-
-/* These two are timed in replay_inflight, so they have no branches and the compiler can vectorise them. */
-static void write_input(struct payload *payload, size_t request) {
-    int first = (int)(request % MIB);
-    for (int i = 0; i < FLOATS; i++) payload->in[i] = (float)(first + i);
-}
-
-static void check_output(const struct payload *payload) {
-    int wrong = 0;
-    for (int i = 0; i < CHANGED; i++) wrong |= payload->out[i] != payload->in[i] + KERNELS;
-    for (int i = CHANGED; i < FLOATS; i++) wrong |= payload->out[i] != payload->in[i];
-    if (wrong) die("wrong result: a request's output does not match its input");
-}
+enum { CLIENTS = 64 };
 
 struct client {
     struct server *server;
     struct payload *payload; /* plain memory */
-};
-
-/* One captured graph. Its caller works straight in its pinned memory, so the baseline stages nothing. */
-struct lane {
-    cu_stream stream;
-    cu_exec graph;
-    cu_address x;
-    struct payload *payload;
 };
 
 struct server {
@@ -119,15 +92,25 @@ static weir_graph *freeze_request(struct session *session) {
                   0);
 }
 
-static struct lane capture_request(cu_stream stream) {
+void enqueue_request(const struct lane *lane) {
+    CU(MemcpyAsync(lane->x, address_of(lane->payload->in), sizeof lane->payload->in, lane->stream));
+    for (size_t i = 0; i < KERNELS; i++) bare_increment(lane->stream, CHANGED, lane->x);
+    CU(MemcpyAsync(address_of(lane->payload->out), lane->x, sizeof lane->payload->out, lane->stream));
+}
+
+struct lane capture_request(cu_stream stream) {
     struct lane lane = {
         .stream = stream, .x = bare_zeros(FLOATS), .payload = bare_pinned(sizeof(struct payload))};
     bare_begin_capture(stream);
-    CU(MemcpyAsync(lane.x, address_of(lane.payload->in), sizeof lane.payload->in, stream));
-    for (size_t i = 0; i < KERNELS; i++) bare_increment(stream, CHANGED, lane.x);
-    CU(MemcpyAsync(address_of(lane.payload->out), lane.x, sizeof lane.payload->out, stream));
+    enqueue_request(&lane);
     lane.graph = bare_end_capture(stream);
     return lane;
+}
+
+void free_lane(const struct lane *lane) {
+    CU(GraphExecDestroy(lane->graph));
+    CU(MemFree(lane->x));
+    CU(MemFreeHost(lane->payload));
 }
 
 static void server_open(struct server *server, struct session *session) {
@@ -144,11 +127,7 @@ static void server_close(struct server *server) {
     weir_unref(server->graph);
     for (size_t i = 0; i < CLIENTS; i++) free(server->clients[i].payload);
     bare_enter();
-    for (size_t i = 0; i < BARE_STREAMS; i++) {
-        CU(GraphExecDestroy(server->lanes[i].graph));
-        CU(MemFree(server->lanes[i].x));
-        CU(MemFreeHost(server->lanes[i].payload));
-    }
+    for (size_t i = 0; i < BARE_STREAMS; i++) free_lane(&server->lanes[i]);
     bare_leave();
 }
 
@@ -168,16 +147,19 @@ static double request_with_weir(void *state) {
     return elapsed;
 }
 
-static double request_with_driver(void *state) {
-    struct server *server = state;
-    const struct lane *lane = &server->lanes[0];
-    write_input(lane->payload, server->requests++);
+double time_request(const struct lane *lane, size_t request) {
+    write_input(lane->payload, request);
     double start = now_us();
     CU(GraphLaunch(lane->graph, lane->stream));
     CU(StreamSynchronize(lane->stream));
     double elapsed = now_us() - start;
     check_output(lane->payload);
     return elapsed;
+}
+
+static double request_with_driver(void *state) {
+    struct server *server = state;
+    return time_request(&server->lanes[0], server->requests++);
 }
 
 void row_replay_request(struct session *session, struct result *result) {
