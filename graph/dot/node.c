@@ -71,7 +71,7 @@ static void draw_accesses(weir__drawing *drawing, const weir__node *node) {
 static const char *title_of(const weir__node *node) {
     static const char *const forms[] = {
         [WEIR__IF] = "if", [WEIR__WHILE] = "while", [WEIR__REPEAT] = "repeat"};
-    if (node->foreign && !node->does_nothing) return node->foreign->name;
+    if (node->foreign) return node->foreign->name;
     switch (node->role) {
     case WEIR__SIGNAL: return "signal";
     case WEIR__TEST: return node->within == node->step ? "test again" : "test";
@@ -93,7 +93,7 @@ static bool lists_accesses(const weir__dag *dag, uint32_t index) {
     const weir__node *node = &dag->nodes[index];
     if (node->foreign) return node->foreign == weir__step_import(node->step)->nodes;
     /* A frozen conditional node's value is its test's. */
-    return node->step && !(node->role == WEIR__CONDITIONAL && weir__is_freezing(dag->plan));
+    return node->role != WEIR__CONDITIONAL || !weir__is_freezing(dag->plan);
 }
 
 static void draw_remark(weir__dot_text *out, const char *remark) {
@@ -123,7 +123,7 @@ void weir__draw_node(weir__drawing *drawing, uint32_t index) {
     weir__dot_quote(out, title_of(node));
     weir__dot_print(out, "</b></font></td></tr>");
     draw_remark(out, remark_on(node));
-    bool lists = lists_accesses(drawing->dag, index);
+    bool lists = node->step && lists_accesses(drawing->dag, index);
     if (node->foreign) draw_remark(out, lists ? "starts an imported graph, which as a whole:" : "imported");
     if (node->step && node->step->label && *node->step->label) {
         weir__dot_print(out, "<tr><td colspan=\"4\"><i>");
