@@ -1,9 +1,10 @@
 weir_layer(graph ON async LINK PkgConfig::WEIR_LIBUV)
 
 weir_part(compile
-    compile.c dag.c dag_build.c footprint.c kernel_module.c reachability.c passes/copy_by_kernel.c
+    compile.c dag.c dag_build.c footprint.c foreign.c kernel_module.c reachability.c passes/copy_by_kernel.c
     passes/lay_out_temps.c passes/limit_width.c passes/programmatic.c passes/prune_edges.c passes/signal_in_graph.c)
 weir_part(replay effects.c executable.c freeze.c instance.c large_slot.c nodes.c op.c overlap.c staging.c step.c)
+weir_part(import flatten.c import.c node.c private_memory.c topology.c transfer.c)
 weir_part(group instance.c lead.c outline.c structure.c)
 weir_part(cache admission.c build.c cache.c offer.c step.c)
 weir_part(template match.c step.c template.c)

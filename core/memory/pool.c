@@ -263,6 +263,9 @@ weir__block *weir__pool_grow(weir__pool *pool, size_t bytes, size_t max_chunk, w
         __asan_poison_memory_region && pool->context->driver->is_cpu && block->bytes <= MAX_GUARDED_CHUNK;
     poison(block);
     pthread_mutex_lock(&pool->lock);
+    block->chunk_bytes = block->bytes;
+    block->next_chunk = pool->chunks;
+    pool->chunks = block;
     split_and_use(pool, block, bytes);
     pthread_mutex_unlock(&pool->lock);
     return block;
@@ -283,6 +286,12 @@ weir__block *weir__pool_allocate(weir__pool *pool, size_t bytes, weir_error *err
 static weir__block *detach_unused_chunks(weir__pool *pool) {
     weir__block *unused = NULL;
     pthread_mutex_lock(&pool->lock);
+    for (weir__block **link = &pool->chunks; *link;) {
+        if ((*link)->is_free && is_whole_chunk(*link))
+            *link = (*link)->next_chunk;
+        else
+            link = &(*link)->next_chunk;
+    }
     for (unsigned bin = 0; bin < WEIR__POOL_BINS; bin++) {
         for (weir__block *block = pool->bins[bin], *next; block; block = next) {
             next = block->next;
@@ -347,6 +356,14 @@ size_t weir__pool_room(weir__pool *pool, size_t ceiling) {
     }
     pthread_mutex_unlock(&pool->lock);
     return piece;
+}
+
+bool weir__pool_contains(weir__pool *pool, cu_address address) {
+    pthread_mutex_lock(&pool->lock);
+    const weir__block *chunk = pool->chunks;
+    while (chunk && address - chunk->address >= chunk->chunk_bytes) chunk = chunk->next_chunk;
+    pthread_mutex_unlock(&pool->lock);
+    return chunk != NULL;
 }
 
 size_t weir__pool_in_use(weir__pool *pool) {

@@ -15,6 +15,8 @@ typedef struct weir__block {
     bool guarded;                        /* AddressSanitizer is told which of its bytes are in use */
     struct weir__block *before, *after;  /* its neighbours in the chunk */
     struct weir__block *previous, *next; /* in its bin, while it is free */
+    struct weir__block *next_chunk;      /* of a chunk's first block: the next chunk of the pool */
+    size_t chunk_bytes;                  /* likewise: the size of the whole chunk */
 } weir__block;
 
 typedef struct weir__pool {
@@ -27,6 +29,7 @@ typedef struct weir__pool {
     size_t unused;                           /* bytes of the chunks that are wholly free */
     uint64_t occupied[WEIR__POOL_BINS / 64]; /* a bit for each bin that is not empty */
     weir__block *bins[WEIR__POOL_BINS];
+    weir__block *chunks; /* the first block of each */
 } weir__pool;
 
 /* A cap of 0 means none. */
@@ -66,6 +69,9 @@ size_t weir__pool_room_to_grow(weir__pool *pool, size_t ceiling);
 
 /* The size of a block that can be had: the larger of that, and a free one near the largest. */
 size_t weir__pool_room(weir__pool *pool, size_t ceiling);
+
+/* Whether the address lies in one of the pool's chunks. */
+bool weir__pool_contains(weir__pool *pool, cu_address address);
 
 size_t weir__pool_in_use(weir__pool *pool);
 size_t weir__pool_reserved(weir__pool *pool);

@@ -1,6 +1,6 @@
 add_executable(weir-bench
-    bare.c batch_large.c bench.c churn.c eager.c elementwise.c graph_scale.c instant_driver.c loop_lag.c main.c
-    measure.c overhead.c passes.c polling.c replay.c replay_large.c report.c scale.c shapes.c ticker.c upload.c
+    bare.c batch_large.c bench.c churn.c eager.c elementwise.c graph_scale.c imported.c instant_driver.c loop_lag.c
+    main.c measure.c overhead.c passes.c polling.c replay.c replay_large.c report.c scale.c shapes.c ticker.c upload.c
     varying.c wait_cpu.c)
 weir_own_target(weir-bench)
 weir_add_kernels(weir-bench NAME bench_kernels SOURCES kernels.c)

@@ -63,7 +63,7 @@ weir_graph *freeze(struct session *session, weir_device_op *op, uint64_t skip_pa
 /* The rows. */
 typedef void row_function(struct session *session, struct result *result);
 row_function row_roundtrip, row_chain, row_inflight, row_fanout, row_upload, row_elementwise;
-row_function row_replay_chain, row_replay_request, row_replay_inflight;
-row_function row_chain_fresh, row_varying, row_cache_churn, row_replay_large, row_batch_large;
+row_function row_replay_chain, row_replay_request, row_replay_inflight, row_replay_large, row_imported;
+row_function row_chain_fresh, row_varying, row_cache_churn, row_batch_large;
 row_function row_loop_lag, row_wait_cpu, row_overhead, row_scale;
 row_function row_passes, row_copy_limit, row_large_kernels, row_freeze_scale, row_replay_memory, row_polling;

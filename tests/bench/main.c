@@ -18,6 +18,7 @@ static const struct row rows[] = {
     {"replay_chain", "us", 0.68, row_replay_chain, "100 dependent kernels, frozen"},
     {"replay_request", "us", 0.55, row_replay_request, "upload 4 KiB, three kernels, download 4 KiB, frozen"},
     {"replay_inflight", "us/op", 0.50, row_replay_inflight, "that request, 64 in flight"},
+    {"imported", "us", 1.05, row_imported, "the baseline graph of replay_request, imported"},
     {"replay_large", "us", 1.05, row_replay_large,
      "16 MiB of plain memory in and out around a 2 ms kernel, frozen against eager"},
     {"elementwise", "us/GB", 1.02, row_elementwise,

@@ -8,6 +8,7 @@
 #include <weir/future.h>
 #include <weir/graph.h>
 #include <weir/host_op.h>
+#include <weir/import.h>
 #include <weir/on_stream.h>
 #include <weir/op.h>
 #include <weir/runtime.h>
