@@ -25,6 +25,15 @@ void weir__runtime_give_staging(weir_runtime *runtime, size_t bytes, cu_address 
     weir__staging_give(&runtime->scheduler.staging, bytes, block);
 }
 
+size_t weir__runtime_streams(const weir_runtime *runtime, size_t context_index, cu_stream *streams) {
+    _Static_assert(WEIR__MAX_POOLED_STREAMS >= WEIR__PRIORITIES * WEIR__MAX_STREAMS, "");
+    const weir__stream_pool *pools = runtime->scheduler.context_states[context_index]->pools;
+    size_t count = 0;
+    for (const weir__stream_pool *pool = pools; pool < pools + WEIR__PRIORITIES; pool++)
+        for (size_t i = 0; i < pool->count; i++) streams[count++] = pool->streams[i]->timeline.raw;
+    return count;
+}
+
 bool weir__runtime_start_job(weir_runtime *runtime, weir__job *job) {
     return weir__thread_pool_try_submit(&runtime->scheduler.build_threads, job);
 }

@@ -38,6 +38,10 @@ void weir__runtime_set_plan_hook(weir_runtime *runtime, weir__plan_hook *hook);
 cu_address weir__runtime_take_staging(weir_runtime *runtime, size_t bytes);
 void weir__runtime_give_staging(weir_runtime *runtime, size_t bytes, cu_address block);
 
+/* Lists the streams of one context's pools, which last as long as the runtime. Returns how many there are. */
+enum { WEIR__MAX_POOLED_STREAMS = 64 };
+size_t weir__runtime_streams(const weir_runtime *runtime, size_t context_index, cu_stream *streams);
+
 /* Has a thread do slow work, until whose end the runtime is not idle. Call it while a run is pending. Returns
  * false, and does nothing, if there is no thread for it. */
 bool weir__runtime_start_job(weir_runtime *runtime, weir__job *job);

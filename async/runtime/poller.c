@@ -39,9 +39,12 @@ static uint64_t last_activity(const weir_runtime *runtime) {
 
 /* By default the next wait is taken to be like the one that has just ended. */
 static void note_progress(weir_runtime *runtime, uint64_t now) {
-    if (!runtime->options.poll_us)
-        runtime->poller.poll_ns = now - last_activity(runtime) <= LONG_POLL ? LONG_POLL : SHORT_POLL;
-    runtime->poller.last_progress = now;
+    weir__poller *poller = &runtime->poller;
+    uint64_t waited = now - last_activity(runtime);
+    if (!runtime->options.poll_us) poller->poll_ns = waited <= LONG_POLL ? LONG_POLL : SHORT_POLL;
+    poller->expected_wait = WEIR__MIN(waited, poller->last_wait);
+    poller->last_wait = waited;
+    poller->last_progress = now;
 }
 
 static void do_what_is_due(weir_runtime *runtime, uint64_t now) {
@@ -89,6 +92,16 @@ static bool should_tick(const weir_runtime *runtime, uint64_t now) {
     return now - last_activity(runtime) < MAX_TICKING && weir__streams_are_busy(&runtime->scheduler);
 }
 
+/* Each tick costs CPU time, so there are fewer in the middle of a wait that should last, as the last two did.
+ * A wait that ends sooner is then at most half as long again. The margin is for the slower waking. */
+static uint64_t tick_time(const weir_runtime *runtime, uint64_t now) {
+    const uint64_t margin = 3 * (uint64_t)WEIR__TICK_NS;
+    uint64_t waited = now - last_activity(runtime), expected = runtime->poller.expected_wait;
+    if (waited + margin >= expected) return WEIR__TICK_NS;
+    uint64_t time = WEIR__MIN(waited / 2, expected - waited - margin);
+    return WEIR__MIN(WEIR__MAX(time, WEIR__TICK_NS), WEIR__MAX_TICK_NS);
+}
+
 /* A faulted device writes no counters, so after a while with no progress the driver is asked too. */
 static void poll_briefly(weir_runtime *runtime, uint64_t start) {
     if (start - WEIR__MAX(last_activity(runtime), runtime->poller.last_query) > QUERY_INTERVAL) {
@@ -131,7 +144,7 @@ uint64_t weir__take_turn(weir_runtime *runtime) {
     if (weir__timers_next_due(&runtime->poller.timers) <= now) return 0;
     if (!should_poll(runtime, now)) {
         uint64_t time = sleep_time(runtime, now);
-        if (should_tick(runtime, now)) return WEIR__MIN(time, WEIR__TICK_NS);
+        if (should_tick(runtime, now)) return WEIR__MIN(time, tick_time(runtime, now));
         if (weir__scheduler_start_waits(&runtime->scheduler)) {
             /* Work may have ended before its wait was started. */
             if (weir__poll_streams(&runtime->scheduler) || has_work(runtime)) return 0;

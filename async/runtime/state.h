@@ -15,9 +15,10 @@ typedef struct {
 /* poller.c: when the next turn comes. Times are by uv_hrtime(). */
 typedef struct {
     bool in_turn;
-    uint64_t last_progress; /* when a step or a copy was last seen to end */
-    uint64_t last_query;    /* of the driver */
-    uint64_t poll_ns;       /* how long to poll with no progress, before sleeping */
+    uint64_t last_progress;            /* when a step or a copy was last seen to end */
+    uint64_t last_query;               /* of the driver */
+    uint64_t poll_ns;                  /* how long to poll with no progress, before sleeping */
+    uint64_t last_wait, expected_wait; /* the latter is the shorter of the last two */
     weir__link timers;
 } weir__poller;
 

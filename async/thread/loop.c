@@ -14,8 +14,8 @@ typedef struct weir__loop_handles {
     uv_async_t wake;
     uv_timer_t timer;
     uv_poll_t tick;
-    bool has_tick; /* it costs system calls, so it is added only when first needed */
-    bool ticking;
+    bool has_tick;    /* it costs system calls, so it is added only when first needed */
+    uint64_t tick_ns; /* its period, or 0 */
     int closing_count;
     void (*on_closed)(void *data);
     void *closed_data;
@@ -69,19 +69,19 @@ static bool is_polling(const weir__loop *loop) {
 
 static void on_tick(uv_poll_t *handle, int status, int events);
 
-/* If it fails, `ticking` stays as it was. */
-static void set_ticking(weir__loop *loop, bool wanted) {
+/* If it fails, `tick_ns` stays as it was. */
+static void set_ticking(weir__loop *loop, uint64_t period_ns) {
     loop_handles *handles = loop->handles;
-    if (handles->ticking == wanted || loop->tick_fd < 0) return;
+    if (handles->tick_ns == period_ns || loop->tick_fd < 0) return;
     if (!handles->has_tick) {
         if (uv_poll_init(loop->uv, &handles->tick, loop->tick_fd)) return;
         handles->has_tick = true;
         handles->tick.data = loop;
         uv_poll_start(&handles->tick, UV_READABLE, on_tick);
     }
-    struct timespec period = {.tv_nsec = wanted ? WEIR__TICK_NS : 0};
+    struct timespec period = {.tv_nsec = (long)period_ns};
     if (timerfd_settime(loop->tick_fd, 0, &(struct itimerspec){period, period}, NULL) == 0)
-        handles->ticking = wanted;
+        handles->tick_ns = period_ns;
 }
 
 static void on_tick(uv_poll_t *handle, int status, int events) {
@@ -90,7 +90,7 @@ static void on_tick(uv_poll_t *handle, int status, int events) {
     uint64_t ticks;
     if (read(loop->tick_fd, &ticks, sizeof ticks) <= 0) return;
     if (is_polling(loop))
-        set_ticking(loop, false); /* ticks would only interrupt it */
+        set_ticking(loop, 0); /* ticks would only interrupt it */
     else
         loop->on_turn(loop);
 }
@@ -111,7 +111,7 @@ weir_status weir__loop_attach(weir__loop *loop, weir_error *error) {
     handles->wake.data = loop;
     handles->timer.data = loop;
     handles->has_tick = false;
-    handles->ticking = false;
+    handles->tick_ns = 0;
     handles->closing_count = 0;
     loop->handles = handles;
     loop->inbox.wake = &handles->wake;
@@ -134,7 +134,7 @@ static void close_handle(loop_handles *handles, uv_handle_t *handle) {
 }
 
 void weir__loop_detach(weir__loop *loop, void (*on_closed)(void *data), void *data) {
-    set_ticking(loop, false);
+    set_ticking(loop, 0);
     loop_handles *handles = loop->handles;
     loop->handles = NULL;
     handles->on_closed = on_closed;
@@ -163,8 +163,8 @@ void weir__loop_sleep(weir__loop *loop, uint64_t nanoseconds) {
     /* libuv starts to watch a new tick handle only when it next polls, so the first sleep uses the timer too.
      */
     bool tick_is_watched = handles->has_tick;
-    set_ticking(loop, nanoseconds <= WEIR__TICK_NS);
-    if (handles->ticking && tick_is_watched) return;
+    set_ticking(loop, nanoseconds <= WEIR__MAX_TICK_NS ? WEIR__MAX(nanoseconds, WEIR__TICK_NS) : 0);
+    if (handles->tick_ns && tick_is_watched) return;
     uv_update_time(loop->uv); /* timers count from the loop's cached time */
     uv_timer_start(&handles->timer, on_timer, (nanoseconds + NS_PER_MS - 1) / NS_PER_MS, 0);
 }

@@ -14,6 +14,9 @@
  * waking gets slow. */
 #define WEIR__TICK_NS 190000U
 
+/* Longer sleeps are left to a libuv timer. */
+#define WEIR__MAX_TICK_NS 990000U
+
 typedef struct weir__loop {
     uv_loop_t *uv;
     void (*on_turn)(struct weir__loop *loop);

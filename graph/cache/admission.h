@@ -3,7 +3,7 @@
  *
  * While the cache has room, a structure needs a few such misses. To take another's place it needs many, all
  * since that one was last used; so structures that take turns never push each other out. Each eviction of an
- * entry that had not repaid its build makes the next harder. */
+ * entry that had not repaid its build makes the next harder, for a while. */
 #pragma once
 
 #include <stdbool.h>
@@ -21,7 +21,8 @@ typedef struct {
 /* Starts as {0}. */
 typedef struct {
     weir__misses table[WEIR__MISS_SETS][WEIR__MISS_WAYS];
-    unsigned strictness;
+    unsigned strictness; /* each step doubles the misses that an eviction needs */
+    uint64_t changed_at;
 } weir__admission;
 
 /* Counts a miss. The result is valid until the next call. */
@@ -34,4 +35,4 @@ void weir__forget_misses(weir__misses *misses);
 bool weir__may_evict(const weir__admission *admission, const weir__misses *misses);
 
 /* `hits` is how often the entry ran. */
-void weir__note_eviction(weir__admission *admission, uint64_t hits);
+void weir__note_eviction(weir__admission *admission, uint64_t hits, uint64_t now);

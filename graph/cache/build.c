@@ -62,7 +62,7 @@ static void evict(weir__cache *cache, weir__cache_entry *entry) {
     weir__list_remove(&entry->in_bucket);
     weir__list_remove(&entry->by_use);
     weir__list_append(&cache->build.evicted, &entry->by_use);
-    weir__note_eviction(&cache->admission, entry->hits);
+    weir__note_eviction(&cache->admission, entry->hits, cache->now);
     weir__cache_count(cache, WEIR_RUNTIME_GRAPH_ENTRIES, -UINT64_C(1));
     weir__cache_count(cache, WEIR_RUNTIME_GRAPH_EVICTIONS, 1);
 }
@@ -140,9 +140,11 @@ static void run_build(weir__job *job) {
     weir__cache_build *build = WEIR__CONTAINER(job, weir__cache_build, job);
     weir__free_entries(&build->evicted);
     weir__structure *structure = build->entry->structure;
-    build->succeeded = (structure->is_compiled || weir__structure_compile(structure)) &&
-                       !weir__group_instance_build(build->instance, &(weir_error){0});
-    if (!build->succeeded) weir__group_instance_free(build->instance);
+    build->status = WEIR_ERR_NO_MEMORY;
+    if (structure->is_compiled || weir__structure_compile(structure))
+        build->status = weir__group_instance_build(build->instance, build->streams, build->stream_count,
+                                                   &(weir_error){0});
+    if (build->status) weir__group_instance_free(build->instance);
     weir__structure_unref_modules(structure);
 }
 
@@ -151,13 +153,13 @@ static void after_build(weir__job *job) {
     weir__cache_entry *entry = build->entry;
     build->entry = NULL;
     entry->users--;
-    if (build->succeeded) {
+    if (!build->status) {
         weir__list_append(&entry->idle, &build->instance->link);
         entry->built_count++;
         weir__cache_count(entry->cache, WEIR_RUNTIME_GRAPH_BUILDS, 1);
     } else {
         remove_instance(entry, build->flag);
-        entry->no_build_until = entry->cache->now + RUNS_BEFORE_RETRY;
+        if (build->status != WEIR_ERR_BUSY) entry->no_build_until = entry->cache->now + RUNS_BEFORE_RETRY;
     }
 }
 
@@ -174,11 +176,13 @@ static void start_build(weir__cache_entry *entry, const weir__step *first) {
     build->entry = entry;
     build->instance = instance;
     build->flag = instance->flag;
+    build->stream_count =
+        weir__runtime_streams(entry->cache->runtime, entry->cache->outline.context_index, build->streams);
     build->job = (weir__job){.work = run_build, .done = after_build};
     if (weir__runtime_start_job(entry->cache->runtime, &build->job)) return;
     weir__group_instance_free(instance);
     weir__structure_unref_modules(entry->structure);
-    build->succeeded = false;
+    build->status = WEIR_ERR_NO_MEMORY;
     after_build(&build->job);
 }
 

@@ -41,7 +41,9 @@ typedef struct {
     weir__group_instance *instance;
     cu_address flag;    /* the instance's, which is gone after a failure */
     weir__link evicted; /* entries, for it to free first */
-    bool succeeded;
+    cu_stream streams[WEIR__MAX_POOLED_STREAMS];
+    size_t stream_count;
+    weir_status status;
 } weir__cache_build;
 
 typedef struct weir__cache {

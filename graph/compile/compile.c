@@ -1,9 +1,8 @@
 #include "graph/compile/compile.h"
 
-#include "core/module/builtin.h"
 #include "graph/compile/dag_build.h"
+#include "graph/compile/kernel_module.h"
 #include "graph/compile/passes/passes.h"
-#include "weir_graph_kernels.h"
 
 static bool run_passes(weir__dag *dag, uint64_t passes) {
     if (passes & WEIR_PASS_PRUNE_EDGES && !weir__pass_prune_edges(dag)) return false;
@@ -21,7 +20,7 @@ weir_status weir__compile(weir__plan *plan, uint64_t passes, weir__dag *dag, wei
                           weir_error *error) {
     dag->plan = plan;
     dag->context = weir__plan_default_context(plan);
-    dag->kernels = weir__builtin_binary(dag->context, &weir_graph_kernels_image, error);
+    dag->kernels = weir__graph_kernels(dag->context, error);
     if (!dag->kernels) return error->status;
     if (!weir__plan_order(plan)) return weir__no_memory(error);
     if (weir__dag_build(dag, error)) return error->status;

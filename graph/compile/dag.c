@@ -1,9 +1,5 @@
 #include "graph/compile/dag.h"
 
-#include <string.h>
-
-enum { COPY_BYTES_PER_THREAD = 16 };
-
 weir__node *weir__dag_add_node(weir__dag *dag, weir__node node, size_t max_predecessors) {
     node.predecessors = WEIR__TAKE(&dag->plan->arena, uint32_t, max_predecessors);
     if (!node.predecessors || !WEIR__RESERVE(dag->nodes, dag->capacity, (size_t)dag->count + 1)) return NULL;
@@ -53,13 +49,7 @@ void weir__node_command(const weir__dag *dag, const weir__node *node, const weir
     }
     if (node->function && command->kind == WEIR__FILL) weir__command_fill_by_kernel(command, dag->context);
     if (node->function && command->kind == WEIR__COPY) {
-        /* Only copy_rows takes the last three. */
-        const uint64_t arguments[] = {command->copy.to,   command->copy.from,     command->copy.bytes,
-                                      command->copy.rows, command->copy.to_pitch, command->copy.from_pitch};
-        size_t bytes = command->copy.bytes * command->copy.rows;
-        weir_launch shape = weir__strided_shape(dag->context, bytes / COPY_BYTES_PER_THREAD);
-        weir__command_launch(command, node->function, shape);
-        memcpy(command->launch.values, arguments, sizeof arguments);
+        weir__command_copy_by_kernel(command, node->function);
         if (!node->signals) return;
         command->launch.shape.grid[0] = 1;
         command->launch.values[3] = target;

@@ -112,11 +112,10 @@ static cu_result make_graph(weir__group_instance *instance) {
     return result;
 }
 
-/* Making, uploading and destroying an executable graph all hold a lock that other threads' launches need. */
+/* It ends the stall that its caller has begun. */
 static cu_result instantiate(weir__group_instance *instance, cu_stream stream) {
     const weir_context *context = instance->structure->context;
     cu_exec exec;
-    weir__begin_stall(context);
     cu_result result = context->driver->GraphInstantiateWithFlags(&exec, instance->raw, 0);
     if (!result) {
         instance->exec = exec;
@@ -127,17 +126,20 @@ static cu_result instantiate(weir__group_instance *instance, cu_stream stream) {
     return result ? result : context->driver->StreamSynchronize(stream);
 }
 
-weir_status weir__group_instance_build(weir__group_instance *instance, weir_error *error) {
+weir_status weir__group_instance_build(weir__group_instance *instance, const cu_stream *streams,
+                                       size_t stream_count, weir_error *error) {
     weir_context *context = instance->structure->context;
     WEIR__USE_CONTEXT(context);
     cu_stream stream;
     cu_result result = make_graph(instance);
     if (!result) result = context->driver->StreamCreateWithPriority(&stream, CU__STREAM_NON_BLOCKING, 0);
-    if (!result) {
-        result = instantiate(instance, stream);
-        context->driver->StreamDestroy(stream);
-    }
-    return weir__driver_status(context, result, "building the graph", error);
+    if (result) return weir__driver_status(context, result, "making the graph", error);
+    if (weir__begin_stall_when_idle(context, streams, stream_count))
+        weir__driver_status(context, instantiate(instance, stream), "instantiating the graph", error);
+    else
+        weir_fail(error, WEIR_ERR_BUSY, "the device was never idle");
+    context->driver->StreamDestroy(stream);
+    return error->status;
 }
 
 void weir__group_instance_free(weir__group_instance *instance) {

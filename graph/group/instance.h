@@ -30,10 +30,11 @@ typedef enum { WEIR__UNCHANGED, WEIR__PATCHED, WEIR__PATCH_FAILED } weir__patch_
 weir__patch_outcome weir__group_instance_set(weir__group_instance *instance, uint32_t work,
                                              weir__command *command);
 
-/* For an instance that has its flag, and a compiled structure whose modules live. It blocks. `error` is not
- * NULL.
- */
-weir_status weir__group_instance_build(weir__group_instance *instance, weir_error *error);
+/* For an instance that has its flag, and a compiled structure whose modules live. It blocks. The driver holds
+ * all launches back meanwhile, and may wait for running kernels; so this first waits for a time when these
+ * streams are idle, or fails with WEIR_ERR_BUSY. `error` is clear, and not NULL. */
+weir_status weir__group_instance_build(weir__group_instance *instance, const cu_stream *streams,
+                                       size_t stream_count, weir_error *error);
 
 /* It blocks, if the instance is built. NULL is fine. */
 void weir__group_instance_free(weir__group_instance *instance);

@@ -129,9 +129,20 @@ static bool find_cells(weir__structure *structure) {
     return true;
 }
 
+static void forget_compilation(weir__structure *structure) {
+    weir__dag *dag = &structure->dag;
+    weir__dag_free(dag);
+    *dag = (weir__dag){.plan = dag->plan, .context = dag->context, .kernels = dag->kernels};
+    weir__arena_free(&structure->plan.arena);
+    structure->cell_count = 0;
+}
+
 bool weir__structure_compile(weir__structure *structure) {
     weir__dag *dag = &structure->dag;
-    if (!add_nodes(structure) || !run_passes(dag) || !find_cells(structure)) return false;
+    if (!add_nodes(structure) || !run_passes(dag) || !find_cells(structure)) {
+        forget_compilation(structure);
+        return false;
+    }
     for (uint32_t i = 0; i < dag->count; i++) {
         weir__structure_step *work = dag->nodes[i].step ? dag->nodes[i].step->state : NULL;
         if (work) work->node = i;
@@ -155,8 +166,7 @@ void weir__structure_unref_modules(const weir__structure *structure) {
 
 void weir__structure_free(weir__structure *structure) {
     if (!structure) return;
-    weir__dag_free(&structure->dag);
-    weir__arena_free(&structure->plan.arena);
+    forget_compilation(structure);
     free(structure->words);
     free(structure->work);
     free(structure->temp_bytes);

@@ -40,7 +40,7 @@ typedef struct {
 weir__structure *weir__structure_new(weir_context *context, const weir__outline *outline,
                                      const weir__step *first);
 
-/* Any thread, while the modules live. False if host memory has run out; then it is fit only to be freed. */
+/* Any thread, while the modules live. False if host memory has run out; then it can be tried again. */
 bool weir__structure_compile(weir__structure *structure);
 
 bool weir__structure_has_outline(const weir__structure *structure, const weir__outline *outline);

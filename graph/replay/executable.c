@@ -3,9 +3,9 @@
 #include "core/context/stall.h"
 
 cu_result weir__executable_new(const weir__dag *dag, cu_graph graph, cu_exec *exec) {
-    if (dag->has_conditionals) weir__begin_stall(dag->context);
+    weir__begin_stall(dag->context);
     cu_result result = dag->context->driver->GraphInstantiateWithFlags(exec, graph, 0);
-    if (dag->has_conditionals) weir__end_stall(dag->context);
+    weir__end_stall(dag->context);
     return result;
 }
 
@@ -25,7 +25,9 @@ cu_result weir__executable_upload(const weir__dag *dag, cu_exec exec) {
     cu_stream stream;
     cu_result result = driver->StreamCreateWithPriority(&stream, CU__STREAM_NON_BLOCKING, 0);
     if (result) return result;
+    weir__begin_stall(dag->context);
     result = driver->GraphUpload(exec, stream);
+    weir__end_stall(dag->context);
     if (!result) result = driver->StreamSynchronize(stream);
     driver->StreamDestroy(stream);
     return result;

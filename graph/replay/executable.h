@@ -1,5 +1,5 @@
-/* Making and destroying the driver's executable graphs. With conditional nodes either may stall the device;
- * see core/context/stall.h. The context is current. */
+/* Making and destroying the driver's executable graphs. Making or uploading any of them may stall the device,
+ * and so may destroying one with conditional nodes; see core/context/stall.h. The context is current. */
 #pragma once
 
 #include "graph/compile/dag.h"

@@ -19,7 +19,6 @@ static struct weir__driver_node *conditional_of(const weir__instance *instance, 
 static void describe(const weir__instance *instance, uint32_t index, description *out) {
     const weir__dag *dag = &instance->graph->dag;
     const weir__command *command = &out->command;
-    const weir_launch *shape = &command->launch.shape;
     cu_context context = instance->graph->context->raw;
     cu_node_params *params = memset(&out->params, 0, sizeof *params);
     const weir__node *node = &dag->nodes[index];
@@ -31,19 +30,7 @@ static void describe(const weir__instance *instance, uint32_t index, description
         return;
     }
     switch (command->kind) {
-    case WEIR__LAUNCH:
-        weir__command_params(command, out->arguments);
-        params->type = CU__GRAPH_NODE_TYPE_KERNEL;
-        params->kernel = (cu_kernel_params){.func = command->launch.function->raw,
-                                            .gridDimX = shape->grid[0],
-                                            .gridDimY = shape->grid[1],
-                                            .gridDimZ = shape->grid[2],
-                                            .blockDimX = shape->block[0],
-                                            .blockDimY = shape->block[1],
-                                            .blockDimZ = shape->block[2],
-                                            .sharedMemBytes = shape->shared_bytes,
-                                            .kernelParams = out->arguments};
-        break;
+    case WEIR__LAUNCH: weir__command_kernel_node(command, out->arguments, params); break;
     case WEIR__COPY:
         params->type = CU__GRAPH_NODE_TYPE_MEMCPY;
         params->memcpy.copyCtx = context;
@@ -90,16 +77,6 @@ static weir_status capture(weir__instance *instance, weir__step *step, cu_graph 
     driver->StreamDestroy(stream);
     weir__driver_status(context, result, "capturing the function's work", error);
     return error->status;
-}
-
-/* A patch changes only a node's parameters, so its attributes need setting only once. */
-static cu_result set_attributes(const weir__driver *driver, cu_node node, const weir_launch *shape) {
-    cu_launch_attribute attributes[WEIR__MAX_ATTRIBUTES];
-    unsigned count = weir__launch_config(shape, attributes).numAttrs;
-    cu_result result = CU__SUCCESS;
-    for (unsigned i = 0; !result && i < count; i++)
-        result = driver->GraphKernelNodeSetAttribute(node, attributes[i].id, &attributes[i].value);
-    return result;
 }
 
 /* The driver refuses some attributes' defaults, so those that the node has already are left alone. */
@@ -156,7 +133,7 @@ static weir_status make_node(weir__instance *instance, uint32_t index, const cu_
     if (!result && weir__is_foreign_kernel(node))
         result = set_foreign_attributes(driver, made->raw, node->foreign);
     else if (!result && described.params.type == CU__GRAPH_NODE_TYPE_KERNEL)
-        result = set_attributes(driver, made->raw, &described.command.launch.shape);
+        result = weir__set_node_attributes(driver, made->raw, &described.command.launch.shape);
     if (captured) driver->GraphDestroy(captured); /* the node has a copy */
     if (!result && !error->status && node->role == WEIR__CONDITIONAL)
         made->body = described.params.conditional.phGraph_out[0];

@@ -73,7 +73,7 @@ static weir_status add_instance(weir_template *made, const weir__step *first, we
     own->instance->flag = own->pinned->address;
     own->instance->owner = own;
     weir__list_append(&made->idle, &own->instance->link);
-    return weir__group_instance_build(own->instance, error);
+    return weir__group_instance_build(own->instance, NULL, 0, error);
 }
 
 static weir_status fill(weir_template *made, weir__plan *plan, uint32_t instances, weir_error *error) {
