@@ -25,8 +25,7 @@ static void destroy(void *object) {
 }
 
 static void count(const weir_future *future, weir_runtime_counter_id counter) {
-    if (future->kind == WEIR__SUBMISSION)
-        atomic_fetch_add_explicit(&future->runtime->delivery.counters[counter], 1, memory_order_relaxed);
+    if (future->kind == WEIR__SUBMISSION) weir__count_up(&future->runtime->delivery.counters[counter], 1);
 }
 
 static void decrement_pending(weir_runtime *runtime) {

@@ -47,7 +47,11 @@ weir_future *weir_submit(weir_runtime *runtime, weir_device_op *op, const weir_s
         return NULL;
     }
     weir__future_accept(weir_ref(future));
-    weir__schedule(&runtime->scheduler);
+    /* A callback's run that would only queue behind others can wait for the next turn, which serves them all.
+     */
+    if (!runtime->poller.in_turn ||
+        !weir__runs_wait_for_streams(&runtime->scheduler, future->options.priority))
+        weir__schedule(&runtime->scheduler);
     weir__loop_wake(&runtime->loop);
     return future;
 }

@@ -150,6 +150,39 @@ void weir__issue(weir__step *step, weir__sched_stream *stream) {
         weir__timeline_mark(timeline);
 }
 
+/* The step's one successor, if that is a launch which follows nothing else and is sure to go on the same
+ * stream. */
+static weir__step *next_in_chain(const weir__step *step) {
+    const weir__edge *edge = step->out;
+    if (!edge || edge->next_out || edge->to->in != edge || edge->next_in) return NULL;
+    weir__step *next = edge->to;
+    if (next->kind->work != WEIR__LAUNCHES || next->plan != step->plan || next->after_retirement ||
+        next->context_index != step->context_index)
+        return NULL;
+    for (const weir__access *access = next->accesses; access < next->accesses + next->access_count; access++)
+        if (weir__lacks_memory(access->resource)) return NULL;
+    return weir__touches_anything_invalid(next) ? NULL : next;
+}
+
+size_t weir__issue_chain(const weir__step *first, size_t max_steps) {
+    weir__sched_stream *stream = weir__stream_of(first->fence);
+    weir__timeline *timeline = &stream->timeline;
+    weir__step *chain[WEIR__STEPS_IN_A_ROW];
+    size_t length = 0, count = 0;
+    if (timeline->marked == timeline->issued || timeline->points.count == timeline->points.capacity) return 0;
+    for (weir__step *step = next_in_chain(first); step && length < max_steps; step = next_in_chain(step))
+        chain[length++] = step;
+    WEIR__LOCAL_ERROR(error);
+    while (count < length && !enqueue(chain[count], stream, &error)) count++;
+    for (size_t i = 0; i < count; i++) {
+        weir__timeline_begin(timeline, NULL);
+        put_in_flight(chain[i], stream, (weir__fence){timeline, timeline->issued});
+    }
+    if (count < length) fail(chain[count], &error);
+    if (timeline->issued - timeline->marked >= WORK_BETWEEN_MARKS) weir__timeline_mark(timeline);
+    return count;
+}
+
 void weir__issue_with(weir__step *step, const weir__step *lead) {
     put_in_flight(step, weir__stream_of(lead->fence), lead->fence);
 }

@@ -10,8 +10,6 @@
 #include "core/base/lookahead.h"
 #include "core/context/stall.h"
 
-enum { STEPS_IN_A_ROW = 16 }; /* of one run, before the clock is read and the next run is served */
-
 static bool must_skip(const weir__step *step) {
     bool has_run = step->kind->on_host && step->prepared;
     return weir__root_of(step)->stopped && !step->unskippable && !has_run;
@@ -77,18 +75,26 @@ WEIR__HINT void expect_step_after(const weir__run *run, const weir__step *step) 
     weir__expect_op(next->op);
 }
 
+static bool may_start_chain(const weir__scheduler *scheduler, const weir__step *step) {
+    if (step->phase != WEIR__IN_FLIGHT || !step->out || step->kind->work != WEIR__LAUNCHES) return false;
+    return !step->context_index && !weir__root_of(step)->stopped && !scheduler->tracing &&
+           !scheduler->options->choose_stream;
+}
+
 /* Advances some steps of the first run in `from`. Returns false if none could be, and the run stays first. */
 static bool serve_first(weir__scheduler *scheduler, weir__link *from) {
     weir__run *run = WEIR__FIRST(from, weir__run, queue_link);
     weir__list_remove(&run->queue_link);
     weir__link *wait_in = NULL;
-    int served = 0;
-    for (; served < STEPS_IN_A_ROW; served++) {
+    size_t served = 0;
+    for (; served < WEIR__STEPS_IN_A_ROW; served++) {
         weir__step *step = WEIR__FIRST(&run->ready, weir__step, link);
         if (!step) break;
         if (run->plan.steps.count >= WEIR__MIN_COUNT_TO_HINT) expect_step_after(run, step);
         wait_in = advance(step);
         if (wait_in) break;
+        if (may_start_chain(scheduler, step))
+            served += weir__issue_chain(step, WEIR__STEPS_IN_A_ROW - 1 - served);
     }
 
     weir__list_remove(&run->queue_link); /* steps that became ready have made it runnable again */

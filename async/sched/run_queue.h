@@ -17,3 +17,8 @@ void weir__schedule(weir__scheduler *scheduler);
 
 /* Whether it would find anything to do, given time. */
 bool weir__has_runnable(const weir__scheduler *scheduler);
+
+/* Whether runs of this priority are waiting for an idle stream of the first context. */
+static inline bool weir__runs_wait_for_streams(const weir__scheduler *scheduler, weir_priority priority) {
+    return !weir__list_empty(&scheduler->context_states[0]->pools[priority].waiting_runs);
+}

@@ -5,10 +5,14 @@
 
 typedef struct weir__arena_block weir__arena_block;
 
+typedef struct {
+    weir__arena_block *first;
+    size_t count;
+} weir__arena_blocks;
+
 /* Blocks kept for the next arena, so that a steady load does not go back to malloc. Starts as {0}. */
 typedef struct {
-    weir__arena_block *blocks;
-    size_t bytes;
+    weir__arena_blocks small, large;
 } weir__arena_cache;
 
 typedef struct {

@@ -3,6 +3,8 @@
 
 #include <weir/base.h>
 
+#include <stdatomic.h>
+
 #define WEIR__MIN(a, b) ((a) < (b) ? (a) : (b))
 #define WEIR__MAX(a, b) ((a) > (b) ? (a) : (b))
 #define WEIR__LENGTH(array) (sizeof(array) / sizeof((array)[0]))
@@ -20,6 +22,13 @@ static inline void *weir__container(const void *member, size_t offset) {
 
 static inline size_t weir__round_up(size_t value, size_t multiple) {
     return (value + multiple - 1) / multiple * multiple;
+}
+
+/* For a counter that any thread may read but only one writes, which needs no locked instruction. A `more`
+ * that is negative has wrapped. */
+static inline void weir__count_up(_Atomic uint64_t *counter, uint64_t more) {
+    atomic_store_explicit(counter, atomic_load_explicit(counter, memory_order_relaxed) + more,
+                          memory_order_relaxed);
 }
 
 /* The host and the device share one address space. */

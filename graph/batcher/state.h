@@ -71,10 +71,8 @@ static inline uint64_t weir__batcher_counted(const weir_batcher *batcher, weir_b
     return atomic_load_explicit(&batcher->counters[counter], memory_order_relaxed);
 }
 
-/* Only the runtime's thread writes the counters, so this needs no locked instruction. */
 static inline void weir__batcher_count(weir_batcher *batcher, weir_batcher_counter_id counter, int64_t more) {
-    atomic_store_explicit(&batcher->counters[counter],
-                          weir__batcher_counted(batcher, counter) + (uint64_t)more, memory_order_relaxed);
+    weir__count_up(&batcher->counters[counter], (uint64_t)more);
 }
 
 /* Has the batcher look at its queue and its batches in this turn or the next. */

@@ -4,7 +4,7 @@
 enum { DEVICE_BYTES_OF_INSTANCE = 128 << 10, HOST_BYTES_OF_INSTANCE = 8 << 10, HOST_BYTES_OF_NODE = 8 << 10 };
 enum { HOST_BYTES_OF_STEP = 1 << 10, HOST_BYTES_OF_WORD = 64 };
 
-enum { RUNS_BEFORE_RETRY = 10000 };
+enum { RUNS_BEFORE_RETRY = 10000, MAX_INSTANCES_FOR_SHAPES = 128 };
 
 static size_t structure_bytes(const weir__outline *outline) {
     return (size_t)outline->step_count * HOST_BYTES_OF_STEP + outline->word_count * HOST_BYTES_OF_WORD;
@@ -170,6 +170,7 @@ static void start_build(weir__cache_entry *entry, const weir__step *first) {
         weir__group_instance_free(instance);
         return;
     }
+    instance->shape_hash = entry->cache->outline.shape_hash;
     add_instance(entry, instance);
     entry->users++;
     weir__structure_ref_modules(entry->structure);
@@ -188,7 +189,7 @@ static void start_build(weir__cache_entry *entry, const weir__step *first) {
 
 void weir__cache_miss(weir__cache *cache, weir__cache_entry *entry, const weir__step *first) {
     if (entry &&
-        (entry->instance_count == cache->max_instances_of_entry || cache->now < entry->no_build_until))
+        (entry->instance_count >= cache->max_instances_of_entry || cache->now < entry->no_build_until))
         return;
     weir__misses *misses = weir__note_miss(&cache->admission, cache->outline.hash, cache->now);
     if (misses->count < WEIR__MISSES_TO_BUILD || cache->build.entry) return;
@@ -200,4 +201,18 @@ void weir__cache_miss(weir__cache *cache, weir__cache_entry *entry, const weir__
     evict_oldest(cache, victims);
     if (!entry) entry = add_entry(cache, first);
     if (entry) start_build(entry, first);
+}
+
+void weir__cache_shape_miss(weir__cache_entry *entry, const weir__step *first) {
+    weir__cache *cache = entry->cache;
+    if (entry->instance_count >= MAX_INSTANCES_FOR_SHAPES || cache->now < entry->no_build_until) return;
+    usage used = usage_after_build(cache, false);
+    if (!fits(cache, (usage){used.entries, 2 * used.instances, 2 * used.host_bytes, 2 * used.device_bytes}))
+        return;
+    uint64_t shapes = cache->outline.shape_hash;
+    weir__misses *misses =
+        weir__note_miss(&cache->admission, entry->hash + (shapes ^ shapes >> 32) + 1, cache->now);
+    if (misses->count < WEIR__MISSES_TO_BUILD || cache->build.entry) return;
+    weir__forget_misses(misses);
+    start_build(entry, first);
 }

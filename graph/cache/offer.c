@@ -32,6 +32,13 @@ static bool would_lose_overlap(weir__cache_entry *entry) {
     return entry->runs_left_eager % RUNS_BETWEEN_MEASUREMENTS != 0;
 }
 
+static bool has_idle_instance_of_shape(const weir__cache_entry *entry, uint64_t shape_hash) {
+    WEIR__FOR_EACH(instance, &entry->idle, weir__group_instance, link) {
+        if (instance->shape_hash == shape_hash) return true;
+    }
+    return false;
+}
+
 void weir__cache_offer(weir__cache *cache, weir__plan *plan) {
     weir__outline *outline = &cache->outline;
     weir__step *first = plan->steps.first;
@@ -52,6 +59,8 @@ void weir__cache_offer(weir__cache *cache, weir__plan *plan) {
     if (!entry || !entry->built_count || entry->lacked_instance) {
         if (entry) entry->lacked_instance = false;
         weir__cache_miss(cache, entry, first);
+    } else if (!weir__list_empty(&entry->idle) && !has_idle_instance_of_shape(entry, outline->shape_hash)) {
+        weir__cache_shape_miss(entry, first);
     }
     if (entry && entry->built_count) weir__add_cache_lead(entry, plan);
 }

@@ -71,8 +71,6 @@ static inline uint64_t weir__cache_counted(const weir__cache *cache, weir_runtim
     return atomic_load_explicit(&cache->counters[counter], memory_order_relaxed);
 }
 
-/* Only the loop's thread writes the counters. A `more` that is negative has wrapped. */
 static inline void weir__cache_count(weir__cache *cache, weir_runtime_counter_id counter, uint64_t more) {
-    atomic_store_explicit(&cache->counters[counter], weir__cache_counted(cache, counter) + more,
-                          memory_order_relaxed);
+    weir__count_up(&cache->counters[counter], more);
 }

@@ -38,16 +38,6 @@ static bool borrow_memory(weir__step *step) {
     return true;
 }
 
-static void take_instance(weir__step *step) {
-    cache_lead *own = step->state;
-    uint64_t memory_hash = weir__lead_memory_hash(step);
-    weir__group_instance *instance = weir__choose_instance(&own->entry->idle, memory_hash);
-    weir__list_remove(&instance->link);
-    instance->memory_hash = memory_hash;
-    own->lead.instance = instance;
-    own->entry->in_use++;
-}
-
 /* The time since the previous run's end leaves out any wait for that run. */
 static void note_duration(weir__cache_entry *entry, uint64_t issued_ns) {
     uint64_t now = uv_hrtime(), duration = now - WEIR__MAX(issued_ns, entry->last_end_ns);
@@ -100,7 +90,8 @@ static bool prepare(weir__step *step) {
     }
     if (weir__testing_hooks_are_in_use() || !weir__group_is_all_valid(step) || !borrow_memory(step))
         return run_eagerly(step);
-    take_instance(step);
+    weir__lead_take_instance(step, &entry->idle);
+    entry->in_use++;
     if (!weir__lead_patch(step)) return run_eagerly(step);
     return weir__lead_copy_in(step);
 }

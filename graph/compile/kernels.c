@@ -1,6 +1,6 @@
 #include <weir/device.h>
 
-static void copy_bytes(void *to, const void *from, uint64_t bytes) {
+static void copy_in_strides(void *to, const void *from, uint64_t bytes) {
     size_t first = weir_index_1d(), stride = weir_stride_1d(), done = 0;
     uintptr_t alignment = (uintptr_t)to | (uintptr_t)from;
     if (alignment % sizeof(weir_u32x4) == 0) {
@@ -15,8 +15,27 @@ static void copy_bytes(void *to, const void *from, uint64_t bytes) {
     for (size_t i = done + first; i < bytes; i += stride) ((uint8_t *)to)[i] = ((const uint8_t *)from)[i];
 }
 
+/* Most copies have a thread for each vector. A thread then does its sums before the wait, and has its vector
+ * and its byte of the tail on their way together, since each trip over the bus takes a microsecond. */
+static void copy_bytes(void *to, const void *from, uint64_t bytes) {
+    size_t i = weir_index_1d(), vectors = bytes / sizeof(weir_u32x4), tail = vectors * sizeof(weir_u32x4) + i;
+    bool is_aligned = ((uintptr_t)to | (uintptr_t)from) % sizeof(weir_u32x4) == 0;
+    if (__builtin_expect(!is_aligned || vectors > weir_stride_1d(), 0)) {
+        weir_wait_for_predecessors();
+        copy_in_strides(to, from, bytes);
+        return;
+    }
+    weir_u32x4 vector = {0};
+    uint8_t byte = 0;
+    weir_wait_for_predecessors();
+    if (i < vectors) vector = ((const weir_u32x4 *)from)[i];
+    if (tail < bytes) byte = ((const uint8_t *)from)[tail];
+    if (i < vectors) ((weir_u32x4 *)to)[i] = vector;
+    if (tail < bytes) ((uint8_t *)to)[tail] = byte;
+}
+
 /* Over the bus, a small copy done by a kernel is quicker than one done by the copy engine. */
-WEIR_KERNEL void copy(void *to WEIR_OUT, const void *from, uint64_t bytes) {
+WEIR_KERNEL WEIR_MANUAL_WAIT void copy(void *to WEIR_OUT, const void *from, uint64_t bytes) {
     copy_bytes(to, from, bytes);
 }
 
@@ -46,8 +65,8 @@ WEIR_KERNEL void finish(uint32_t *flag WEIR_OUT) {
 }
 
 /* Both in one node, of one block. */
-WEIR_KERNEL void copy_and_finish(void *to WEIR_OUT, const void *from, uint64_t bytes,
-                                 uint32_t *flag WEIR_OUT) {
+WEIR_KERNEL WEIR_MANUAL_WAIT void copy_and_finish(void *to WEIR_OUT, const void *from, uint64_t bytes,
+                                                  uint32_t *flag WEIR_OUT) {
     copy_bytes(to, from, bytes);
     weir_barrier();
     if (weir_thread_index().x == 0) weir_atomic_store(flag, 1, WEIR_RELEASE, WEIR_SCOPE_SYSTEM);

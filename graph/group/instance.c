@@ -17,13 +17,28 @@ weir__group_instance *weir__group_instance_new(const weir__structure *structure)
     return instance;
 }
 
-static void make_launch(const weir__structure *structure, uint32_t work, weir__command *command) {
+/* weir's own kernels stride, so any grid will do that is not much too large or too small. Keeping the node's
+ * saves the driver much work, and so a new one has room to spare. */
+static void keep_shape(weir_launch *shape, const struct weir__node_values *node,
+                       const weir__function *function) {
+    enum { MAX_EXCESS = 8 };
+    uint64_t needed = (uint64_t)shape->grid[0] * shape->block[0];
+    uint64_t present = (uint64_t)node->shape.grid[0] * node->shape.block[0];
+    if (node->function == function && present >= needed && node->shape.grid[0] <= MAX_EXCESS * shape->grid[0])
+        *shape = node->shape;
+    else
+        *shape = weir__strided_shape(function->context, needed + needed / 2);
+}
+
+static void make_launch(const weir__group_instance *instance, uint32_t work, weir__command *command) {
+    const weir__structure *structure = instance->structure;
+    bool is_transfer = command->kind != WEIR__NOTHING;
     if (command->kind == WEIR__FILL) {
         weir__command_fill_by_kernel(command, structure->context);
     } else if (command->kind == WEIR__COPY) {
         weir__command_copy_by_kernel(command,
                                      command->copy.rows == 1 ? structure->copy : structure->copy_rows);
-    } else if (command->kind == WEIR__NOTHING) {
+    } else {
         /* The node keeps its attributes, so it needs one whole cluster. */
         weir_launch shape = structure->work[work].launch.shape;
         for (int axis = 0; axis < 3; axis++) {
@@ -33,6 +48,7 @@ static void make_launch(const weir__structure *structure, uint32_t work, weir__c
         shape.shared_bytes = 0;
         weir__command_launch(command, structure->idle, shape);
     }
+    if (is_transfer) keep_shape(&command->launch.shape, &instance->nodes[work], command->launch.function);
 }
 
 static size_t value_bytes(const weir__function *function) {
@@ -44,7 +60,7 @@ weir__patch_outcome weir__group_instance_set(weir__group_instance *instance, uin
     const weir__structure *structure = instance->structure;
     struct weir__node_values *node = &instance->nodes[work];
     uint64_t *values = &instance->values[structure->work[work].first_value];
-    if (command->kind != WEIR__LAUNCH) make_launch(structure, work, command);
+    if (command->kind != WEIR__LAUNCH) make_launch(instance, work, command);
     const weir__function *function = command->launch.function;
     if (node->function == function &&
         memcmp(&node->shape, &command->launch.shape, offsetof(weir_launch, cluster)) == 0 &&

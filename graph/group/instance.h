@@ -10,8 +10,8 @@ typedef struct weir__group_instance {
     weir__link link; /* in its owner's list */
     cu_address flag; /* in pinned memory that its owner provides; its last node sets that */
     cu_graph raw;
-    cu_exec exec;         /* NULL until it is built */
-    uint64_t memory_hash; /* of the memory that it last ran on */
+    cu_exec exec;                     /* NULL until it is built */
+    uint64_t shape_hash, memory_hash; /* of the group that it last ran; see lead.h */
     struct weir__node_values {
         cu_node raw;
         const weir__function *function; /* NULL after a patch has failed */

@@ -27,6 +27,7 @@ bool weir__lead_init(weir__step *step, const weir__outline *outline, const weir_
     step->context_index = outline->context_index;
     lead->structure = structure;
     lead->temps = temps;
+    lead->shape_hash = outline->shape_hash;
     lead->cell_offsets = WEIR__TAKE(arena, size_t, structure->cell_count);
     lead->values.addresses = WEIR__TAKE(arena, cu_address, step->plan->resource_count);
     if (!lead->cell_offsets || !lead->values.addresses) return false;
@@ -39,7 +40,7 @@ bool weir__lead_init(weir__step *step, const weir__outline *outline, const weir_
     return weir__group_link(step);
 }
 
-uint64_t weir__lead_memory_hash(const weir__step *step) {
+static uint64_t hash_memory(const weir__step *step) {
     enum { MULTIPLIER = 1000003 };
     const weir__lead *lead = step->state;
     uint64_t hash = lead->arena;
@@ -49,11 +50,26 @@ uint64_t weir__lead_memory_hash(const weir__step *step) {
     return hash;
 }
 
-weir__group_instance *weir__choose_instance(const weir__link *idle, uint64_t memory_hash) {
+static weir__group_instance *choose_instance(const weir__link *idle, uint64_t shape_hash,
+                                             uint64_t memory_hash) {
+    weir__group_instance *same_shapes = NULL, *last = NULL;
     WEIR__FOR_EACH(instance, idle, weir__group_instance, link) {
+        last = instance;
+        if (instance->shape_hash != shape_hash) continue;
         if (instance->memory_hash == memory_hash) return instance;
+        if (!same_shapes) same_shapes = instance;
     }
-    return WEIR__FIRST(idle, weir__group_instance, link);
+    return same_shapes ? same_shapes : last;
+}
+
+bool weir__lead_take_instance(weir__step *step, weir__link *idle) {
+    weir__lead *lead = step->state;
+    uint64_t memory_hash = hash_memory(step);
+    lead->instance = choose_instance(idle, lead->shape_hash, memory_hash);
+    if (!lead->instance) return false;
+    weir__list_remove(&lead->instance->link);
+    lead->instance->memory_hash = memory_hash;
+    return true;
 }
 
 static void find_addresses(const weir__plan *plan, cu_address *addresses) {
@@ -100,6 +116,7 @@ bool weir__lead_patch(weir__step *step) {
         if (outcome == WEIR__PATCH_FAILED) return false;
         if (outcome == WEIR__PATCHED) lead->patches++;
     }
+    lead->instance->shape_hash = lead->shape_hash;
     lead->is_patched = true;
     return true;
 }

@@ -20,6 +20,7 @@ typedef struct {
     weir__staging_need need[WEIR__DIRECTIONS];
     weir__staged_copy *copies[WEIR__DIRECTIONS];
     weir__values values;
+    uint64_t shape_hash;
 
     /* The kind sets these before it patches. */
     weir__group_instance *instance;
@@ -34,12 +35,10 @@ typedef struct {
 bool weir__lead_init(weir__step *step, const weir__outline *outline, const weir__structure *structure,
                      weir__resource **temps);
 
-/* Stands for the buffers, the arena and the staging, so that an instance which has them needs fewer patches.
- */
-uint64_t weir__lead_memory_hash(const weir__step *step);
-
-/* Of a list with the most recently used first: one that last ran on the same memory, or else the first. */
-weir__group_instance *weir__choose_instance(const weir__link *idle, uint64_t memory_hash);
+/* Takes the instance that needs the least work out of a list that has the most recently used first, or
+ * returns false if that is empty. New arguments cost the driver little, but a new grid makes it prepare the
+ * whole graph again. So this looks for the same shapes first, and then for the same memory. */
+bool weir__lead_take_instance(weir__step *step, weir__link *idle);
 
 /* Gives the instance the members' values. After a failure the group must run one by one. */
 bool weir__lead_patch(weir__step *step);

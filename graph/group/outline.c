@@ -72,12 +72,23 @@ static void add_staging(weir__outline *outline, const weir__step *step) {
     need->cost += weir__copy_cost(rows.width, rows.rows);
 }
 
+static uint64_t mix(uint64_t hash, uint64_t word) {
+    return ((hash << 5 | hash >> 59) ^ word) * 0x9e3779b97f4a7c15;
+}
+
+/* Two shapes that come to the same number only cost a slower patch. */
+static uint64_t shape_number(const weir_launch *shape) {
+    uint64_t grid = shape->grid[0] ^ (uint64_t)shape->grid[1] << 20 ^ (uint64_t)shape->grid[2] << 32;
+    return grid ^ (uint64_t)(shape->block[0] + shape->block[1] + shape->shared_bytes) << 44;
+}
+
 static void add_work(weir__outline *outline, const weir__step *step) {
     outline->work_count++;
     if (step->kind->work == WEIR__LAUNCHES) {
         const weir__launch *launch = step->kind->launch(step);
         uint64_t attributes = weir__attributes_of(&launch->shape);
         outline->launch_count++;
+        outline->shape_hash = mix(outline->shape_hash, shape_number(&launch->shape));
         add_word(outline, WEIR__WORD_LAUNCH, launch->function->serial);
         if (attributes) add_word(outline, WEIR__WORD_ATTRIBUTES, attributes);
         return;
@@ -149,7 +160,7 @@ static bool add_step(weir__outline *outline, weir__step *step) {
 
 static uint64_t hash_words(const uint64_t *words, size_t count) {
     uint64_t hash = count;
-    for (size_t i = 0; i < count; i++) hash = ((hash << 5 | hash >> 59) ^ words[i]) * 0x9e3779b97f4a7c15;
+    for (size_t i = 0; i < count; i++) hash = mix(hash, words[i]);
     return hash ^ hash >> 32;
 }
 

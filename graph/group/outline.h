@@ -55,6 +55,7 @@ typedef struct {
     /* The rest is about these steps alone. */
     uint32_t base; /* the steps are numbered from this plus one; see async/sched/group.h */
     uint32_t step_count, work_count, launch_count;
+    uint64_t shape_hash; /* of the launches' grids, blocks and shared memory */
     uint8_t context_index;
     weir__resource **temps; /* that no other step uses, by number; in the plan's arena */
     uint32_t temp_count;

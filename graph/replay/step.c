@@ -196,7 +196,7 @@ static weir_status launch(weir__step *step, const weir__values *values, cu_strea
 static void after_launch(weir__step *step, weir__timeline *timeline) {
     weir_graph *graph = weir__graph_of(step);
     if (graph->signals) weir__timeline_add_mark(timeline, flag_of(step), 1);
-    weir__graph_count(graph, WEIR_GRAPH_REPLAYS, 1);
+    weir__count_up(&graph->counters[WEIR_GRAPH_REPLAYS], 1);
 }
 
 static bool finish(weir__step *step) {

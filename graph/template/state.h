@@ -42,5 +42,5 @@ struct weir_template {
 
 static inline void weir__template_count(weir_template *counted, weir_template_counter_id counter,
                                         uint64_t more) {
-    atomic_fetch_add_explicit(&counted->counters[counter], more, memory_order_relaxed);
+    weir__count_up(&counted->counters[counter], more);
 }

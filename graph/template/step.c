@@ -86,14 +86,10 @@ static bool take_instance(weir__step *step) {
     /* Runs that would only wait on the device leave some instances for those that can start. */
     if (through->in_use >= WEIR__MAX(through->instance_count / 2, 2) && weir__step_wait_for_device(step))
         return false;
-    uint64_t memory_hash = weir__lead_memory_hash(step);
-    lead->instance = weir__choose_instance(&through->idle, memory_hash);
-    if (!lead->instance) {
+    if (!weir__lead_take_instance(step, &through->idle)) {
         weir__step_wait_in(step, &through->waiters);
         return false;
     }
-    weir__list_remove(&lead->instance->link);
-    lead->instance->memory_hash = memory_hash;
     through->in_use++;
     return true;
 }

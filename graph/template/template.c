@@ -72,6 +72,7 @@ static weir_status add_instance(weir_template *made, const weir__step *first, we
     if (!own->instance || !weir__set_first_values(own->instance, first)) return weir__no_memory(error);
     own->instance->flag = own->pinned->address;
     own->instance->owner = own;
+    own->instance->shape_hash = made->outline.shape_hash;
     weir__list_append(&made->idle, &own->instance->link);
     return weir__group_instance_build(own->instance, NULL, 0, error);
 }

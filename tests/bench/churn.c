@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-enum { CLIENTS = 32, BUSY_STRUCTURES = 32, REQUESTS_OF_EACH = 100 };
+enum { CLIENTS = 32, BUSY_STRUCTURES = 32, REQUESTS_OF_EACH = 1000, STRAY_EVERY = 10 };
 
 struct client {
     struct churn *row;
@@ -19,11 +19,12 @@ typedef struct churn {
     uint64_t random;
 } churn;
 
-/* Either any structure, or one of a few that change slowly, so that each is built, used and evicted in turn.
+/* Either any structure; or mostly one of a few that change slowly, so that each is built, used and evicted in
+ * turn.
  */
 static size_t next_structure(churn *row) {
     size_t random = next_random(&row->random);
-    if (row->is_uniform) return random % STRUCTURES;
+    if (row->is_uniform || row->started % STRAY_EVERY == 0) return random % STRUCTURES;
     return (row->started / REQUESTS_OF_EACH + random % BUSY_STRUCTURES) % STRUCTURES;
 }
 

@@ -88,7 +88,7 @@ void row_chain(struct session *session, struct result *result) {
 
 void row_chain_fresh(struct session *session, struct result *result) {
     uint64_t before = weir_runtime_counter(session->runtime, WEIR_RUNTIME_AS_GRAPHS);
-    compare_chains(session, result, sized(MAX_CHAIN, 50), sized(100, 3), fresh_chain_with_weir,
+    compare_chains(session, result, sized(MAX_CHAIN, 50), sized(300, 3), fresh_chain_with_weir,
                    fresh_chain_with_driver);
     if (weir_runtime_counter(session->runtime, WEIR_RUNTIME_AS_GRAPHS) != before)
         die("a fresh chain ran as a graph");
