@@ -72,7 +72,7 @@ typedef struct {
     const weir__vector_clock *(*event_clock)(const weir__step *step);
 
     /* The scheduler calls the rest, in this order, as async/sched/kind.h says. */
-    weir_status (*ordered)(weir__step *step, weir_error *error);
+    weir_status (*check_group)(weir__step *step, weir_error *error);
     void (*begin)(weir__step *step);
     bool (*prepare)(weir__step *step);
     bool (*abandon)(weir__step *step);

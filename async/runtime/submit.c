@@ -40,7 +40,6 @@ weir_future *weir_submit(weir_runtime *runtime, weir_device_op *op, const weir_s
         return NULL;
     }
     if (weir__start_run(future, op, error)) {
-        weir__schedule(&runtime->scheduler); /* a run that was refused late has claims to drop */
         /* Preparing the future put the runtime on the loop, and only a turn takes it off again. */
         weir__loop_wake(&runtime->loop);
         weir__future_refuse(future);

@@ -1,6 +1,7 @@
 #include "async/sched/admit.h"
 
 #include "async/plan/claims.h"
+#include "async/sched/group.h"
 #include "async/sched/plan_hook.h"
 #include "async/sched/step.h"
 #include "async/sched/stop.h"
@@ -81,13 +82,19 @@ static bool on_edge_between_runs(weir__step **from, weir__step *to, unsigned *fl
     return add_dependent(earlier, weir__run_of(to));
 }
 
-weir_status weir__run_order(weir__run *run, const weir__history *history, weir_error *error) {
-    weir__plan *plan = &run->plan;
-    if (!weir__order(plan, &plan->steps, history)) return weir__no_memory(error);
+weir_status weir__run_check_groups(weir__run *run, weir_error *error) {
+    if (!weir__order(&run->plan, &run->plan.steps, NULL)) return weir__no_memory(error);
     weir_status status = WEIR_OK;
-    for (weir__step *step = plan->has_groups ? plan->steps.first : NULL; step && !status; step = step->next)
-        if (step->kind->ordered) status = step->kind->ordered(step, error);
+    for (weir__step *step = run->plan.steps.first; step && !status; step = step->next)
+        if (step->kind->check_group) status = step->kind->check_group(step, error);
     return status;
+}
+
+bool weir__run_order(weir__run *run, const weir__history *history) {
+    if (!weir__order(&run->plan, &run->plan.steps, history)) return false;
+    for (weir__step *step = run->plan.has_groups ? run->plan.steps.first : NULL; step; step = step->next)
+        if (step->kind->check_group && !weir__group_link(step)) return false;
+    return true;
 }
 
 static void offer_to_hook(weir__run *run) {
@@ -109,6 +116,7 @@ void weir__run_begin(weir__run *run) {
 
 weir_status weir__run_admit(weir__run *run, weir_stream *stream, weir_error *error) {
     weir_status status = check_step_limit(run, error);
+    if (!status && run->plan.has_groups) status = weir__run_check_groups(run, error);
     if (!status && run->plan.has_temps) status = weir__temps_prepare(run, error);
     if (!status) status = pin_to_stream(run, stream, error);
     if (!status) status = weir__plan_claim(&run->plan, error);
@@ -120,13 +128,12 @@ weir_status weir__run_admit(weir__run *run, weir_stream *stream, weir_error *err
     weir__scheduler *scheduler = run->scheduler;
     weir__tracker_sweep(&scheduler->tracker);
     const weir__history history = {&scheduler->tracker, on_edge_between_runs};
-    status = weir__run_order(run, &history, error);
-    run->refused = status != WEIR_OK;
+    run->refused = !weir__run_order(run, &history);
     if (!run->refused) offer_to_hook(run);
     weir__list_append(&scheduler->runs, &run->link);
     weir__run_begin(run);
     if (!run->refused) return WEIR_OK;
     /* Some of its steps are in the order already, so it stays until they have been skipped. */
     weir__run_stop(run);
-    return status;
+    return weir__no_memory(error);
 }

@@ -9,8 +9,12 @@
  * free the run. After a failure the caller must not touch it. */
 weir_status weir__run_admit(weir__run *run, weir_stream *stream, weir_error *error);
 
-/* Orders the plan as weir__order() does, and then tells the leads of its groups. */
-weir_status weir__run_order(weir__run *run, const weir__history *history, weir_error *error);
+/* For a plan that has groups. It orders the steps among themselves for that, so that a refusal leaves no
+ * trace. */
+weir_status weir__run_check_groups(weir__run *run, weir_error *error);
+
+/* Orders the plan as weir__order() does, and then links its groups. */
+bool weir__run_order(weir__run *run, const weir__history *history);
 
 /* Makes the first steps of an ordered run ready. */
 void weir__run_begin(weir__run *run);

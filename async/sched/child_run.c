@@ -82,7 +82,8 @@ static weir_status make_plan(weir__run *child, const weir__scope *scope, uint64_
     if (!status && child->plan.has_temps) status = weir__temps_prepare(child, error);
     if (!status) status = weir__plan_claim_new_buffers(&child->plan, first_new_buffer, error);
     if (!status) status = check_declared(child, error);
-    if (!status) status = weir__run_order(child, NULL, error);
+    if (!status && child->plan.has_groups) status = weir__run_check_groups(child, error);
+    if (!status && !weir__run_order(child, NULL)) status = weir__no_memory(error);
     return status;
 }
 

@@ -21,8 +21,11 @@ static bool link_member(weir__step *lead, weir__step *member) {
 
 bool weir__group_link(weir__step *lead) {
     const weir__step *end = weir__group_end(lead);
-    for (weir__step *member = lead->next; member != end; member = member->next)
+    lead->node = lead->plan->grouped_steps;
+    for (weir__step *member = lead->next; member != end; member = member->next) {
+        member->node = ++lead->plan->grouped_steps;
         if (!link_member(lead, member)) return false;
+    }
     return true;
 }
 

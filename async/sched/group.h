@@ -28,9 +28,9 @@ static inline bool weir__awaits_retirement(const weir__edge *edge) {
     return edge->to->after_retirement && (edge->flags & WEIR__EDGE_HOST || edge->from->writes_host_late);
 }
 
-/* For a plan that has been ordered but has not begun, and whose lead has the base of its numbers in `node`.
- * Puts the lead after all that its members follow, and them after it. False if host memory has run out; then
- * the lead must not launch. */
+/* For a plan that has been ordered but has not begun. Puts the lead after all that its members follow, and
+ * them after it. False if host memory has run out; then the lead must not launch. The scheduler calls it for
+ * the groups that lowering has made. */
 bool weir__group_link(weir__step *lead);
 
 /* In `prepare`: whether no member has anything to do with invalid bytes, which it would have to check itself.

@@ -1,7 +1,6 @@
 /* How the scheduler calls a kind of step, and what that kind may call in return. All of it happens on the
  * loop's thread, apart from the `run` functions of host work.
  *
- *   ordered  for the lead of a group, once the plan has its edges. A failure refuses the run.
  *   begin    when the run is accepted.
  *   prepare  when the step is ready, and a step for the device has been given its stream.
  *   abandon  if the run stops while the step waits for something external. It returns true if it has called
@@ -9,6 +8,9 @@
  *   issued   once its work is on the stream.
  *   finish   once the device has passed that work, unless the run has stopped.
  *   release  as the step retires, skipped or not.
+ *
+ * Before those, the lead of a group that lowering has made gets `check_group`. The plan's steps then have
+ * their edges to each other, and a failure refuses the run.
  *
  * `prepare` and `finish` return true when they are done. To return false, they must first have made the step
  * wait, or have failed it. They are called again when it is resumed. A `prepare` that does neither is called

@@ -124,6 +124,9 @@ static void submit_image(connection *client) {
     const server *owner = client->owner;
     weir_error error = {0};
     weir_device_op *op = build(client->header.width, client->header.height, client->in, client->out);
+    if (owner->prepared && client->header.width <= owner->prepared_side &&
+        client->header.height <= owner->prepared_side)
+        op = weir_op_through(owner->prepared, op);
     client->future = weir_submit(
         owner->runtime, op,
         WEIR_SUBMIT_OPTIONS(.on_done = on_done, .data = client, .timeout_ms = owner->timeout_ms), &error);

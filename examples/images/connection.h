@@ -8,6 +8,8 @@
 typedef struct {
     uv_tcp_t listener; /* its data is this server */
     weir_runtime *runtime;
+    weir_template *prepared; /* for images of up to `prepared_side` each way; or NULL */
+    uint32_t prepared_side;
     uint32_t timeout_ms; /* of the device's work on an image */
     size_t images;       /* that are in memory */
     bool stopping;

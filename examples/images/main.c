@@ -7,7 +7,9 @@
  * A client keeps its side open until it has the reply. If it closes sooner, its image is cancelled. */
 #include "connection.h"
 #include "filter.h"
+#include "pgm.h"
 
+#include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,9 +17,11 @@
 
 enum { DEFAULT_PORT = 7070, DEFAULT_TIMEOUT_MS = 5000, BACKLOG = 128, EXIT_USAGE = 2 };
 
-static const char usage[] = "Usage: image_server [--port N] [--timeout-ms N]\n"
-                            "  --port N        7070 by default; 0 picks a free one\n"
-                            "  --timeout-ms N  for the work on one image, 5000 by default; 0 for none\n";
+static const char usage[] =
+    "Usage: image_server [--port N] [--timeout-ms N] [--prepare N]\n"
+    "  --port N        7070 by default; 0 picks a free one\n"
+    "  --timeout-ms N  for the work on one image, 5000 by default; 0 for none\n"
+    "  --prepare N     builds a template for images of up to N by N before it listens\n";
 
 static server the_server = {.timeout_ms = DEFAULT_TIMEOUT_MS};
 static uv_signal_t interrupt, terminate;
@@ -38,6 +42,8 @@ static bool read_option(const char *option, const char *value, uint32_t *port) {
     if (strcmp(option, "--port") == 0) return read_number(option, value, UINT16_MAX, port);
     if (strcmp(option, "--timeout-ms") == 0)
         return read_number(option, value, UINT32_MAX, &the_server.timeout_ms);
+    if (strcmp(option, "--prepare") == 0)
+        return read_number(option, value, PGM_MAX_SIDE, &the_server.prepared_side);
     fprintf(stderr, "image_server: there is no option '%s'\n%s", option, usage);
     return false;
 }
@@ -88,6 +94,24 @@ static bool serve(uv_loop_t *loop, uint32_t port) {
     return listening;
 }
 
+/* Without this, the runtime builds a graph by itself after the first few images. */
+static bool prepare(uint32_t side, weir_error *error) {
+    static uint8_t pixels[PGM_MAX_SIDE * PGM_MAX_SIDE]; /* never touched, since the op does not run */
+    if (side)
+        the_server.prepared =
+            weir_template_new(the_server.runtime, build(side, side, pixels, pixels), NULL, error);
+    return !side || the_server.prepared;
+}
+
+static void report(void) {
+    fprintf(stderr,
+            "image_server: %" PRIu64 " images, %" PRIu64 " as cached graphs and %" PRIu64
+            " through the template\n",
+            weir_runtime_counter(the_server.runtime, WEIR_RUNTIME_SUBMITTED),
+            weir_runtime_counter(the_server.runtime, WEIR_RUNTIME_AS_GRAPHS),
+            weir_template_counter(the_server.prepared, WEIR_TEMPLATE_LAUNCHES));
+}
+
 int main(int argc, char **argv) {
     uint32_t port = DEFAULT_PORT;
     for (int i = 1; i < argc; i += 2) {
@@ -103,13 +127,15 @@ int main(int argc, char **argv) {
     WEIR_AUTO weir_context *context =
         weir_context_new(WEIR_CONTEXT_OPTIONS(.default_device = "auto"), &error);
     WEIR_AUTO weir_runtime *runtime = weir_runtime_new(loop, context, NULL, &error);
-    if (!runtime || !load_filter(context, &error)) {
+    the_server.runtime = runtime;
+    if (!runtime || !load_filter(context, &error) || !prepare(the_server.prepared_side, &error)) {
         fprintf(stderr, "image_server: %s\n", error.message);
         return EXIT_FAILURE;
     }
-    the_server.runtime = runtime;
 
     bool served = serve(loop, port);
+    report();
+    weir_unref(the_server.prepared);
     unload_filter();
     return served && uv_loop_close(loop) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

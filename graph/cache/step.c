@@ -122,5 +122,6 @@ void weir__add_cache_lead(weir__cache_entry *entry, weir__plan *plan) {
     step->label = plan->steps.first->label;
     weir__step_list_insert(&plan->steps, NULL, step);
     entry->users++;
-    if (!weir__lead_init(step, outline, entry->structure, outline->temps)) run_eagerly(step);
+    if (!weir__lead_init(step, outline, entry->structure, outline->temps) || !weir__group_link(step))
+        run_eagerly(step);
 }

@@ -22,7 +22,6 @@ bool weir__lead_init(weir__step *step, const weir__outline *outline, const weir_
                      weir__resource **temps) {
     weir__lead *lead = step->state;
     weir__arena *arena = &step->plan->arena;
-    step->node = outline->base;
     step->has_context = true;
     step->context_index = outline->context_index;
     lead->structure = structure;
@@ -37,7 +36,7 @@ bool weir__lead_init(weir__step *step, const weir__outline *outline, const weir_
         if (!lead->copies[way]) return false;
     }
     place_temps(lead);
-    return weir__group_link(step);
+    return true;
 }
 
 static uint64_t hash_memory(const weir__step *step) {

@@ -31,7 +31,7 @@ typedef struct {
 } weir__lead;
 
 /* For a lead with a zeroed state that has its last step, and members that have just been outlined. Gives the
- * temps their places in an arena, and links the group. False if host memory has run out; then dissolve it. */
+ * temps their places in an arena. False if host memory has run out. */
 bool weir__lead_init(weir__step *step, const weir__outline *outline, const weir__structure *structure,
                      weir__resource **temps);
 

@@ -83,7 +83,7 @@ static inline uint64_t weir__attributes_of(const weir_launch *shape) {
            shape->flags << 3 * BITS;
 }
 
-/* Outlines and numbers the steps from `first` up to `end`, of a plan that has been ordered but has not begun.
+/* Outlines and numbers the steps from `first` up to `end`, of a plan that has its edges but has not begun.
  * Returns false if there is an obstacle; or, with no obstacle, if host memory has run out. */
 bool weir__outline_steps(weir__outline *outline, weir__step *first, const weir__step *end);
 

@@ -58,7 +58,7 @@ static bool take_outside_temps(weir__step *lead, const weir__outline *outline) {
     return true;
 }
 
-static weir_status ordered(weir__step *step, weir_error *error) {
+static weir_status check_group(weir__step *step, weir_error *error) {
     weir_template *through = template_of(step);
     weir__outline *outline = &through->outline;
     const weir__plan *plan = step->plan;
@@ -116,7 +116,7 @@ static void issued(weir__step *step, weir__timeline *timeline) {
 }
 
 static const weir__step_kind lead_step = {.name = "template",
-                                          .ordered = ordered,
+                                          .check_group = check_group,
                                           .prepare = prepare,
                                           .enqueue = weir__lead_launch,
                                           .issued = issued,

@@ -10,6 +10,7 @@ weir_suite(dot dot/main.c dot/dot_test.c)
 target_link_libraries(test_dot PRIVATE PkgConfig::WEIR_JANSSON)
 
 add_subdirectory(batcher)
+add_subdirectory(cache)
 add_subdirectory(import)
 add_subdirectory(property)
 add_subdirectory(pipeline)

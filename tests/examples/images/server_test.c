@@ -35,6 +35,14 @@ START_TEST(images_of_many_sizes_match_the_reference) {
 }
 END_TEST
 
+START_TEST(a_template_serves_the_images_that_fit_it_from_the_first) {
+    static const int sizes[][2] = {{150, 131}, {0, 0}, {200, 200}, {201, 3}, {1, 200}, {9, 0}};
+    server running = start_server(NO_TIMEOUT " --prepare 200");
+    for (size_t i = 0; i < LENGTH(sizes); i++) check_size(running, sizes[i][0], sizes[i][1]);
+    stop_server(running, "6 images, 0 as cached graphs and 5 through the template");
+}
+END_TEST
+
 START_TEST(clients_at_the_same_time_get_their_own_images_and_one_too_many_is_refused) {
     enum { MAX_IMAGES = 64 };
     server running = start_server(NO_TIMEOUT);
@@ -176,6 +184,7 @@ int main(void) {
     Suite *suite = suite_create("images");
     TCase *tests = add_program_case(suite, "server");
     tcase_add_test(tests, images_of_many_sizes_match_the_reference);
+    tcase_add_test(tests, a_template_serves_the_images_that_fit_it_from_the_first);
     tcase_add_test(tests, clients_at_the_same_time_get_their_own_images_and_one_too_many_is_refused);
     tcase_add_test(tests, a_header_may_come_in_pieces_and_have_comments);
     tcase_add_test(tests, bad_input_gets_a_reply_that_names_the_cause);

@@ -3,8 +3,8 @@ weir_own_target(model_kernels)
 weir_add_kernels(model_kernels NAME model_kernels SOURCES kernels.c)
 target_link_libraries(model_kernels PUBLIC weir::weir)
 
-weir_suite(property main.c fairness_test.c memory_test.c program_test.c rows_test.c
-    builder.c generator.c interpreter.c op_generator.c program.c runner.c)
+weir_suite(property main.c fairness_test.c memory_test.c program_test.c repeat_test.c rows_test.c
+    builder.c generator.c interpreter.c op_generator.c program.c runner.c variation.c)
 target_link_libraries(test_property PRIVATE model_kernels)
 
 weir_suite(sharing sharing.c)

@@ -41,6 +41,8 @@ static void add_action(program *p, action_kind kind, int subject) {
 
 static void add_run(generator *g, scope s) {
     program *p = g->program;
+    if (g->repeatable && chance(&g->dice, 80))
+        s = (scope){.usable = s.usable, .temps = s.temps, .frozen = true, .straight = true};
     p->runs[p->run_count].op = generate_op(g, s);
     p->runs[p->run_count].priority = chance(&g->dice, 30) ? WEIR_PRIORITY_HIGH : WEIR_PRIORITY_NORMAL;
     add_action(p, DO_SUBMIT, p->run_count++);
@@ -78,7 +80,7 @@ static void add_actions(generator *g) {
             add_run(g, s);
         else if (choice < 72 && g->failures)
             add_action(p, DO_CANCEL, recent_run(g));
-        else if (choice < 82)
+        else if (choice < 82 || (choice < 90 && g->repeatable))
             add_action(p, DO_TURN_LOOP, 0);
         else if (choice < 90)
             add_release(g, &s);
@@ -92,8 +94,8 @@ static void add_actions(generator *g) {
     add_action(p, DO_CHECK, 0);
 }
 
-void generate_program(program *p, uint64_t seed) {
-    generator g = {.dice = {seed}, .program = p};
+static void generate(program *p, uint64_t seed, bool repeatable) {
+    generator g = {.dice = {seed}, .program = p, .repeatable = repeatable};
     p->seed = seed;
     p->graph_count = p->run_count = p->action_count = p->node_count = 0;
     p->schedule = chance(&g.dice, 85) ? seed + 1 : 0;
@@ -103,5 +105,16 @@ void generate_program(program *p, uint64_t seed) {
         for (int i = 0; i < CELLS; i++) p->initial[place][i] = roll(&g.dice);
     g.failures = chance(&g.dice, 45);
     for (uint32_t graphs = below(&g.dice, MAX_GRAPHS + 1); graphs; graphs--) add_graph(&g);
+    p->frozen_node_count = p->node_count;
     add_actions(&g);
+}
+
+void generate_program(program *p, uint64_t seed) {
+    generate(p, seed, false);
+}
+
+void generate_repeatable_program(program *p, uint64_t seed) {
+    generate(p, seed, true);
+    p->schedule = 0;
+    p->holds = false;
 }

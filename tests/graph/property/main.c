@@ -37,6 +37,7 @@ int main(void) {
         const char *name;
         void (*add)(TCase *tests);
     } cases[] = {{"programs", add_program_tests},
+                 {"repeats", add_repeat_tests},
                  {"memory", add_memory_tests},
                  {"fairness", add_fairness_tests},
                  {"rows", add_rows_tests}};

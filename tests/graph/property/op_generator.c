@@ -289,6 +289,7 @@ static const node *and_then(generator *g, scope s, int depth) {
 
 /* A kernel sets the value to a few turns just before, except for some ifs, which take any value. */
 static const node *control(generator *g, scope s, int depth) {
+    if (s.straight) return list(g, s, depth);
     node_kind kind = (node_kind)between(&g->dice, NODE_IF, NODE_REPEAT);
     bool decides = kind != NODE_IF || chance(&g->dice, 75);
     place_set among = kind == NODE_WHILE ? ONLY(s.temps + LOOP_COUNTERS)

@@ -8,6 +8,7 @@ typedef struct {
     dice dice;
     program *program;
     bool failures; /* whether host steps may fail */
+    bool repeatable;
 } generator;
 
 /* What an op may use where it stands. It must include a whole device buffer that can be written. */
@@ -16,6 +17,7 @@ typedef struct {
     int temps;       /* the first of the group that it may start to use */
     unsigned graphs; /* a bit for each that it may replay */
     bool frozen, in_continuation;
+    bool straight;       /* it has no control flow */
     const node *earlier; /* an op that may appear again */
 } scope;
 

@@ -151,10 +151,11 @@ typedef struct {
 
 typedef struct {
     uint64_t seed, schedule;
-    bool holds;
+    bool holds, uses_templates;
     weir_runtime_options runtime;
     uint32_t initial[PLACES][CELLS];
     int graph_count, run_count, action_count, node_count;
+    int frozen_node_count; /* the first nodes, which are the graphs' */
     struct {
         const node *body;
         weir_graph_options options;
@@ -168,4 +169,11 @@ typedef struct {
 } program;
 
 void generate_program(program *into, uint64_t seed);
+
+/* One that uses no testing hooks and releases nothing, and whose runs are mostly device work alone. */
+void generate_repeatable_program(program *into, uint64_t seed);
+
+/* Makes the runs' nodes a variation of the original ones. */
+void vary_program(program *varied, const node *original_nodes, uint64_t round);
+
 void print_program(const program *printed, FILE *to);

@@ -24,6 +24,7 @@ typedef struct {
     world world;
     uint32_t host[CONST_HOST - HOST_0 + 1][CELLS];
     submission runs[MAX_RUNS];
+    weir_template *templates[MAX_RUNS]; /* or NULL */
     int submitted, judged;
     weir_buffer *scribbles[MAX_ACTIONS];
     int scribble_count;
@@ -114,7 +115,9 @@ static void on_destroyed(void *data) {
 
 static void submit_run(runner *r, int index) {
     submission *run = &r->runs[r->submitted++];
-    run->future = weir_submit(r->runtime, build_op(&r->world, r->program->runs[index].op),
+    weir_device_op *op = build_op(&r->world, r->program->runs[index].op);
+    if (r->templates[index]) op = weir_op_through(r->templates[index], op);
+    run->future = weir_submit(r->runtime, op,
                               WEIR_SUBMIT_OPTIONS(.on_done = on_done, .on_retired = on_retired, .data = run,
                                                   .destroy_data = on_destroyed,
                                                   .priority = r->program->runs[index].priority),
@@ -157,7 +160,7 @@ static bool may_end_so(const submission *run, const findings *found) {
     case WEIR_OK: return run->future && !found->host_fails;
     case WEIR_ERR_USER: return found->host_fails || found->host_may_fail;
     case WEIR_ERR_DEPENDENCY: return found->reads_doubt;
-    case WEIR_ERR_INVALID: return found->aliased;
+    case WEIR_ERR_INVALID: return found->aliased || (!run->future && strstr(run->error.message, "template"));
     default: return false;
     }
 }
@@ -258,23 +261,82 @@ static void on_hang(uv_timer_t *timer) {
     give_up(timer->data, "it hangs");
 }
 
-void run_program(const program *p, weir_module *module, weir_context *far, weir_module *far_module,
-                 tally *totals) {
+static runner *begin(const program *p, weir_module *module, tally *totals) {
     static runner r;
     r = (runner){.program = p, .totals = totals, .world.module = module};
     uv_timer_init(loop, &watchdog);
     watchdog.data = &r;
     uv_timer_start(&watchdog, on_hang, PATIENCE_MS, 0);
     uv_unref((uv_handle_t *)&watchdog);
-
     set_up(&r);
-    if (far && !weir_runtime_add_context(r.runtime, far, &err)) r.world.far_module = far_module;
-    expect_no_error(&r, "adding a context");
-    hold_work(&r);
-    for (int i = 0; i < p->action_count; i++) perform(&r, p->actions[i]);
-    tear_down(&r);
-    check_callbacks(&r);
+    return &r;
+}
 
+static void end(runner *r) {
+    tear_down(r);
+    check_callbacks(r);
     uv_close((uv_handle_t *)&watchdog, NULL);
     uv_run(loop, UV_RUN_DEFAULT);
+}
+
+void run_program(const program *p, weir_module *module, weir_context *far, weir_module *far_module,
+                 tally *totals) {
+    runner *r = begin(p, module, totals);
+    if (far && !weir_runtime_add_context(r->runtime, far, &err)) r->world.far_module = far_module;
+    expect_no_error(r, "adding a context");
+    hold_work(r);
+    for (int i = 0; i < p->action_count; i++) perform(r, p->actions[i]);
+    end(r);
+}
+
+/* A run that no template can do keeps none. */
+static void make_templates(runner *r) {
+    for (int i = 0; i < r->program->run_count; i++) {
+        weir_error error = {0};
+        r->templates[i] = weir_template_new(r->runtime, build_op(&r->world, r->program->runs[i].op),
+                                            WEIR_TEMPLATE_OPTIONS(.instances = 1), &error);
+        bool is_expected = error.status == WEIR_ERR_UNSUPPORTED || strstr(error.message, "replay");
+        if (error.status && !is_expected) give_up(r, "making a template of run %d: %s", i, error.message);
+    }
+}
+
+/* Otherwise the first cancel would leave some buffer invalid for good. */
+static void restore_places(runner *r) {
+    for (int place = 0; place < PLACES; place++) {
+        const uint32_t *initial = r->program->initial[place];
+        if (HAS(BUFFERS, place) && place != SEALED)
+            weir_buffer_write(r->world.places[place], initial, CELLS * sizeof *initial, &err);
+        if (HAS(HOST_MEMORY, place)) memcpy(r->host[place - HOST_0], initial, sizeof *r->host);
+    }
+    expect_no_error(r, "restoring the buffers");
+    r->model = (model){0};
+    memcpy(r->model.values, r->program->initial, sizeof r->program->initial);
+}
+
+static void end_round(runner *r) {
+    uv_run(loop, UV_RUN_DEFAULT); /* which also lets a build end */
+    check_callbacks(r);
+    for (int i = 0; i < r->submitted; i++) weir_unref(r->runs[i].future);
+    memset(r->runs, 0, sizeof r->runs);
+    r->submitted = r->judged = 0;
+}
+
+void repeat_program(program *p, int rounds, weir_module *module, tally *totals) {
+    static node original_nodes[MAX_NODES];
+    memcpy(original_nodes, p->nodes, (size_t)p->node_count * sizeof *p->nodes);
+    runner *r = begin(p, module, totals);
+    if (p->uses_templates) make_templates(r);
+    for (int round = 0; round < rounds; round++) {
+        vary_program(p, original_nodes, (uint64_t)round);
+        if (round % 2) restore_places(r);
+        for (int i = 0; i < p->action_count; i++) perform(r, p->actions[i]);
+        end_round(r);
+    }
+    totals->as_graphs += weir_runtime_counter(r->runtime, WEIR_RUNTIME_AS_GRAPHS);
+    totals->evictions += weir_runtime_counter(r->runtime, WEIR_RUNTIME_GRAPH_EVICTIONS);
+    for (int i = 0; i < p->run_count; i++) {
+        totals->through_templates += weir_template_counter(r->templates[i], WEIR_TEMPLATE_LAUNCHES);
+        weir_unref(r->templates[i]);
+    }
+    end(r);
 }

@@ -20,6 +20,7 @@ seed_range seeds_for(uint64_t weight);
 bool has_seed(const seed_range *seeds);
 
 void add_program_tests(TCase *tests);
+void add_repeat_tests(TCase *tests);
 void add_memory_tests(TCase *tests);
 void add_fairness_tests(TCase *tests);
 void add_rows_tests(TCase *tests);
