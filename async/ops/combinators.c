@@ -23,8 +23,11 @@ static void destroy_list(void *object) {
 /* Returns an error op if the ops cannot be put in a list. Otherwise it returns NULL and sets the list's size.
  */
 static weir_device_op *check_children(weir_device_op *const *ops, size_t count, size_t *size) {
+    enum { AHEAD = 32 };
     *size = 1;
     for (size_t i = 0; i < count; i++) {
+        if (count >= WEIR__MIN_COUNT_TO_HINT && i + AHEAD < count)
+            weir__expect_bytes(ops[i + AHEAD], 0, sizeof **ops);
         if (!ops[i]) return weir__op_fail(WEIR_ERR_INVALID, "op %zu of %zu in a list is NULL", i + 1, count);
         if (ops[i]->form == WEIR__OP_ERROR) return weir_ref(ops[i]);
         *size += ops[i]->size;

@@ -45,7 +45,7 @@ typedef struct {
 
 /* A hint that an op will soon be read, and the views that it names, which are mostly made just before it. */
 WEIR__HINT void weir__expect_op(const weir_device_op *op) {
-    enum { BEFORE = 384, AFTER = 128 };
+    enum { BEFORE = 320, AFTER = 128 };
     weir__expect_bytes(op, -BEFORE, BEFORE + AFTER);
 }
 

@@ -1,5 +1,7 @@
 #include "async/plan/temp_layout.h"
 
+#include "core/base/lookahead.h"
+
 typedef struct {
     uint8_t context_index;
     uint64_t position;
@@ -25,6 +27,7 @@ static void extend(weir__temp_lifetime *lifetime, uint64_t first, uint64_t last)
  * It recurses as control flow nests, at most 16 deep. */
 static void find_lifetimes(walk *at, const weir__step_list *steps, bool around_bodies) {
     for (const weir__step *step = steps->first; step; step = step->next) {
+        weir__expect_later_item(step, step->next, 2 * sizeof *step);
         uint64_t begin = at->position++;
         const weir__control *control = weir__step_control(step);
         if (control) {
@@ -134,6 +137,7 @@ bool weir__lay_out_temps(weir__plan *plan, uint8_t context_index, weir__temp_lay
     if (!lifetimes || !by_first || !made.by_last) return false;
 
     for (weir__resource *temp = plan->resources; temp; temp = temp->next) {
+        weir__expect_later_item(temp, temp->next, sizeof *temp);
         if (!is_included(temp, context_index)) continue;
         temp->lifetime = &lifetimes[made.count];
         *temp->lifetime = (weir__temp_lifetime){.temp = temp, .first = UINT64_MAX, .needed_at = UINT64_MAX};

@@ -3,6 +3,7 @@
 #include "async/sched/step.h"
 #include "async/sched/tracer.h"
 #include "async/sched/validity.h"
+#include "core/base/lookahead.h"
 
 enum { WORK_BETWEEN_MARKS = 256 }; /* so that a long chain makes room in the queue as it goes */
 
@@ -168,10 +169,14 @@ size_t weir__issue_chain(const weir__step *first, size_t max_steps) {
     weir__sched_stream *stream = weir__stream_of(first->fence);
     weir__timeline *timeline = &stream->timeline;
     weir__step *chain[WEIR__STEPS_IN_A_ROW];
+    enum { OP_BYTES = 192 };
     size_t length = 0, count = 0;
     if (timeline->marked == timeline->issued || timeline->points.count == timeline->points.capacity) return 0;
-    for (weir__step *step = next_in_chain(first); step && length < max_steps; step = next_in_chain(step))
+    for (weir__step *step = next_in_chain(first); step && length < max_steps; step = next_in_chain(step)) {
         chain[length++] = step;
+        weir__expect_bytes(step->op, 0, OP_BYTES);
+        weir__expect_later_item(step, step->next, 2 * sizeof *step);
+    }
     WEIR__LOCAL_ERROR(error);
     while (count < length && !enqueue(chain[count], stream, &error)) count++;
     for (size_t i = 0; i < count; i++) {

@@ -1,6 +1,9 @@
 #include "async/sched/stop.h"
 
 #include "async/sched/step.h"
+#include "core/base/lookahead.h"
+
+enum { FIRST_STEPS = 8 };
 
 static bool call_off_wait(weir__step *step) {
     if (step->phase == WEIR__WAITING_EXTERNAL) return step->kind->abandon(step);
@@ -10,6 +13,7 @@ static bool call_off_wait(weir__step *step) {
 /* Waiting steps become ready, and the run stops waiting for a stream, so that the scheduler can skip them. */
 static void stop_waiting(weir__run *run) {
     weir__temps_stop(run);
+    weir__expect_bytes(run->plan.steps.first, 0, FIRST_STEPS * sizeof(weir__step));
     for (weir__step *step = run->plan.steps.first; step; step = step->next)
         if (call_off_wait(step)) weir__step_resume(step);
     if (weir__list_empty(&run->ready)) return;

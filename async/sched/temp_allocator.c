@@ -1,6 +1,7 @@
 #include "async/sched/temp_allocator.h"
 
 #include "async/sched/step.h"
+#include "core/base/lookahead.h"
 
 /* The search for a run to serve goes by an estimate. It gives up for the turn once this many did not fit. */
 enum { MAX_MISSES = 8 };
@@ -112,6 +113,7 @@ weir_status weir__temps_prepare(weir__run *run, weir_error *error) {
 
 void weir__temps_begin(weir__run *run) {
     for (weir__resource *temp = run->plan.resources; temp; temp = temp->next) {
+        weir__expect_later_item(temp, temp->next, sizeof *temp);
         if (!weir__lacks_memory(temp)) continue;
         weir__run_temps *temps = &run->temps[temp->context_index];
         /* Its run will fail there, so other runs need leave no room for it. */

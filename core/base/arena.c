@@ -1,19 +1,24 @@
 #include "core/base/arena.h"
 
-/* A run starts with small blocks, since thousands of small runs may be pending at once. */
-enum { SMALL_BLOCK = 4 << 10, BLOCK = 32 << 10, MAX_CACHED_BYTES = 64 << 20 };
-
-/* A burst of runs should not leave all its small blocks behind. */
-enum { MAX_SMALL_BLOCKS = 256 };
+/* An arena starts with small blocks, since thousands of small runs may be pending at once. A cache keeps few
+ * of those, so that a burst does not leave them all behind. */
+static const struct {
+    size_t bytes, max_cached;
+} block_sizes[WEIR__ARENA_BLOCK_SIZES] = {{2 << 10, 256}, {8 << 10, 256}, {32 << 10, 2048}};
 
 struct weir__arena_block {
     weir__arena_block *next;
     size_t bytes;
 };
 
-static weir__arena_block *take_cached(weir__arena_cache *cache, size_t bytes) {
-    if (!cache || (bytes != SMALL_BLOCK && bytes != BLOCK)) return NULL;
-    weir__arena_blocks *list = bytes == BLOCK ? &cache->large : &cache->small;
+/* The index of the size of the block that follows this one, which may be NULL. */
+static size_t next_size(const weir__arena_block *block) {
+    size_t index = 0;
+    while (block && index + 1 < WEIR__ARENA_BLOCK_SIZES && block_sizes[index].bytes <= block->bytes) index++;
+    return index;
+}
+
+static weir__arena_block *take_cached(weir__arena_blocks *list) {
     weir__arena_block *block = list->first;
     if (!block) return NULL;
     list->first = block->next;
@@ -22,18 +27,22 @@ static weir__arena_block *take_cached(weir__arena_cache *cache, size_t bytes) {
 }
 
 static bool try_cache(weir__arena_cache *cache, weir__arena_block *block) {
-    if (!cache || (block->bytes != SMALL_BLOCK && block->bytes != BLOCK)) return false;
-    weir__arena_blocks *list = block->bytes == BLOCK ? &cache->large : &cache->small;
-    if (list->count == (block->bytes == BLOCK ? MAX_CACHED_BYTES / BLOCK : MAX_SMALL_BLOCKS)) return false;
-    block->next = list->first;
-    list->first = block;
-    list->count++;
-    return true;
+    for (size_t index = 0; cache && index < WEIR__ARENA_BLOCK_SIZES; index++) {
+        weir__arena_blocks *list = &cache->by_size[index];
+        if (block->bytes != block_sizes[index].bytes || list->count == block_sizes[index].max_cached)
+            continue;
+        block->next = list->first;
+        list->first = block;
+        list->count++;
+        return true;
+    }
+    return false;
 }
 
 void *weir__arena_grow(weir__arena *arena, size_t bytes) {
-    size_t size = WEIR__MAX(bytes, arena->blocks ? BLOCK : SMALL_BLOCK);
-    weir__arena_block *block = take_cached(arena->cache, size);
+    size_t index = next_size(arena->blocks), size = WEIR__MAX(bytes, block_sizes[index].bytes);
+    bool may_be_cached = arena->cache && size == block_sizes[index].bytes;
+    weir__arena_block *block = may_be_cached ? take_cached(&arena->cache->by_size[index]) : NULL;
     if (!block) block = weir__malloc(sizeof *block + size);
     if (!block) return NULL;
     *block = (weir__arena_block){arena->blocks, size};
@@ -53,7 +62,7 @@ void weir__arena_free(weir__arena *arena) {
 }
 
 void weir__arena_cache_free(weir__arena_cache *cache) {
-    weir__arena_free(&(weir__arena){.blocks = cache->large.first});
-    weir__arena_free(&(weir__arena){.blocks = cache->small.first});
+    for (size_t index = 0; index < WEIR__ARENA_BLOCK_SIZES; index++)
+        weir__arena_free(&(weir__arena){.blocks = cache->by_size[index].first});
     *cache = (weir__arena_cache){0};
 }

@@ -5,6 +5,8 @@
 
 typedef struct weir__arena_block weir__arena_block;
 
+enum { WEIR__ARENA_BLOCK_SIZES = 3 };
+
 typedef struct {
     weir__arena_block *first;
     size_t count;
@@ -12,7 +14,7 @@ typedef struct {
 
 /* Blocks kept for the next arena, so that a steady load does not go back to malloc. Starts as {0}. */
 typedef struct {
-    weir__arena_blocks small, large;
+    weir__arena_blocks by_size[WEIR__ARENA_BLOCK_SIZES];
 } weir__arena_cache;
 
 typedef struct {

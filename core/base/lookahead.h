@@ -15,3 +15,10 @@ WEIR__HINT void weir__expect_bytes(const void *base, ptrdiff_t offset, size_t by
     uintptr_t first = (uintptr_t)base + (uintptr_t)offset;
     for (size_t i = 0; i < bytes; i += CACHE_LINE) __builtin_prefetch(weir__pointer(first + i));
 }
+
+/* For a walk along a list whose items mostly lie evenly spaced, as in an arena. `next` may be NULL. */
+WEIR__HINT void weir__expect_later_item(const void *item, const void *next, size_t bytes) {
+    enum { AHEAD = 12 };
+    uintptr_t stride = (uintptr_t)next - (uintptr_t)item;
+    if (next) weir__expect_bytes(item, (ptrdiff_t)(AHEAD * stride), bytes);
+}

@@ -1,5 +1,6 @@
 #include "core/memory/buffer.h"
 
+#include "core/base/free_list.h"
 #include "core/context/reclaim.h"
 #include "core/context/relaxed_capture.h"
 #include "core/memory/buffer_check.h"
@@ -14,8 +15,16 @@ uint64_t weir__buffers_created(void) {
     return atomic_load(&buffers_created);
 }
 
-static void free_buffer(weir_buffer *buffer) {
+/* Views, temps and host memory come and go by the thousand, and are allocated without the last fields. */
+#define SHORT_BYTES offsetof(weir_buffer, deferred_release)
+
+static void destroy_short(void *object) {
+    weir_buffer *buffer = object;
     if (buffer->root != buffer) weir_unref(buffer->root);
+    weir__small_free(buffer, SHORT_BYTES);
+}
+
+static void free_buffer(weir_buffer *buffer) {
     if (buffer->context) {
         weir_memory memory = buffer->managed ? WEIR_MEMORY_MANAGED : (weir_memory)buffer->kind;
         WEIR__ASSERT(!buffer->usage.claims || weir__forked());
@@ -47,16 +56,32 @@ static void destroy(void *object) {
         free_buffer(buffer);
 }
 
-static weir_buffer *new_buffer(weir__buffer_kind kind, weir_type type, size_t count, const char *text,
-                               weir_error *error) {
-    size_t text_size = strlen(text) + 1;
-    weir_buffer *buffer = weir__object_new(sizeof *buffer + text_size, destroy, error);
-    if (!buffer) return NULL;
+static void describe(weir_buffer *buffer, weir__buffer_kind kind, weir_type type, size_t count) {
     buffer->kind = kind;
     buffer->type = type;
     buffer->count = count;
     buffer->bytes = count * weir_type_size(type);
     buffer->root = buffer;
+}
+
+static weir_buffer *new_short(weir__buffer_kind kind, weir_type type, size_t count, weir_error *error) {
+    weir_buffer *buffer = weir__small_alloc(SHORT_BYTES);
+    if (!buffer) {
+        weir__no_memory(error);
+        return NULL;
+    }
+    memset(buffer, 0, SHORT_BYTES);
+    weir__object_init(&buffer->object, destroy_short);
+    describe(buffer, kind, type, count);
+    return buffer;
+}
+
+static weir_buffer *new_buffer(weir__buffer_kind kind, weir_type type, size_t count, const char *text,
+                               weir_error *error) {
+    size_t text_size = strlen(text) + 1;
+    weir_buffer *buffer = weir__object_new(sizeof *buffer + text_size, destroy, error);
+    if (!buffer) return NULL;
+    describe(buffer, kind, type, count);
     memcpy(buffer->text, text, text_size);
     if (kind == WEIR__SLOT) buffer->slot_name = buffer->text;
     if (kind == WEIR__MALFORMED) buffer->problem = buffer->text;
@@ -119,7 +144,7 @@ weir_buffer *weir_buffer_new_pinned(weir_context *context, weir_type type, size_
 
 weir_buffer *weir__buffer_view(weir_buffer *parent, weir_type type, size_t offset, size_t count,
                                weir_error *error) {
-    weir_buffer *view = new_buffer(parent->kind, type, count, "", error);
+    weir_buffer *view = new_short(parent->kind, type, count, error);
     if (!view) return NULL;
     view->root = weir_ref(parent->root);
     view->offset = parent->offset + offset;
@@ -153,9 +178,10 @@ weir_buffer *weir_buffer_view_as(weir_buffer *buffer, weir_type type, weir_error
 /* A descriptor; or, if there is a problem, a malformed one that reports it wherever it is used. */
 static weir_buffer *new_descriptor(weir__buffer_kind kind, weir_type type, size_t count, const char *name,
                                    weir_error *problem) {
-    if (!problem->status && !weir__check_size(type, count, problem))
-        return new_buffer(kind, type, count, name, NULL);
-    return new_buffer(WEIR__MALFORMED, 0, 0, problem->message, NULL);
+    if (problem->status || weir__check_size(type, count, problem))
+        return new_buffer(WEIR__MALFORMED, 0, 0, problem->message, NULL);
+    return kind == WEIR__SLOT ? new_buffer(kind, type, count, name, NULL)
+                              : new_short(kind, type, count, NULL);
 }
 
 weir_buffer *weir_host(weir_type type, void *data, size_t count) {

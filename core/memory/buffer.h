@@ -52,6 +52,8 @@ struct weir_buffer {
     /* For memory that is not a pool's: gives it back, as a deferred release. */
     void (*release)(void *data);
     void *release_data;
+
+    /* A view, a temp and host memory end here. */
     weir__deferred_release deferred_release;
     weir__usage usage;
     char text[]; /* what `slot_name` or `problem` points to */
