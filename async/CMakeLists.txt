@@ -14,7 +14,7 @@ weir_part(runtime check.c combine.c delivery.c extension.c future.c poller.c run
 weir_part(trace device.c nvtx.c trace.c write.c)
 
 # gcc packs neighbouring fields into vectors, whose loads then stall on the stores just before: 4% of an op's time.
-foreach(part plan sched ops)
+foreach(part plan sched ops runtime)
     target_compile_options(weir_async_${part} PRIVATE $<$<C_COMPILER_ID:GNU>:-fno-tree-slp-vectorize>)
 endforeach()
 

@@ -11,5 +11,10 @@ weir_part(template match.c step.c template.c)
 weir_part(batcher batch.c batcher.c graphs.c queue.c rows.c)
 weir_part(dot dot.c edge.c node.c text.c)
 
+# As in async/: vectors of neighbouring fields would stall on the stores just before.
+foreach(part replay group cache)
+    target_compile_options(weir_graph_${part} PRIVATE $<$<C_COMPILER_ID:GNU>:-fno-tree-slp-vectorize>)
+endforeach()
+
 weir_add_kernels(weir_graph_compile NAME weir_graph_kernels SOURCES compile/kernels.c IMAGE_ONLY)
 weir_add_kernels(weir_graph_compile NAME weir_control_kernels SOURCES compile/control_kernels.c IMAGE_ONLY)

@@ -15,6 +15,7 @@ static inline weir__step *append(weir__lowering *lowering, const weir__step_kind
         weir__no_memory(&lowering->error);
         return NULL;
     }
+    weir__expect_later_step(step);
     step->label = at->scope->label;
     weir__step_list_insert(at->steps, at->steps->last, step);
     return step;

@@ -51,7 +51,7 @@ WEIR__HINT void weir__expect_op(const weir_device_op *op) {
 
 /* For a walk over a list, which has come to `index`. */
 WEIR__HINT void weir__expect_children(const weir__list_op *list, size_t index) {
-    enum { AHEAD = 8 };
+    enum { AHEAD = 16 };
     if (list->count >= WEIR__MIN_COUNT_TO_HINT && index + AHEAD < list->count)
         weir__expect_op(list->children[index + AHEAD]);
 }
@@ -69,7 +69,8 @@ static inline const void *weir__wrapper_items(const weir_device_op *op) {
 
 /* For qsort and bsearch. */
 static inline int weir__compare_bindings(const void *a, const void *b) {
-    return strcmp(((const weir_binding *)a)->name, ((const weir_binding *)b)->name);
+    const char *x = ((const weir_binding *)a)->name, *y = ((const weir_binding *)b)->name;
+    return *x != *y ? (unsigned char)*x - (unsigned char)*y : strcmp(x, y);
 }
 
 static inline unsigned weir__use_mode(weir_use use) {

@@ -73,6 +73,7 @@ bool weir__order(weir__plan *plan, weir__step_list *steps, const weir__history *
     weir__tracker own = {.arena.cache = plan->arena.cache};
     bool ordered = true;
     for (weir__step *step = steps->first; step && ordered; step = step->next) {
+        weir__expect_later_step(step);
         order.tracking.step = step;
         if (step->kind->is_preparation) ordered = track_later_step(&order, &own, step->state);
         ordered = ordered && track_accesses(&order, &own, false) && track_accesses(&order, &own, true);

@@ -8,6 +8,7 @@
 #include "async/plan/context_list.h"
 #include "async/plan/step.h"
 #include "core/base/arena.h"
+#include "core/base/lookahead.h"
 #include "core/base/table.h"
 
 typedef enum {
@@ -63,4 +64,10 @@ static inline bool weir__is_dry_run(const weir__plan *plan) {
 /* Once a plan for a freeze has been lowered, this is the context of its graph. */
 static inline weir_context *weir__plan_default_context(const weir__plan *plan) {
     return plan->contexts ? plan->contexts->at[plan->default_context] : plan->context;
+}
+
+/* A hint for a walk through a plan's steps in about the order in which they were made. */
+WEIR__HINT void weir__expect_later_step(const weir__step *step) {
+    enum { AHEAD = 4096, STEP_BYTES = 256 };
+    if (step->plan->steps.count >= WEIR__MIN_COUNT_TO_HINT) weir__expect_bytes(step, AHEAD, STEP_BYTES);
 }

@@ -27,7 +27,7 @@ static void extend(weir__temp_lifetime *lifetime, uint64_t first, uint64_t last)
  * It recurses as control flow nests, at most 16 deep. */
 static void find_lifetimes(walk *at, const weir__step_list *steps, bool around_bodies) {
     for (const weir__step *step = steps->first; step; step = step->next) {
-        weir__expect_later_item(step, step->next, 2 * sizeof *step);
+        weir__expect_later_step(step);
         uint64_t begin = at->position++;
         const weir__control *control = weir__step_control(step);
         if (control) {

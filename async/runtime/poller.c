@@ -42,7 +42,8 @@ static void note_progress(weir_runtime *runtime, uint64_t now) {
     weir__poller *poller = &runtime->poller;
     uint64_t waited = now - last_activity(runtime);
     if (!runtime->options.poll_us) poller->poll_ns = waited <= LONG_POLL ? LONG_POLL : SHORT_POLL;
-    poller->expected_wait = WEIR__MIN(waited, poller->last_wait);
+    uint64_t shorter = WEIR__MIN(waited, poller->last_wait), longer = WEIR__MAX(waited, poller->last_wait);
+    poller->expected_wait = longer - shorter < shorter / 4 ? shorter : 0;
     poller->last_wait = waited;
     poller->last_progress = now;
 }
@@ -92,13 +93,13 @@ static bool should_tick(const weir_runtime *runtime, uint64_t now) {
     return now - last_activity(runtime) < MAX_TICKING && weir__streams_are_busy(&runtime->scheduler);
 }
 
-/* Each tick costs CPU time, so there are fewer in the middle of a wait that should last, as the last two did.
- * A wait that ends sooner is then at most half as long again. The margin is for the slower waking. */
+/* Each tick costs CPU time, so there are fewer in the middle of a wait that is expected to last. One that
+ * ends sooner takes at most twice as long. The margin is for the slower waking from a longer sleep. */
 static uint64_t tick_time(const weir_runtime *runtime, uint64_t now) {
-    const uint64_t margin = 3 * (uint64_t)WEIR__TICK_NS;
+    const uint64_t margin = 2 * (uint64_t)WEIR__TICK_NS;
     uint64_t waited = now - last_activity(runtime), expected = runtime->poller.expected_wait;
     if (waited + margin >= expected) return WEIR__TICK_NS;
-    uint64_t time = WEIR__MIN(waited / 2, expected - waited - margin);
+    uint64_t time = WEIR__MIN(waited, expected - waited - margin);
     return WEIR__MIN(WEIR__MAX(time, WEIR__TICK_NS), WEIR__MAX_TICK_NS);
 }
 

@@ -18,7 +18,7 @@ typedef struct {
     uint64_t last_progress;            /* when a step or a copy was last seen to end */
     uint64_t last_query;               /* of the driver */
     uint64_t poll_ns;                  /* how long to poll with no progress, before sleeping */
-    uint64_t last_wait, expected_wait; /* the latter is the shorter of the last two */
+    uint64_t last_wait, expected_wait; /* the latter is 0 unless the last two were alike */
     weir__link timers;
 } weir__poller;
 

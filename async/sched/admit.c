@@ -108,6 +108,7 @@ void weir__run_begin(weir__run *run) {
     run->scheduler->pending_steps += run->unretired_steps;
     if (run->plan.has_temps) weir__temps_begin(run);
     for (weir__step *step = run->plan.steps.first; step; step = step->next) {
+        weir__expect_later_step(step);
         weir__list_init(&step->link);
         if (step->kind->begin) step->kind->begin(step);
         weir__step_try_unblock(step);

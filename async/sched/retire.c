@@ -22,6 +22,7 @@ static void release_successors(const weir__step *step) {
 static void retire(weir__step *step) {
     WEIR__ASSERT(step->phase == WEIR__ENDED && weir__fence_passed(step->fence));
     weir__run *run = weir__run_of(step);
+    weir__expect_later_step(step);
     if (step->kind->finish && !step->skipped) {
         if (run->root->stopped)
             step->skipped = true; /* its host memory may be the program's again */

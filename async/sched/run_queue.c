@@ -69,6 +69,7 @@ static inline weir__link *advance(weir__step *step) {
  * first successor mostly lie just after it. */
 WEIR__HINT void expect_step_after(const weir__run *run, const weir__step *step) {
     const weir__step *next = WEIR__NEXT(&run->ready, step, weir__step, link);
+    weir__expect_later_step(step);
     if (!next) next = step->next;
     if (!next) return;
     weir__expect_bytes(next, sizeof *next, 2 * sizeof *next);
@@ -81,8 +82,9 @@ static bool may_start_chain(const weir__scheduler *scheduler, const weir__step *
            !scheduler->options->choose_stream;
 }
 
-/* Advances some steps of the first run in `from`. Returns false if none could be, and the run stays first. */
-static bool serve_first(weir__scheduler *scheduler, weir__link *from) {
+/* Advances some steps of the first run in `from`, and adds to the count of `steps`. Returns false if none
+ * could be, and the run stays first. */
+static bool serve_first(weir__scheduler *scheduler, weir__link *from, size_t *steps) {
     weir__run *run = WEIR__FIRST(from, weir__run, queue_link);
     weir__list_remove(&run->queue_link);
     weir__link *wait_in = NULL;
@@ -99,6 +101,7 @@ static bool serve_first(weir__scheduler *scheduler, weir__link *from) {
 
     weir__list_remove(&run->queue_link); /* steps that became ready have made it runnable again */
     bool stuck = wait_in == from && !served;
+    *steps += stuck ? 0 : WEIR__MAX(served, 1);
     if (stuck)
         weir__list_prepend(from, &run->queue_link);
     else if (!weir__list_empty(&run->ready))
@@ -109,11 +112,19 @@ static bool serve_first(weir__scheduler *scheduler, weir__link *from) {
 
 typedef struct {
     uint64_t now, deadline;
+    size_t steps; /* since `now` was read */
 } time_slice;
 
+static void read_clock(time_slice *time) {
+    time->now = uv_hrtime();
+    time->steps = 0;
+}
+
 static void serve_queue(weir__scheduler *scheduler, weir__link *queue, time_slice *time) {
-    while (!weir__list_empty(queue) && time->now < time->deadline && serve_first(scheduler, queue))
-        time->now = uv_hrtime();
+    enum { STEPS_BETWEEN_CLOCKS = 4 };
+    while (!weir__list_empty(queue) && time->now < time->deadline &&
+           serve_first(scheduler, queue, &time->steps))
+        if (time->steps >= STEPS_BETWEEN_CLOCKS) read_clock(time);
 }
 
 /* Runs that have waited for a stream go first. */
@@ -189,7 +200,7 @@ void weir__schedule(weir__scheduler *scheduler) {
     WEIR__USE_CONTEXT(scheduler->contexts.at[0]);
     scheduler->scheduling = true;
     uint64_t start = uv_hrtime();
-    time_slice time = {start, start + WEIR__TURN_NS - scheduler->issue_ns};
+    time_slice time = {.now = start, .deadline = start + WEIR__TURN_NS - scheduler->issue_ns};
     bool may_launch = weir__begin_launches(scheduler);
     for (int priority = WEIR__PRIORITIES - 1; priority >= 0; priority--) {
         if (may_launch) serve_waiting(scheduler, (weir_priority)priority, &time);
@@ -199,6 +210,7 @@ void weir__schedule(weir__scheduler *scheduler) {
         mark_streams(scheduler);
         weir__finish_launches(scheduler);
     }
+    if (time.steps) read_clock(&time);
     scheduler->issue_ns += time.now - start;
     scheduler->last_issue_time = time.now;
     scheduler->scheduling = false;

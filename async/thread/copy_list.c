@@ -54,20 +54,3 @@ size_t weir__copy_list_run(const weir__copy_list *list, weir__thread_pool *pool,
     size_t taken = atomic_load(&job.next_byte);
     return WEIR__MIN(taken, list->bytes);
 }
-
-void weir__copier_add(weir__copier *copier, weir__region to, weir__region from) {
-    for (uint64_t row = 0; row < to.rows; row++) {
-        void *target = weir__pointer(weir__region_row(to, row).begin);
-        const void *source = weir__pointer(weir__region_row(from, row).begin);
-        if (!copier->threads) {
-            memcpy(target, source, to.width);
-            continue;
-        }
-        while (!weir__copy_list_add(&copier->list, target, source, to.width)) weir__copier_flush(copier);
-    }
-}
-
-void weir__copier_flush(weir__copier *copier) {
-    if (copier->list.count) weir__copy_list_run(&copier->list, copier->threads, UINT64_MAX);
-    weir__copy_list_clear(&copier->list);
-}

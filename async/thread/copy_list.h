@@ -5,6 +5,8 @@
 #include "async/thread/thread_pool.h"
 #include "core/base/region.h"
 
+#include <string.h>
+
 /* The least that is worth sharing, of one transfer's bytes. On some hosts the device is several times slower
  * to reach memory that many cores have just touched, which for a smaller transfer costs more than they save.
  */
@@ -54,8 +56,21 @@ static inline void weir__copier_begin(weir__copier *copier, weir__thread_pool *t
     weir__copy_list_clear(&copier->list);
 }
 
-/* The two have the same width and rows. */
-void weir__copier_add(weir__copier *copier, weir__region to, weir__region from);
-
 /* Once this has returned, every row has been copied. */
-void weir__copier_flush(weir__copier *copier);
+static inline void weir__copier_flush(weir__copier *copier) {
+    if (copier->list.count) weir__copy_list_run(&copier->list, copier->threads, UINT64_MAX);
+    weir__copy_list_clear(&copier->list);
+}
+
+/* The two have the same width and rows. */
+static inline void weir__copier_add(weir__copier *copier, weir__region to, weir__region from) {
+    for (uint64_t row = 0; row < to.rows; row++) {
+        void *target = weir__pointer(weir__region_row(to, row).begin);
+        const void *source = weir__pointer(weir__region_row(from, row).begin);
+        if (!copier->threads) {
+            memcpy(target, source, to.width);
+            continue;
+        }
+        while (!weir__copy_list_add(&copier->list, target, source, to.width)) weir__copier_flush(copier);
+    }
+}

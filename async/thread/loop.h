@@ -15,7 +15,7 @@
 #define WEIR__TICK_NS 190000U
 
 /* Longer sleeps are left to a libuv timer. */
-#define WEIR__MAX_TICK_NS 990000U
+#define WEIR__MAX_TICK_NS 3000000U
 
 typedef struct weir__loop {
     uv_loop_t *uv;

@@ -42,6 +42,7 @@ static bool has_idle_instance_of_shape(const weir__cache_entry *entry, uint64_t 
 void weir__cache_offer(weir__cache *cache, weir__plan *plan) {
     weir__outline *outline = &cache->outline;
     weir__step *first = plan->steps.first;
+    if (first->kind->work == WEIR__OTHER_WORK) return; /* such as a replay, or the lead of a template */
     if (plan->steps.count > WEIR__MAX_CACHED_STEPS || plan->has_groups || weir__testing_hooks_are_in_use())
         return;
     if (!weir__outline_steps(outline, first, NULL) || outline->waits_on_host) return;

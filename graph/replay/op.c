@@ -3,6 +3,8 @@
 #include "graph/replay/overlap.h"
 #include "graph/replay/step.h"
 
+#include <string.h>
+
 static weir_status locate_operand(weir__lowering *lowering, const weir__operand *operand,
                                   weir__access *location, weir_arg *scalar) {
     const weir__resource *resource = operand->resource;
@@ -56,6 +58,7 @@ static weir_status lower(const weir_device_op *op, weir__lowering *lowering) {
     weir__access *locations = weir__lower_alloc(lowering, graph->footprint.operand_count * sizeof *locations);
     weir_arg *scalars = weir__lower_alloc(lowering, graph->footprint.operand_count * sizeof *scalars);
     weir__access *accesses = weir__lower_alloc(lowering, graph->footprint.access_count * sizeof *accesses);
+    weir__replay *replay = weir__lower_alloc(lowering, sizeof *replay);
     weir_status status = lowering->error.status;
     for (size_t i = 0; !status && i < graph->footprint.operand_count; i++)
         status = locate_operand(lowering, &graph->footprint.operands[i], &locations[i], &scalars[i]);
@@ -63,16 +66,16 @@ static weir_status lower(const weir_device_op *op, weir__lowering *lowering) {
         weir__check_overlaps(graph, locations, &lowering->error))
         return weir__lower_fail_in(lowering, "replay");
 
-    weir__replay replay = {.locations = locations, .scalars = scalars};
+    memset(replay, 0, sizeof *replay);
+    replay->locations = locations;
+    replay->scalars = scalars;
     const weir__access *bound;
-    if (weir__upload_large_slots(lowering, replay_op, &replay, locations, &bound))
+    if (weir__upload_large_slots(lowering, replay_op, replay, locations, &bound))
         return lowering->error.status;
-    list_accesses(graph, &replay, accesses);
-    const weir__step_kind *kind = replay.cost_out ? &weir__replay_to_host_step : &weir__replay_step;
-    weir__step *step =
-        weir__add_step(lowering, kind, op, accesses, graph->footprint.access_count, sizeof replay);
-    if (!step) return lowering->error.status;
-    *(weir__replay *)step->state = replay;
+    list_accesses(graph, replay, accesses);
+    const weir__step_kind *kind = replay->cost_out ? &weir__replay_to_host_step : &weir__replay_step;
+    if (!weir__add_step_with_state(lowering, kind, op, accesses, graph->footprint.access_count, replay))
+        return lowering->error.status;
     return bound ? weir__download_large_slots(lowering, replay_op, locations, bound) : WEIR_OK;
 }
 

@@ -87,10 +87,10 @@ static void add_counters(struct result *result, const churn *row, const char *pa
 }
 
 static void serve_drifting(churn *row, struct result *result) {
-    size_t tenth = sized(100000, 200);
-    serve(row, tenth);
+    size_t fifth = sized(200000, 400);
+    serve(row, fifth); /* by then the cache is full */
     double resident = resident_bytes(), pools = pool_bytes(row);
-    add_detail(result, serve(row, 9 * tenth), "drifting_us");
+    add_detail(result, serve(row, 4 * fifth), "drifting_us");
     add_counters(result, row, "drifting");
     add_detail(result, (resident_bytes() - resident) / KIB, "resident_growth_kib");
     add_detail(result, (pool_bytes(row) - pools) / KIB, "pool_growth_kib");
