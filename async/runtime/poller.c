@@ -93,14 +93,11 @@ static bool should_tick(const weir_runtime *runtime, uint64_t now) {
     return now - last_activity(runtime) < MAX_TICKING && weir__streams_are_busy(&runtime->scheduler);
 }
 
-/* Each tick costs CPU time, so there are fewer in the middle of a wait that is expected to last. One that
- * ends sooner takes at most twice as long. The margin is for the slower waking from a longer sleep. */
+/* Each tick costs CPU time, so they are longer in the middle of a wait that is expected to last. */
 static uint64_t tick_time(const weir_runtime *runtime, uint64_t now) {
-    const uint64_t margin = 2 * (uint64_t)WEIR__TICK_NS;
-    uint64_t waited = now - last_activity(runtime), expected = runtime->poller.expected_wait;
-    if (waited + margin >= expected) return WEIR__TICK_NS;
-    uint64_t time = WEIR__MIN(waited, expected - waited - margin);
-    return WEIR__MIN(WEIR__MAX(time, WEIR__TICK_NS), WEIR__MAX_TICK_NS);
+    uint64_t waited = now - last_activity(runtime);
+    bool ends_later = waited + WEIR__LONG_TICK_NS + WEIR__TICK_NS <= runtime->poller.expected_wait;
+    return waited >= WEIR__LONG_TICK_NS && ends_later ? WEIR__LONG_TICK_NS : WEIR__TICK_NS;
 }
 
 /* A faulted device writes no counters, so after a while with no progress the driver is asked too. */

@@ -163,7 +163,7 @@ void weir__loop_sleep(weir__loop *loop, uint64_t nanoseconds) {
     /* libuv starts to watch a new tick handle only when it next polls, so the first sleep uses the timer too.
      */
     bool tick_is_watched = handles->has_tick;
-    set_ticking(loop, nanoseconds <= WEIR__MAX_TICK_NS ? WEIR__MAX(nanoseconds, WEIR__TICK_NS) : 0);
+    set_ticking(loop, nanoseconds <= WEIR__LONG_TICK_NS ? WEIR__MAX(nanoseconds, WEIR__TICK_NS) : 0);
     if (handles->tick_ns && tick_is_watched) return;
     uv_update_time(loop->uv); /* timers count from the loop's cached time */
     uv_timer_start(&handles->timer, on_timer, (nanoseconds + NS_PER_MS - 1) / NS_PER_MS, 0);

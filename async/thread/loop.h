@@ -14,8 +14,8 @@
  * waking gets slow. */
 #define WEIR__TICK_NS 190000U
 
-/* Longer sleeps are left to a libuv timer. */
-#define WEIR__MAX_TICK_NS 3000000U
+/* After a sleep much longer than this, the core has lost its caches, which costs more than the ticks saved. */
+#define WEIR__LONG_TICK_NS 570000U
 
 typedef struct weir__loop {
     uv_loop_t *uv;
