@@ -3,6 +3,7 @@
 #include "async/sched/step.h"
 #include "async/sched/tracer.h"
 #include "async/sched/validity.h"
+#include "core/base/lookahead.h"
 
 enum { WORK_BETWEEN_MARKS = 256 }; /* so that a long chain makes room in the queue as it goes */
 
@@ -173,7 +174,7 @@ size_t weir__issue_chain(const weir__step *first, size_t max_steps) {
     if (timeline->marked == timeline->issued || timeline->points.count == timeline->points.capacity) return 0;
     for (weir__step *step = next_in_chain(first); step && length < max_steps; step = next_in_chain(step)) {
         chain[length++] = step;
-        weir__expect_bytes(step->op, 0, OP_BYTES);
+        if (step->next) weir__expect_later_item(step->op, step->next->op, OP_BYTES);
         weir__expect_later_step(step);
     }
     WEIR__LOCAL_ERROR(error);

@@ -22,3 +22,14 @@ void weir__copy_staged_slots(const weir__replay *replay, unsigned mode, weir__th
     }
     weir__copier_flush(&copier);
 }
+
+void weir__expect_inputs(const weir__instance *instance) {
+    enum { MAX_BYTES = 8 << 10 };
+    const weir__footprint *footprint = &instance->graph->footprint;
+    for (size_t i = 0, room = MAX_BYTES; i < footprint->slot_count; i++) {
+        size_t bytes = footprint->operands[i].resource->bytes;
+        if (!instance->slots[i].staging || !footprint->operands[i].bytes_read || bytes > room) continue;
+        weir__expect_writes(weir__pointer(instance->slots[i].staging->address), bytes);
+        room -= bytes;
+    }
+}

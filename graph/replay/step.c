@@ -49,6 +49,7 @@ static void release_instance(weir__step *step) {
     weir__instance *instance = ((weir__replay *)step->state)->instance;
     if (!instance) return;
     WEIR__ASSERT(graph->in_use > 0 && graph->in_use <= graph->usable);
+    if (graph->in_use > 1) weir__expect_inputs(instance); /* under load, the next replay is not far off */
     weir__step *waiter = weir__step_queue_first(&graph->waiters);
     if (waiter) {
         ((weir__replay *)waiter->state)->instance = instance;
