@@ -14,7 +14,7 @@
  * waking gets slow. */
 #define WEIR__TICK_NS 190000U
 
-/* After a sleep much longer than this, the core has lost its caches, which costs more than the ticks saved. */
+/* After a much longer sleep the core has lost its caches, which costs more than the ticks saved. */
 #define WEIR__LONG_TICK_NS 570000U
 
 typedef struct weir__loop {

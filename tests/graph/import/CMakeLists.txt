@@ -1,13 +1,13 @@
 weir_suite(import foreign_graphs.c main.c gpu_test.c nesting_test.c refusal_test.c replay_test.c shape_test.c
     sweep_test.c)
 
-# What pytorch.py loads.
+# What pytorch_import.py loads.
 add_library(import_bridge MODULE bridge.c)
 weir_own_target(import_bridge)
 target_link_libraries(import_bridge PRIVATE weir::weir)
 set_target_properties(import_bridge PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/share)
 
-configure_file(pytorch.py ${PROJECT_BINARY_DIR}/share/pytorch_import.py COPYONLY)
+configure_file(pytorch_import.py ${PROJECT_BINARY_DIR}/share/pytorch_import.py COPYONLY)
 add_test(NAME pytorch_import COMMAND ${PROJECT_BINARY_DIR}/share/pytorch_import.py)
 set_tests_properties(pytorch_import PROPERTIES SKIP_RETURN_CODE 77)
 

@@ -1,4 +1,4 @@
-/* What a Python extension would do with a captured graph, for pytorch.py to call through ctypes. */
+/* What a Python extension would do with a captured graph, for pytorch_import.py to call through ctypes. */
 #include <weir/testing.h>
 #include <weir/weir.h>
 

@@ -91,6 +91,10 @@ static void describing(void) {
     expect_failure_quoted(weir_op_fill(x, weir_arg_i32(0)));
     weir_unref(weir_graph_freeze(rt, weir_op_copy(x, host), NULL, &err));
     expect_quoted();
+
+    WEIR_AUTO weir_buffer *other_half = weir_buffer_view(x, 0, N / 2, &err);
+    WEIR_AUTO weir_template *small = weir_template_new(rt, weir_op_copy(half, other_half), NULL, &err);
+    expect_failure_quoted(weir_op_through(small, weir_op_copy(y, x)));
 }
 
 static void binding(void) {

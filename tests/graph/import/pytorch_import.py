@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Graphs that PyTorch captured replay through weir with PyTorch's own results, bit for bit.
 
-The build puts this file in share/, as pytorch_import.py, beside import_bridge.so. It is skipped unless
+The build puts this file in share/, beside import_bridge.so. It is skipped unless
 WEIR_DEVICE names a GPU and PyTorch can use that.
 """
 
