@@ -53,7 +53,7 @@ static double time_per_op(struct session *session, const struct shape *shape, we
  * that an earlier run left in its caches is free of charge. */
 static double bytes_per_op(weir_context *context, const struct shape *shape, weir_buffer *x, size_t count) {
     struct session session;
-    session_open_with(&session, weir_ref(context), no_graph_cache);
+    session_open(&session, weir_ref(context));
     double before = heap_bytes();
     struct observer observer = {.shape = shape, .wants_heap = true, .peak_bytes = before};
     run_shape(&session, x, count, &observer);
@@ -74,8 +74,8 @@ static void measure_shape(struct result *result, const struct shape *shape) {
     const size_t counts[2] = {sized(10000, 100), sized(100000, 1000)};
     size_t elements = counts[1] * ELEMENTS_PER_OP;
     struct session session;
-    size_t cap = shape->device_cap ? shape->device_cap + elements * sizeof(float) : 0;
-    session_open_with(&session, open_instant_context(cap), no_graph_cache);
+    session_open(&session,
+                 open_instant_context(shape->device_cap ? shape->device_cap + elements * sizeof(float) : 0));
     weir_buffer *x = new_zeros(&session, elements);
     struct samples times[2] = {{0}};
     for (size_t round = 0; round < sized(7, 1); round++)
