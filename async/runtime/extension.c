@@ -8,6 +8,10 @@ weir__plan *weir__runtime_plan(const weir_runtime *runtime, weir__plan_purpose p
     return weir__plan_new(purpose, &runtime->scheduler.contexts, runtime->scheduler.runtime_id, op, error);
 }
 
+const weir__context_list *weir__runtime_contexts(const weir_runtime *runtime) {
+    return &runtime->scheduler.contexts;
+}
+
 const weir_runtime_options *weir__runtime_options(const weir_runtime *runtime) {
     return &runtime->options;
 }

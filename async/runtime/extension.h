@@ -30,6 +30,7 @@ weir__plan *weir__runtime_plan(const weir_runtime *runtime, weir__plan_purpose p
 weir_runtime *weir__runtime_new(struct uv_loop_s *loop, weir_context *context,
                                 const weir_runtime_options *options, weir_error *error);
 const weir_runtime_options *weir__runtime_options(const weir_runtime *runtime);
+const weir__context_list *weir__runtime_contexts(const weir_runtime *runtime);
 
 /* The runtime takes over the hook. It has at most one. */
 void weir__runtime_set_plan_hook(weir_runtime *runtime, weir__plan_hook *hook);

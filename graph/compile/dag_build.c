@@ -50,10 +50,13 @@ static bool add_import(builder *build, weir__step *step, const weir__step *withi
     uint32_t first = dag->count;
     for (uint32_t i = 0; i < graph->count; i++) {
         const weir__foreign_node *foreign = &graph->nodes[i];
-        weir__node interior = {.step = step, .within = within, .is_interior = i + 1 < graph->count};
-        weir__node *node =
-            i ? check_added(build, weir__dag_add_node(dag, interior, foreign->predecessor_count))
-              : append_step(build, step, within, WEIR__WORK);
+        weir__node *node;
+        if (i == 0) {
+            node = append_step(build, step, within, WEIR__WORK);
+        } else {
+            weir__node later = {.step = step, .within = within, .is_interior = i + 1 < graph->count};
+            node = check_added(build, weir__dag_add_node(dag, later, foreign->predecessor_count));
+        }
         if (!node) return false;
         node->foreign = foreign;
         node->does_nothing = foreign->params.type == CU__GRAPH_NODE_TYPE_EMPTY;

@@ -14,8 +14,8 @@ typedef struct {
     weir_device_op op;
     weir__foreign_graph graph;
     weir__arena arena;
-    weir_buffer
-        *private_memory; /* it also keeps the context, and the clone that has the kernels' arguments */
+    /* It also keeps the context, and the clone that has the kernels' arguments. */
+    weir_buffer *private_memory;
     bool may_print;
     size_t use_count;
     weir_use uses[]; /* the declared buffers, and then the private memory */
@@ -89,8 +89,8 @@ static weir_status read_graph(import_op *op, const weir__node_reader *reader, cu
     return weir__flatten(reader, clone, &op->graph, error);
 }
 
-static import_op *new_op(weir_context *context, cu_graph raw, const weir_import_options *options,
-                         weir_error *error) {
+static import_op *new_op(const weir_runtime *runtime, weir_context *context, cu_graph raw,
+                         const weir_import_options *options, weir_error *error) {
     size_t count = count_uses(options->uses);
     import_op *op = weir__op_new(sizeof *op + (count + 1) * sizeof(weir_use), WEIR__OP_LEAF, lower, destroy);
     if (!op) {
@@ -99,7 +99,8 @@ static import_op *new_op(weir_context *context, cu_graph raw, const weir_import_
     }
     memset(&op->graph, 0, sizeof *op - offsetof(import_op, graph));
     op->may_print = options->may_print;
-    weir__node_reader reader = {.context = context, .arena = &op->arena};
+    weir__node_reader reader = {
+        .context = context, .declared.contexts = weir__runtime_contexts(runtime), .arena = &op->arena};
     weir_status status = WEIR_OK;
     for (size_t i = 0; !status && i < count; i++) status = declare(op, options->uses[i], &reader, error);
     if (!status) status = read_graph(op, &reader, raw, error);
@@ -118,7 +119,7 @@ static weir_graph *import(weir_runtime *runtime, cu_graph raw, const weir_import
     }
     weir_context *context = choose_context(runtime, options);
     if (weir__context_check(context, error)) return NULL;
-    import_op *op = new_op(context, raw, options, error);
+    import_op *op = new_op(runtime, context, raw, options, error);
     if (!op) return NULL;
     weir_graph *graph =
         weir_graph_freeze(runtime, &op->op, WEIR_GRAPH_OPTIONS(.skip_passes = options->skip_passes), error);

@@ -29,15 +29,19 @@ void weir__declared_memory_free(weir__declared_memory *declared) {
     weir__byte_set_free(&declared->writable);
 }
 
+static bool is_in_a_pool(const weir__context_list *contexts, cu_address address) {
+    for (size_t i = 0; i < contexts->count; i++)
+        for (size_t pool = 0; pool < WEIR__POOLS; pool++)
+            if (weir__pool_contains(&contexts->at[i]->pools[pool], address)) return true;
+    return false;
+}
+
 static bool allow_undeclared(void *data, weir__region part) {
     const checker *check = data;
-    for (size_t i = 0; i < WEIR__POOLS; i++) {
-        if (!weir__pool_contains(&check->context->pools[i], part.begin)) continue;
-        weir_fail(check->error, WEIR_ERR_INVALID, "it %s weir's memory at %p, which is in no declared buffer",
-                  check->verb, weir__pointer(part.begin));
-        return false;
-    }
-    return true;
+    if (!is_in_a_pool(check->declared->contexts, part.begin)) return true;
+    weir_fail(check->error, WEIR_ERR_INVALID, "it %s weir's memory at %p, which is in no declared buffer",
+              check->verb, weir__pointer(part.begin));
+    return false;
 }
 
 static bool refuse_write(void *data, weir__region part) {

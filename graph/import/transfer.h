@@ -3,8 +3,9 @@
 
 #include "graph/compile/foreign.h"
 
-/* The addresses of the declared buffers. It starts as {0}. */
+/* The addresses of the declared buffers. The sets start as {0}. */
 typedef struct {
+    const weir__context_list *contexts; /* whose pools' memory must be declared */
     weir__byte_set all, writable;
 } weir__declared_memory;
 

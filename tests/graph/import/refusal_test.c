@@ -174,6 +174,14 @@ START_TEST(undeclared_memory_of_weirs) {
     ASSERT_ALL(y, 1);
 }
 
+START_TEST(undeclared_memory_of_another_of_the_runtimes_contexts) {
+    WEIR_AUTO weir_context *second = open_context((weir_context_options){0});
+    ASSERT_OK(weir_runtime_add_context(rt, second, &err));
+    WEIR_AUTO weir_buffer *x = new_u32(N, 1), *y = new_either(_i, second, WEIR_U32, N);
+    ASSERT_NOT_IMPORTED(graph_copying(address_of(y), address_of(x)), WEIR_USES(weir_reads(x)),
+                        WEIR_ERR_INVALID, undeclared("writes", address_of(y)));
+}
+
 START_TEST(memory_stops_being_weirs_once_it_is_trimmed) {
     weir__pool *pool = &ctx->pools[WEIR_MEMORY_DEVICE];
     WEIR_AUTO weir_buffer *kept = new_u32(N, 0);
@@ -248,6 +256,7 @@ void add_refusal_tests(Suite *suite) {
     tcase_add_test(tests, child_graphs_past_the_limit);
     tcase_add_test(tests, nodes_and_buffers_of_another_context);
     tcase_add_loop_test(tests, undeclared_memory_of_weirs, 0, 2);
+    tcase_add_loop_test(tests, undeclared_memory_of_another_of_the_runtimes_contexts, 0, 2);
     tcase_add_test(tests, memory_stops_being_weirs_once_it_is_trimmed);
     tcase_add_test(tests, a_write_to_what_is_declared_as_read);
     tcase_add_loop_test(tests, a_copy_of_plain_memory, 0, 2);
