@@ -43,6 +43,8 @@ struct weir_context {
     atomic_size_t returning_bytes, reserved_for_temps;
     /* When the one that has waited longest for the others' memory began to, and when it last looked. */
     _Atomic uint64_t oldest_wait, oldest_wait_seen;
+    /* Of their pending replays: the bytes of the temps that stand in for large slots. */
+    atomic_size_t slot_temp_bytes;
 
     /* These belong to core/module/. */
     pthread_mutex_t builtins_lock;

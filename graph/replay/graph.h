@@ -52,7 +52,6 @@ struct weir_graph {
     uint64_t patch_round;
     uint64_t *patched_in_round; /* by node, so that a round patches each node once */
     weir_arg *scalars_to_check; /* by resource: room for one replay's */
-    size_t slot_temp_bytes;     /* of pending replays; see large_slot.h */
     size_t device_ceiling;      /* how large the device's pool could become */
     uint64_t ceiling_measured_at;
 

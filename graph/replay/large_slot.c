@@ -9,7 +9,7 @@
 enum { MIN_BYTES_PER_RANGE = 256 << 10 };
 
 /* Temps are used while the device has this many times the room that they need. */
-enum { ROOM_FACTOR = 4 };
+enum { ROOM_FACTOR = 8 };
 
 #define MEASURE_INTERVAL_NS UINT64_C(100000000)
 
@@ -49,10 +49,12 @@ static void measure_ceiling(weir_graph *graph, weir__pool *pool) {
     weir_context *context = graph->context;
     if (!graph->device_ceiling) graph->device_ceiling = context->limits.free_memory;
     uint64_t now = uv_hrtime();
-    if (now - graph->ceiling_measured_at < MEASURE_INTERVAL_NS || weir__is_stalled(context)) return;
+    if (now - graph->ceiling_measured_at < MEASURE_INTERVAL_NS || !weir__try_begin_launches(context)) return;
     WEIR__USE_CONTEXT(context);
     size_t free_bytes, device_bytes;
-    if (context->driver->MemGetInfo(&free_bytes, &device_bytes)) return;
+    cu_result result = context->driver->MemGetInfo(&free_bytes, &device_bytes);
+    weir__end_launches(context);
+    if (result) return;
     graph->device_ceiling = weir__pool_reserved(pool) + free_bytes;
     graph->ceiling_measured_at = now;
 }
@@ -64,7 +66,8 @@ static bool has_room(weir_graph *graph, const weir__plan *plan, size_t bytes) {
     measure_ceiling(graph, pool);
     size_t in_use = weir__pool_in_use(pool);
     if (in_use >= graph->device_ceiling) return false;
-    size_t needed = graph->slot_temp_bytes + plan->virtual_bytes + graph->dag.arena_bytes + bytes;
+    size_t pending = atomic_load(&graph->context->slot_temp_bytes);
+    size_t needed = pending + plan->virtual_bytes + graph->dag.arena_bytes + bytes;
     return needed <= (graph->device_ceiling - in_use) / ROOM_FACTOR;
 }
 
@@ -103,27 +106,42 @@ static const weir__access *save_locations(weir__lowering *lowering, const weir__
     return saved;
 }
 
+/* It goes before the uploads and follows all that the replay follows, so that a replay that is held up takes
+ * no memory. */
+static const weir__step_kind gate_step = {.name = "replay", .is_preparation = true};
+
+static weir_status begin_uploads(weir__lowering *lowering, const weir__replay_op *op,
+                                 const weir__access *locations, weir__large_slots *large) {
+    large->bound = save_locations(lowering, locations, op->graph->footprint.slot_count);
+    if (large->bound) large->gate = weir__add_step_with_state(lowering, &gate_step, &op->op, NULL, 0, NULL);
+    return lowering->error.status;
+}
+
 weir_status weir__upload_large_slots(weir__lowering *lowering, const weir__replay_op *op,
                                      weir__replay *replay, weir__access *locations,
-                                     const weir__access **bound) {
+                                     weir__large_slots *large) {
     weir_graph *graph = op->graph;
-    *bound = NULL;
+    *large = (weir__large_slots){0};
     for (size_t i = 0; i < graph->footprint.slot_count; i++) {
         weir__operand *operand = &graph->footprint.operands[i];
         if (!choose_temp(lowering, graph, operand, &locations[i])) continue;
-        if (!*bound) *bound = save_locations(lowering, locations, graph->footprint.slot_count);
-        if (!*bound || weir__resolve_new_temp(lowering, operand->resource->buffer, &locations[i]) ||
-            add_copies(lowering, op, i, WEIR__READ, &locations[i], &(*bound)[i]))
+        if (!large->gate && begin_uploads(lowering, op, locations, large)) return lowering->error.status;
+        /* Each step uses up the context that was set for the next. */
+        if (weir__require_context(lowering, graph->context, "replay") ||
+            weir__resolve_new_temp(lowering, operand->resource->buffer, &locations[i]) ||
+            add_copies(lowering, op, i, WEIR__READ, &locations[i], &large->bound[i]) ||
+            weir__require_context(lowering, graph->context, "replay"))
             return lowering->error.status;
         replay->slot_temp_bytes += operand->resource->bytes;
-        /* The first upload has used up the context that was set for the next step. */
-        if (weir__require_context(lowering, graph->context, "replay")) return lowering->error.status;
     }
     return WEIR_OK;
 }
 
-weir_status weir__download_large_slots(weir__lowering *lowering, const weir__replay_op *op,
-                                       const weir__access *locations, const weir__access *bound) {
+weir_status weir__download_large_slots(weir__lowering *lowering, weir__step *step,
+                                       const weir__large_slots *large) {
+    const weir__replay_op *op = (const weir__replay_op *)step->op;
+    const weir__access *locations = ((const weir__replay *)step->state)->locations, *bound = large->bound;
+    large->gate->state = step;
     for (size_t i = 0; i < op->graph->footprint.slot_count; i++) {
         bool has_temp = locations[i].resource != bound[i].resource;
         if (has_temp && add_copies(lowering, op, i, WEIR__WRITE, &bound[i], &locations[i]))

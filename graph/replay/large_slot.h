@@ -5,12 +5,16 @@
 
 #include "graph/replay/replay.h"
 
-/* Moves each such slot's location to a new temp, and adds the uploads. `*bound` gets the locations as they
- * were, or NULL if none has moved. Call it just before the replay's step is added. */
-weir_status weir__upload_large_slots(weir__lowering *lowering, const weir__replay_op *op,
-                                     weir__replay *replay, weir__access *locations,
-                                     const weir__access **bound);
+typedef struct {
+    weir__step *gate;          /* the step before the uploads, or NULL if no slot has a temp */
+    const weir__access *bound; /* the slots' locations as they were bound */
+} weir__large_slots;
 
-/* Adds the downloads, after that step. */
-weir_status weir__download_large_slots(weir__lowering *lowering, const weir__replay_op *op,
-                                       const weir__access *locations, const weir__access *bound);
+/* Moves each such slot's location to a new temp, and adds the uploads. Call it just before the replay's step
+ * is added. */
+weir_status weir__upload_large_slots(weir__lowering *lowering, const weir__replay_op *op,
+                                     weir__replay *replay, weir__access *locations, weir__large_slots *large);
+
+/* Adds the downloads after that step, if there is a gate. */
+weir_status weir__download_large_slots(weir__lowering *lowering, weir__step *step,
+                                       const weir__large_slots *large);

@@ -69,14 +69,15 @@ static weir_status lower(const weir_device_op *op, weir__lowering *lowering) {
     memset(replay, 0, sizeof *replay);
     replay->locations = locations;
     replay->scalars = scalars;
-    const weir__access *bound;
-    if (weir__upload_large_slots(lowering, replay_op, replay, locations, &bound))
+    weir__large_slots large;
+    if (weir__upload_large_slots(lowering, replay_op, replay, locations, &large))
         return lowering->error.status;
     list_accesses(graph, replay, accesses);
     const weir__step_kind *kind = replay->cost_out ? &weir__replay_to_host_step : &weir__replay_step;
-    if (!weir__add_step_with_state(lowering, kind, op, accesses, graph->footprint.access_count, replay))
-        return lowering->error.status;
-    return bound ? weir__download_large_slots(lowering, replay_op, locations, bound) : WEIR_OK;
+    weir__step *step =
+        weir__add_step_with_state(lowering, kind, op, accesses, graph->footprint.access_count, replay);
+    if (!step) return lowering->error.status;
+    return large.gate ? weir__download_large_slots(lowering, step, &large) : WEIR_OK;
 }
 
 static void destroy(void *object) {

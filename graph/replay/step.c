@@ -171,7 +171,8 @@ static void copy_out(weir__step *step) {
 }
 
 static void begin(weir__step *step) {
-    weir__graph_of(step)->slot_temp_bytes += ((const weir__replay *)step->state)->slot_temp_bytes;
+    size_t bytes = ((const weir__replay *)step->state)->slot_temp_bytes;
+    if (bytes) atomic_fetch_add(&weir__graph_of(step)->context->slot_temp_bytes, bytes);
 }
 
 static bool prepare(weir__step *step) {
@@ -207,7 +208,8 @@ static bool finish(weir__step *step) {
 }
 
 static void release(weir__step *step) {
-    weir__graph_of(step)->slot_temp_bytes -= ((const weir__replay *)step->state)->slot_temp_bytes;
+    size_t bytes = ((const weir__replay *)step->state)->slot_temp_bytes;
+    if (bytes) atomic_fetch_sub(&weir__graph_of(step)->context->slot_temp_bytes, bytes);
     release_instance(step);
 }
 

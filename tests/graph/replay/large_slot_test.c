@@ -298,25 +298,47 @@ START_TEST(a_replay_needs_no_more_device_memory_than_its_instance) {
 }
 END_TEST
 
-START_TEST(a_long_queue_does_not_fill_the_device_with_temps) {
-    if (on_gpu() && skip("a GPU's memory cannot be made smaller")) return;
-    enum { DEVICE_BYTES = 128 * MIB, REPLAYS = 32 };
-    weir_testing_device_memory(DEVICE_BYTES);
+START_TEST(replays_that_are_held_up_take_no_memory) {
+    enum { REPLAYS = 8 };
     set_up(THROUGH_TEMPS);
     WEIR_AUTO weir_buffer *slot = weir_slot("in", WEIR_U32, COUNT), *x = new_u32(COUNT, 0);
     WEIR_AUTO weir_graph *graph = freeze_once(weir_op_copy(x, slot));
-    weir_promise *go = weir_promise_new(&err);
+    WEIR_AUTO weir_promise *go = weir_promise_new(&err);
+    size_t device = device_in_use();
     start(after(go, fill(x, 0)), NULL);
     for (size_t i = 0; i < REPLAYS; i++)
         start(WEIR_BIND(weir_op_replay(graph), weir_bind_host_const("in", in + i, BYTES)), NULL);
-    RUN_UNTIL(device_in_use() > 2 * (size_t)BYTES);
-    run_for(20);
-    ck_assert_uint_le(device_in_use(), DEVICE_BYTES / 3);
+    run_for(50);
+    ck_assert_uint_eq(device_in_use(), device);
     ASSERT_OK(weir_promise_resolve(go, &err));
-    weir_unref(go);
     drain();
     ASSERT_IOTA(x, REPLAYS - 1);
-    ck_assert_uint_eq(rebuilds(graph), 1);
+    ck_assert(!has_large_staging());
+}
+END_TEST
+
+START_TEST(long_queues_do_not_fill_the_device_with_temps) {
+    if (on_gpu() && skip("a GPU's memory cannot be made smaller")) return;
+    enum { DEVICE_BYTES = 128 * MIB, GRAPHS = 4, REPLAYS = 8 };
+    weir_testing_device_memory(DEVICE_BYTES);
+    set_up(THROUGH_TEMPS);
+    WEIR_AUTO weir_buffer *slot = weir_slot("in", WEIR_U32, COUNT), *x = new_u32(COUNT, 0);
+    weir_graph *graphs[GRAPHS];
+    for (size_t i = 0; i < GRAPHS; i++) graphs[i] = freeze_once(weir_op_copy(x, slot));
+    WEIR_AUTO weir_promise *go = weir_promise_new(&err);
+    start(after(go, fill(x, 0)), NULL);
+    for (size_t i = 0; i < (size_t)GRAPHS * REPLAYS; i++)
+        start(WEIR_BIND(weir_op_replay(graphs[i % GRAPHS]), weir_bind_host_const("in", in + i, BYTES)), NULL);
+    ck_assert_uint_gt(atomic_load(&ctx->slot_temp_bytes), 0);
+    ck_assert_uint_le(atomic_load(&ctx->slot_temp_bytes), DEVICE_BYTES / 8);
+    ASSERT_OK(weir_promise_resolve(go, &err));
+    drain();
+    ASSERT_IOTA(x, GRAPHS * REPLAYS - 1);
+    ck_assert_uint_eq(atomic_load(&ctx->slot_temp_bytes), 0);
+    for (size_t i = 0; i < GRAPHS; i++) {
+        ck_assert_uint_le(rebuilds(graphs[i]), 1);
+        weir_unref(graphs[i]);
+    }
 }
 END_TEST
 
@@ -403,7 +425,8 @@ void add_large_slot_tests(Suite *suite) {
     tcase_add_test(tests, a_replay_may_be_returned_by_a_continuation);
     tcase_add_loop_test(tests, changing_between_host_memory_and_a_buffer_does_not_keep_rebuilding, 0, 2);
     tcase_add_loop_test(tests, a_replay_needs_no_more_device_memory_than_its_instance, 0, 2);
-    tcase_add_test(tests, a_long_queue_does_not_fill_the_device_with_temps);
+    tcase_add_test(tests, replays_that_are_held_up_take_no_memory);
+    tcase_add_test(tests, long_queues_do_not_fill_the_device_with_temps);
     tcase_add_test(tests, the_temps_are_on_the_context_of_the_graph);
     tcase_add_test(tests, a_replay_stays_on_the_stream_that_it_is_given);
     tcase_add_loop_test(tests, any_allocation_or_driver_call_may_fail, 0, 2 * MODES);
