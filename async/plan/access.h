@@ -39,9 +39,10 @@ typedef struct weir__resource {
     size_t pending_accesses;              /* by steps that have not retired */
     weir__block *block;                   /* NULL unless it has memory of its own */
     struct weir__temp_lifetime *lifetime; /* NULL until its run has a layout */
+    bool placed_by_lead;                  /* of its group, in memory that is not the scheduler's */
     bool too_large;                       /* for the pool ever to hold */
     /* While lowering; see uninitialized.h. */
-    bool fully_written, needs_zeros;
+    bool fully_written, needs_zeros, may_fall_short;
     uint8_t body_depth; /* at which it starts afresh: 0, unless it is a graph's that is replayed in a body */
     struct weir__temp_contents *contents; /* NULL until a step writes only a part of it */
 } weir__resource;

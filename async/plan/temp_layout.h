@@ -23,7 +23,7 @@ typedef struct {
 /* Whether it is a temp for which its plan has yet to get memory. */
 static inline bool weir__lacks_memory(const weir__resource *resource) {
     return resource->kind == WEIR__TEMP && !resource->address && resource->bytes && !resource->inherited &&
-           resource->pending_accesses;
+           !resource->placed_by_lead && resource->pending_accesses;
 }
 
 /* Lays out the temps of one context that lack memory and are not too large, and sets their `lifetime`. False

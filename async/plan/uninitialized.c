@@ -90,11 +90,17 @@ static weir_status refuse(const weir__step *step, const weir__access *access, we
         access->mode & WEIR__WRITE ? " (mark the parameter WEIR_OUT if the kernel only writes it)" : "");
 }
 
+/* A template's steps must be the same for every value of a scalar slot, the largest too. */
+static bool is_for_template(const weir__lowering *lowering) {
+    return lowering->in_group || lowering->plan->purpose == WEIR__FOR_TEMPLATE;
+}
+
 static weir_status check_read(weir__lowering *lowering, const weir__step *step, const weir__access *access) {
     weir__resource *temp = access->resource;
     if (!temp->fully_written && !is_written(temp, assumed_part(step, access)))
         return refuse(step, access, &lowering->error);
-    if (may_read_doubtful_bytes(step, access)) require_zeros(lowering, temp);
+    bool has_fixed_count = temp->may_fall_short && is_for_template(lowering) && !weir__has_scalar_slots(step);
+    if (has_fixed_count || may_read_doubtful_bytes(step, access)) require_zeros(lowering, temp);
     return WEIR_OK;
 }
 
@@ -149,7 +155,10 @@ static bool note_write(weir__lowering *lowering, const weir__step *step, const w
     if (temp->fully_written) return true;
     weir__region region = assumed_part(step, access);
     if (is_written(temp, region)) return true;
-    if (weir__has_scalar_slots(step) && !note_doubtful_bytes(lowering, step, access)) return false;
+    if (weir__has_scalar_slots(step)) {
+        temp->may_fall_short = is_for_template(lowering);
+        if (!note_doubtful_bytes(lowering, step, access)) return false;
+    }
 
     bool in_body = lowering->at.body_depth > 0;
     temp->fully_written = !in_body && region.width == temp->bytes;

@@ -142,11 +142,11 @@ static weir_status check_new_context(const weir_runtime *runtime, weir_context *
 
 weir_status weir_runtime_add_context(weir_runtime *runtime, weir_context *context, weir_error *error) {
     weir_error cause = {0};
-    if (check_new_context(runtime, context, &cause)) return weir__propagate(error, &cause, NULL);
-    weir__plan_hook *hook = runtime->scheduler.plan_hook;
-    if ((hook && hook->add_context(hook, context, runtime->scheduler.contexts.count, &cause)) ||
+    if (check_new_context(runtime, context, &cause) ||
         weir__scheduler_add_context(&runtime->scheduler, context, &cause))
         return weir__propagate(error, &cause, NULL);
+    weir__plan_hook *hook = runtime->scheduler.plan_hook;
+    if (hook) hook->add_context(hook, context, runtime->scheduler.contexts.count - 1);
     return WEIR_OK;
 }
 

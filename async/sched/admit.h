@@ -9,8 +9,9 @@
  * free the run. After a failure the caller must not touch it. */
 weir_status weir__run_admit(weir__run *run, weir_stream *stream, weir_error *error);
 
-/* For a plan that has groups. It orders the steps among themselves for that, so that a refusal leaves no
- * trace. */
+/* Has each lead that lowering has made check its members. It first orders the steps among themselves alone,
+ * so that a refusal leaves no trace in the runtime. Ordering them after earlier runs may add joins to a
+ * group, which its lead has not seen. */
 weir_status weir__run_check_groups(weir__run *run, weir_error *error);
 
 /* Orders the plan as weir__order() does, and then links its groups. */

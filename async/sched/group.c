@@ -7,12 +7,14 @@
 static bool link_member(weir__step *lead, weir__step *member) {
     bool follows_a_member = false;
     for (const weir__edge *edge = member->in; edge; edge = edge->next_in) {
-        if (weir__is_within_group(edge, lead->node)) {
+        bool is_within = weir__is_within_group(edge, lead->node);
+        /* A join within the group may stand for steps outside it. */
+        if (weir__awaits_retirement(edge) && (!is_within || edge->from->kind == &weir__join_step))
+            lead->after_retirement = true;
+        if (is_within)
             follows_a_member = true;
-            continue;
-        }
-        if (weir__awaits_retirement(edge)) lead->after_retirement = true;
-        if (!weir__add_edge(edge->from, lead, 0)) return false;
+        else if (!weir__add_edge(edge->from, lead, 0))
+            return false;
     }
     /* An event may guard the host memory that it reads. */
     if (member->after_retirement && member->plan->has_event_waits) lead->after_retirement = true;
@@ -38,6 +40,22 @@ bool weir__group_is_all_valid(const weir__step *lead) {
 
 void weir__group_dissolve(weir__step *lead) {
     lead->kind = &weir__empty_step;
+}
+
+bool weir__group_dissolve_in_order(weir__step *lead, const weir__step_kind *kind) {
+    weir__step *last = ((weir__group *)lead->state)->last, *heir = weir__step_new(lead->plan, kind, 0);
+    if (!heir) return false;
+    for (weir__step *member = lead->next; member != last; member = member->next)
+        if (!weir__add_edge(member, member->next, 0)) return false;
+    if (!weir__add_edge(last, heir, 0)) return false;
+    heir->op = lead->op;
+    heir->state = lead->state;
+    weir__list_init(&heir->link);
+    weir__step_list_insert(&lead->plan->steps, last, heir);
+    weir__run_of(lead)->unretired_steps++;
+    weir__scheduler_of(lead)->pending_steps++;
+    weir__group_dissolve(lead);
+    return true;
 }
 
 void weir__group_cover(weir__step *lead) {

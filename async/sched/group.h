@@ -41,6 +41,11 @@ bool weir__group_is_all_valid(const weir__step *lead);
  * false after this. */
 void weir__group_dissolve(weir__step *lead);
 
+/* The same, for a lead that keeps the memory of its members' temps. They run in program order, as temps may
+ * share that memory. After them comes a new step of this kind, with the lead's op and state, to release it.
+ * False if host memory has run out; then the lead is as it was. */
+bool weir__group_dissolve_in_order(weir__step *lead, const weir__step_kind *kind);
+
 /* In `issued`: gives each member the lead's fence. The lead's `finish` then does the members' host work. */
 void weir__group_cover(weir__step *lead);
 

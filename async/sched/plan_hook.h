@@ -10,10 +10,8 @@ typedef struct weir__plan_hook {
      * plan's steps a group; see group.h. It is not called while a trace or a custom policy needs to see each
      * step. */
     void (*offer)(struct weir__plan_hook *hook, weir__plan *plan);
-    /* Called before the runtime gets one more context, at this index. A failure refuses that. `error` is not
-     * NULL. */
-    weir_status (*add_context)(struct weir__plan_hook *hook, weir_context *context, size_t index,
-                               weir_error *error);
+    /* Called once the runtime has one more context, at this index. */
+    void (*add_context)(struct weir__plan_hook *hook, weir_context *context, size_t index);
     /* For the counters that the runtime does not keep itself. Any thread. */
     uint64_t (*counter)(const struct weir__plan_hook *hook, weir_runtime_counter_id counter);
     /* Called once, on the thread that frees the runtime, while its contexts and its staging live. */

@@ -32,6 +32,7 @@ weir_status weir__scheduler_init(weir__scheduler *scheduler, weir_context *conte
     weir__thread_pool_init(&scheduler->wait_threads, "weir-wait", &loop->inbox, WEIR__THREAD_PER_JOB);
     weir__thread_pool_init(&scheduler->copy_threads, "weir-copy", &loop->inbox, copy_thread_count());
     weir__thread_pool_init(&scheduler->build_threads, "weir-build", &loop->inbox, MAX_BUILD_THREADS);
+    scheduler->build_threads.does_background_work = true;
     if (weir__staging_init(&scheduler->staging, context, options->staging_bytes, error)) return error->status;
     return weir__scheduler_add_context(scheduler, context, error);
 }

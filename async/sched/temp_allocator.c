@@ -179,7 +179,7 @@ bool weir__temps_acquire(weir__step *step) {
 void weir__temps_release(weir__step *step) {
     for (uint32_t i = 0; i < step->access_count; i++) {
         weir__resource *temp = step->accesses[i].resource;
-        if (temp->kind != WEIR__TEMP || temp->inherited) continue;
+        if (temp->kind != WEIR__TEMP || temp->inherited || temp->placed_by_lead) continue;
         WEIR__ASSERT(temp->pending_accesses > 0);
         temp->pending_accesses--;
         if (!temp->pending_accesses && temp->bytes && !temp->too_large)

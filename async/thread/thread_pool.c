@@ -1,5 +1,6 @@
 #include "async/thread/thread_pool.h"
 
+#include "core/base/deferred_release.h"
 #include "core/base/heap.h"
 #include "core/base/thread.h"
 
@@ -35,6 +36,7 @@ void weir__thread_pool_destroy(weir__thread_pool *pool) {
 static void run_job(weir__thread_pool *pool, weir__job *job) {
     job->work(job);
     weir__inbox_post(pool->inbox, &job->finished);
+    if (pool->does_background_work) weir__end_background_work();
 }
 
 /* It is called with the lock, and releases it. */
@@ -88,6 +90,7 @@ static void begin_job(weir__thread_pool *pool, weir__job *job) {
     weir__list_init(&job->link);
     weir__message_init(&job->finished, on_finished);
     pool->pending_jobs++;
+    if (pool->does_background_work) weir__begin_background_work();
 }
 
 static bool has_free_thread(const weir__thread_pool *pool) {

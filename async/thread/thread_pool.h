@@ -34,7 +34,8 @@ typedef struct weir__thread_pool {
     size_t thread_count, thread_capacity;
 
     /* The pool's threads use only what follows, and `inbox`. */
-    size_t max_workers; /* of one shared job */
+    bool does_background_work; /* its owner may set this at the start; see core/base/deferred_release.h */
+    size_t max_workers;        /* of one shared job */
     pthread_mutex_t lock;
     pthread_cond_t has_work;
     weir__link queue;

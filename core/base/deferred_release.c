@@ -6,11 +6,12 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { RETRY_NS = 1000000, MAX_WAIT_AT_EXIT_S = 2 };
+enum { RETRY_NS = 1000000, MAX_WAIT_S = 2 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t pass_ended = PTHREAD_COND_INITIALIZER;
+static pthread_cond_t ended = PTHREAD_COND_INITIALIZER; /* a pass, or background work */
 static weir__deferred_release *pending;
+static size_t background_work;
 static bool in_pass, thread_running, exiting;
 
 static void push(weir__deferred_release *release) {
@@ -20,7 +21,7 @@ static void push(weir__deferred_release *release) {
 
 /* Attempts each release once, and returns whether any finished. The lock is held on entry and on return. */
 static bool run_pass(void) {
-    while (in_pass) pthread_cond_wait(&pass_ended, &lock);
+    while (in_pass) pthread_cond_wait(&ended, &lock);
     in_pass = true;
     weir__deferred_release *todo = pending;
     pending = NULL;
@@ -38,7 +39,7 @@ static bool run_pass(void) {
             push(release);
     }
     in_pass = false;
-    pthread_cond_broadcast(&pass_ended);
+    pthread_cond_broadcast(&ended);
     return progress;
 }
 
@@ -69,22 +70,41 @@ void weir__defer_release(weir__deferred_release *release, bool (*attempt)(weir__
     pthread_mutex_unlock(&lock);
 }
 
+void weir__begin_background_work(void) {
+    pthread_mutex_lock(&lock);
+    background_work++;
+    pthread_mutex_unlock(&lock);
+}
+
+void weir__end_background_work(void) {
+    pthread_mutex_lock(&lock);
+    background_work--;
+    pthread_cond_broadcast(&ended);
+    pthread_mutex_unlock(&lock);
+}
+
+/* It has a limit, since they may be waiting for a kernel that never ends. The lock is held. */
+static void wait_for_other_threads(void) {
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += MAX_WAIT_S;
+    while ((in_pass || background_work) && pthread_cond_timedwait(&ended, &lock, &deadline) == 0) continue;
+}
+
 void weir__flush_deferred_releases(void) {
     if (weir__forked()) return;
     pthread_mutex_lock(&lock);
+    if (pending || in_pass) wait_for_other_threads();
     while (run_pass()) continue;
     pthread_mutex_unlock(&lock);
 }
 
-/* The driver must not be called while it unloads; but a kernel that never ends must not hold up the exit. */
+/* The driver must not be called while it unloads. */
 static void stop_at_exit(void) {
     if (weir__forked()) return;
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec += MAX_WAIT_AT_EXIT_S;
     pthread_mutex_lock(&lock);
     exiting = true;
-    while (in_pass && pthread_cond_timedwait(&pass_ended, &lock, &deadline) == 0) continue;
+    wait_for_other_threads();
     pthread_mutex_unlock(&lock);
 }
 

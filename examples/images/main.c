@@ -21,7 +21,8 @@ static const char usage[] =
     "Usage: image_server [--port N] [--timeout-ms N] [--prepare N]\n"
     "  --port N        7070 by default; 0 picks a free one\n"
     "  --timeout-ms N  for the work on one image, 5000 by default; 0 for none\n"
-    "  --prepare N     builds a template for images of up to N by N before it listens\n";
+    "  --prepare N     builds a template for images of up to N by N before it listens\n"
+    "A client keeps its side open until it has the reply. Closing it sooner cancels the image.\n";
 
 static server the_server = {.timeout_ms = DEFAULT_TIMEOUT_MS};
 static uv_signal_t interrupt, terminate;

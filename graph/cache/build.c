@@ -1,8 +1,14 @@
 #include "graph/cache/build.h"
 
+#include <uv.h>
+
 /* What driver 580 was seen to take for an executable graph, rounded up; and weir's own for each step. */
 enum { DEVICE_BYTES_OF_INSTANCE = 128 << 10, HOST_BYTES_OF_INSTANCE = 8 << 10, HOST_BYTES_OF_NODE = 8 << 10 };
 enum { HOST_BYTES_OF_STEP = 1 << 10, HOST_BYTES_OF_WORD = 64 };
+
+/* Looking for idle streams holds launches back, so it is done less and less often while they stay busy. */
+#define MIN_BACKOFF_NS UINT64_C(250000000)
+#define MAX_BACKOFF_NS UINT64_C(8000000000)
 
 enum { RUNS_BEFORE_RETRY = 10000, MAX_INSTANCES_FOR_SHAPES = 128 };
 
@@ -156,11 +162,22 @@ static void after_build(weir__job *job) {
     if (!build->status) {
         weir__list_append(&entry->idle, &build->instance->link);
         entry->built_count++;
+        build->backoff_ns = 0;
         weir__cache_count(entry->cache, WEIR_RUNTIME_GRAPH_BUILDS, 1);
-    } else {
-        remove_instance(entry, build->flag);
-        if (build->status != WEIR_ERR_BUSY) entry->no_build_until = entry->cache->now + RUNS_BEFORE_RETRY;
+        return;
     }
+    remove_instance(entry, build->flag);
+    if (build->status == WEIR_ERR_BUSY) {
+        build->backoff_ns = WEIR__MIN(WEIR__MAX(2 * build->backoff_ns, MIN_BACKOFF_NS), MAX_BACKOFF_NS);
+        build->gave_up_at = uv_hrtime();
+    } else {
+        entry->no_build_until = entry->cache->now + RUNS_BEFORE_RETRY;
+    }
+}
+
+static bool may_start(const weir__cache_build *build) {
+    if (build->entry) return false;
+    return !build->backoff_ns || uv_hrtime() - build->gave_up_at >= build->backoff_ns;
 }
 
 static void start_build(weir__cache_entry *entry, const weir__step *first) {
@@ -192,7 +209,7 @@ void weir__cache_miss(weir__cache *cache, weir__cache_entry *entry, const weir__
         (entry->instance_count >= cache->max_instances_of_entry || cache->now < entry->no_build_until))
         return;
     weir__misses *misses = weir__note_miss(&cache->admission, cache->outline.hash, cache->now);
-    if (misses->count < WEIR__MISSES_TO_BUILD || cache->build.entry) return;
+    if (misses->count < WEIR__MISSES_TO_BUILD || !may_start(&cache->build)) return;
     usage used = usage_after_build(cache, !entry);
     if (!fits(cache, used) && !weir__may_evict(&cache->admission, misses)) return;
     size_t victims = count_victims(cache, used, misses->first_at);
@@ -212,7 +229,7 @@ void weir__cache_shape_miss(weir__cache_entry *entry, const weir__step *first) {
     uint64_t shapes = cache->outline.shape_hash;
     weir__misses *misses =
         weir__note_miss(&cache->admission, entry->hash + (shapes ^ shapes >> 32) + 1, cache->now);
-    if (misses->count < WEIR__MISSES_TO_BUILD || cache->build.entry) return;
+    if (misses->count < WEIR__MISSES_TO_BUILD || !may_start(&cache->build)) return;
     weir__forget_misses(misses);
     start_build(entry, first);
 }

@@ -16,14 +16,9 @@ static void offer(weir__plan_hook *hook, weir__plan *plan) {
     weir__cache_offer(cache_of(hook), plan);
 }
 
-/* Loading stalls the device, so it is not left to the first build. */
-static weir_status add_context(weir__plan_hook *hook, weir_context *context, size_t index,
-                               weir_error *error) {
-    weir__cache *cache = cache_of(hook);
-    if (!weir__graph_kernels(context, error)) return error->status;
-    weir_unref(cache->contexts[index]); /* the runtime may have failed to add the last one */
-    cache->contexts[index] = weir_ref(context);
-    return WEIR_OK;
+/* Loading stalls the device, so it is not left to the first build. If it fails, ops there run eagerly. */
+static void add_context(weir__plan_hook *hook, weir_context *context, size_t index) {
+    if (weir__graph_kernels(context, &(weir_error){0})) cache_of(hook)->contexts[index] = weir_ref(context);
 }
 
 static uint64_t counter(const weir__plan_hook *hook, weir_runtime_counter_id id) {
@@ -74,7 +69,8 @@ static weir_status add_cache(weir_runtime *runtime, weir_error *error) {
     for (size_t i = 0; i < WEIR__MAX_CACHE_INSTANCES; i++) cache->free_flags[i] = (uint16_t)i;
     cache->free_flag_count = WEIR__MAX_CACHE_INSTANCES;
     weir__runtime_set_plan_hook(runtime, &cache->hook);
-    return add_context(&cache->hook, weir_runtime_context(runtime), 0, error);
+    add_context(&cache->hook, weir_runtime_context(runtime), 0);
+    return WEIR_OK;
 }
 
 weir_runtime *weir_runtime_new(struct uv_loop_s *loop, weir_context *context,

@@ -45,9 +45,10 @@ void weir__cache_offer(weir__cache *cache, weir__plan *plan) {
     if (first->kind->work == WEIR__OTHER_WORK) return; /* such as a replay, or the lead of a template */
     if (plan->steps.count > WEIR__MAX_CACHED_STEPS || plan->has_groups || weir__testing_hooks_are_in_use())
         return;
-    if (!weir__outline_steps(outline, first, NULL) || outline->waits_on_host) return;
+    if (!weir__outline_steps(outline, first, NULL) || outline->waits_on_host || outline->joins_host_writes)
+        return;
     plan->needs_no_host = true;
-    if (!could_gain(outline)) return;
+    if (!could_gain(outline) || !cache->contexts[outline->context_index]) return;
 
     cache->now++;
     weir__cache_entry *entry = find_entry(cache);

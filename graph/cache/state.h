@@ -44,6 +44,7 @@ typedef struct {
     cu_stream streams[WEIR__MAX_POOLED_STREAMS];
     size_t stream_count;
     weir_status status;
+    uint64_t gave_up_at, backoff_ns; /* while builds find the streams busy */
 } weir__cache_build;
 
 typedef struct weir__cache {
@@ -61,7 +62,7 @@ typedef struct weir__cache {
     size_t free_flag_count;
 
     weir__deferred_release release;
-    weir_context *contexts[WEIR__MAX_CONTEXTS]; /* references, for that release */
+    weir_context *contexts[WEIR__MAX_CONTEXTS]; /* references, for that release; NULL if it has no graphs */
 
     _Atomic uint64_t counters[WEIR_RUNTIME_GRAPH_DEVICE_BYTES + 1];
     weir__admission admission;

@@ -102,9 +102,7 @@ bool weir__lead_patch(weir__step *step) {
     const weir__structure *structure = lead->structure;
     find_addresses(step->plan, lead->values.addresses);
     for (uint32_t i = 0; i < structure->temp_count; i++)
-        if (lead->temps[i] && lead->temps[i]->bytes)
-            lead->values.addresses[lead->temps[i]->index] =
-                lead->arena + lead->cell_offsets[structure->cells[i]];
+        if (lead->temps[i]) lead->values.addresses[lead->temps[i]->index] = weir__lead_temp_address(lead, i);
 
     staging_used used[WEIR__DIRECTIONS] = {{0}};
     const weir__step *member = step->next;

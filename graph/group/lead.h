@@ -40,6 +40,11 @@ bool weir__lead_init(weir__step *step, const weir__outline *outline, const weir_
  * whole graph again. So this looks for the same shapes first, and then for the same memory. */
 bool weir__lead_take_instance(weir__step *step, weir__link *idle);
 
+/* Of a temp that the group has, by the structure's number. 0 if it has no bytes. */
+static inline cu_address weir__lead_temp_address(const weir__lead *lead, uint32_t number) {
+    return lead->temps[number]->bytes ? lead->arena + lead->cell_offsets[lead->structure->cells[number]] : 0;
+}
+
 /* Gives the instance the members' values. After a failure the group must run one by one. */
 bool weir__lead_patch(weir__step *step);
 

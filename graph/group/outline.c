@@ -122,8 +122,11 @@ static bool add_edges(weir__outline *outline, const weir__step *step) {
                 outline->waits_on_host = true;
             continue;
         }
-        if ((edge->flags || step->after_retirement) && orders_the_host(edge))
-            return refuse(outline, step, "uses host memory that an earlier step of the op writes");
+        if ((edge->flags || step->after_retirement) && orders_the_host(edge)) {
+            if (from->kind != &weir__join_step)
+                return refuse(outline, step, "uses host memory that an earlier step of the op writes");
+            outline->joins_host_writes = true;
+        }
         if (!make_room(outline, 1)) return false;
         add_word(outline, WEIR__WORD_EDGE, from->node - outline->base - 1);
     }

@@ -63,7 +63,8 @@ typedef struct {
     weir__staging_need staging[WEIR__DIRECTIONS];
     bool has_slow_copy; /* the copy engine would do it better than a kernel */
     bool waits_on_host; /* some step cannot be issued until the host has done something for an earlier one */
-    bool overlaps_earlier; /* only a later part of them has to follow some pending work */
+    bool overlaps_earlier;  /* a step other than the first follows pending work */
+    bool joins_host_writes; /* a step follows a join of such writes, which may be theirs or earlier ones */
 
     /* If no graph can run them: the first step that prevents it, and what it does. */
     const weir__step *obstacle;

@@ -256,7 +256,7 @@ static weir_status match_edges(matching *at) {
 weir_status weir__match_template(const weir_template *through, const weir__step *lead, weir__match *match,
                                  weir_error *error) {
     matching at = {.through = through, .lead = lead, .match = match, .error = error};
-    *match = (weir__match){0};
+    *match = (weir__match){.must_run_eagerly = through->outline.joins_host_writes};
     weir_status status = match_work(&at);
     if (status || weir__structure_has_outline(through->structure, &through->outline)) return status;
     return match_edges(&at);

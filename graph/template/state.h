@@ -10,7 +10,7 @@ enum { WEIR__MAX_TEMPLATE_STEPS = 16384 };
 
 /* The most that one launch, copy or fill may have. */
 typedef struct {
-    uint64_t size; /* see weir__work_size() */
+    uint64_t size; /* a launch's blocks, or else bytes */
     bool uploads, downloads;
 } weir__work_limit;
 

@@ -10,6 +10,11 @@ typedef struct {
     weir_device_op *inner;
 } through_op;
 
+typedef struct {
+    weir__lead lead;
+    bool must_run_eagerly;
+} template_lead;
+
 static weir_template *template_of(const weir__step *step) {
     return ((const through_op *)step->op)->through;
 }
@@ -28,10 +33,15 @@ static void release(weir__step *step) {
     through->in_use--;
 }
 
+static const weir__step_kind release_step = {.name = "template", .work = WEIR__NO_WORK, .release = release};
+
+/* The temps stay in the instance's arena, since a cap may leave no other memory for them. */
 static bool run_eagerly(weir__step *step) {
+    const weir__lead *lead = step->state;
     weir__template_count(template_of(step), WEIR_TEMPLATE_EAGER_RUNS, 1);
-    release(step);
-    weir__group_dissolve(step);
+    for (uint32_t i = 0; i < lead->structure->temp_count; i++)
+        if (lead->temps[i]) lead->temps[i]->address = weir__lead_temp_address(lead, i);
+    if (!weir__group_dissolve_in_order(step, &release_step)) weir__step_fail_no_memory(step);
     return false;
 }
 
@@ -69,10 +79,8 @@ static weir_status check_group(weir__step *step, weir_error *error) {
     if (status) return status;
     if (plan->contexts && plan->contexts->at[outline->context_index] != through->context)
         return WEIR__INVALID(error, "template: the op is on another context than the template");
-    if (match.must_run_eagerly) {
-        run_eagerly(step);
-        return WEIR_OK;
-    }
+    ((template_lead *)step->state)->must_run_eagerly = match.must_run_eagerly;
+    for (uint32_t i = 0; i < outline->temp_count; i++) outline->temps[i]->placed_by_lead = true;
     if ((plan->has_temps && !take_outside_temps(step, outline)) ||
         !weir__lead_init(step, outline, through->structure, match.temps))
         return weir__no_memory(error);
@@ -94,17 +102,21 @@ static bool take_instance(weir__step *step) {
     return true;
 }
 
+static bool can_launch(const weir__step *step) {
+    return !((const template_lead *)step->state)->must_run_eagerly && !weir__testing_hooks_are_in_use() &&
+           weir__group_is_all_valid(step);
+}
+
 static bool prepare(weir__step *step) {
     weir__lead *lead = step->state;
     if (lead->is_patched) return true;
-    if (weir__testing_hooks_are_in_use() || !weir__group_is_all_valid(step)) return run_eagerly(step);
     if (!take_instance(step)) return false;
     const struct weir__template_instance *own = lead->instance->owner;
     lead->arena = own->arena ? own->arena->address : 0;
     lead->staging[WEIR__UPLOADS] = own->pinned->address + WEIR__POOL_ALIGNMENT;
     lead->staging[WEIR__DOWNLOADS] =
         lead->staging[WEIR__UPLOADS] + template_of(step)->staging_bytes[WEIR__UPLOADS];
-    if (!weir__lead_patch(step)) return run_eagerly(step);
+    if (!can_launch(step) || !weir__lead_patch(step)) return run_eagerly(step);
     return weir__lead_copy_in(step);
 }
 
@@ -131,13 +143,13 @@ static weir_status lower(const weir_device_op *op, weir__lowering *lowering) {
         return weir__lower_in_place(lowering, own->inner);
     if (own->through->runtime_id != plan->runtime_id)
         return WEIR__INVALID(&lowering->error, "template: it was made for another runtime");
-    weir__lead *lead = weir__lower_alloc(lowering, sizeof *lead);
-    if (!lead) return lowering->error.status;
-    memset(lead, 0, sizeof *lead);
-    weir__step *step = weir__lower_group(lowering, &lead_step, own->inner, &lead->group.last);
+    template_lead *state = weir__lower_alloc(lowering, sizeof *state);
+    if (!state) return lowering->error.status;
+    memset(state, 0, sizeof *state);
+    weir__step *step = weir__lower_group(lowering, &lead_step, own->inner, &state->lead.group.last);
     if (!step) return lowering->error.status;
     step->op = op;
-    step->state = lead;
+    step->state = state;
     return WEIR_OK;
 }
 

@@ -3,6 +3,8 @@
 #include "graph/compile/kernel_module.h"
 #include "graph/template/match.h"
 
+#include <stdio.h>
+
 enum { DEFAULT_INSTANCES = 4, MAX_INSTANCES = 256 };
 
 static weir__pool *pool(const weir_template *made, weir_memory memory) {
@@ -81,8 +83,13 @@ static weir_status fill(weir_template *made, weir__plan *plan, uint32_t instance
     if (make_structure(made, plan, error)) return error->status;
     made->instances = weir__calloc(instances, sizeof *made->instances);
     if (!made->instances) return weir__no_memory(error);
-    while (made->instance_count < instances)
-        if (add_instance(made, plan->steps.first, error)) return error->status;
+    weir_error cause = {0};
+    while (made->instance_count < instances) {
+        if (!add_instance(made, plan->steps.first, &cause)) continue;
+        char which[64];
+        snprintf(which, sizeof which, "instance %zu of the template's %u", made->instance_count, instances);
+        return weir__propagate(error, &cause, which);
+    }
     return WEIR_OK;
 }
 

@@ -26,7 +26,7 @@ WEIR_API weir_template *weir_template_new(weir_runtime *runtime, weir_device_op 
 
 /* The op, run with one launch of the template's graph. It is built as <weir/op.h> says, consumes `op` and
  * retains the template. If `op` has another structure or a larger size, the submit is refused with
- * WEIR_ERR_INVALID and the first difference. In a freeze or a dry run it is just `op`. */
+ * WEIR_ERR_INVALID and the first difference. In a freeze, a check or a drawing it is just `op`. */
 WEIR_API weir_device_op *weir_op_through(weir_template *through, weir_device_op *op);
 
 typedef enum {

@@ -36,6 +36,25 @@ START_TEST(it_keeps_no_handle_and_no_pool_memory) {
 }
 END_TEST
 
+START_TEST(a_runtime_that_is_released_during_a_build_leaves_no_handle) {
+    size_t handles = weir_testing_live_handles();
+    for (size_t round = 0; round < 16; round++) {
+        weir_context *own = open_context((weir_context_options){0});
+        weir_module *kernels = test_kernels_load(own, &err);
+        weir_runtime *runtime = weir_runtime_new(NULL, own, NULL, &err);
+        weir_buffer *x = weir_buffer_new(own, WEIR_U32, N << round % 8, &err);
+        for (int run = 0; run < 3; run++)
+            ASSERT_OK(weir_sync(runtime, test_kernels_iota(kernels, weir_launch_1d(N), N << round % 8, 0, x),
+                                &err));
+        weir_unref(x);
+        weir_unref(runtime);
+        weir_unref(kernels);
+        weir_unref(own);
+        ck_assert_uint_eq(weir_testing_live_handles(), handles);
+    }
+}
+END_TEST
+
 START_TEST(a_new_module_never_runs_on_the_graph_of_one_that_is_gone) {
     WEIR_AUTO weir_buffer *x = new_u32(N, 0);
     for (uint64_t loads = 1; loads <= 4; loads++) {
@@ -144,6 +163,7 @@ END_TEST
 void add_bounds_tests(Suite *suite) {
     TCase *tests = add_steady_case(suite, "bounds");
     tcase_add_test(tests, it_keeps_no_handle_and_no_pool_memory);
+    tcase_add_test(tests, a_runtime_that_is_released_during_a_build_leaves_no_handle);
     tcase_add_test(tests, a_new_module_never_runs_on_the_graph_of_one_that_is_gone);
     tcase_add_test(tests, what_fits_eagerly_under_a_cap_still_runs);
     tcase_add_test(tests, the_pool_grows_off_the_loop_for_a_larger_run);

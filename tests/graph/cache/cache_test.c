@@ -247,6 +247,25 @@ START_TEST(no_build_holds_work_back_while_a_long_kernel_runs) {
 }
 END_TEST
 
+/* An instance counts towards the bounds while it is being built. */
+static bool is_building(void) {
+    return counter(WEIR_RUNTIME_GRAPH_DEVICE_BYTES) != 0;
+}
+
+START_TEST(a_build_that_found_the_streams_busy_is_not_tried_again_at_once) {
+    WEIR_AUTO weir_buffer *x = new_u32(N, 0);
+    gate held = gate_new();
+    start(gate_op(held), NULL);
+    while (!is_building()) ASSERT_RUNS(add(x, 1));
+    uint64_t began = uv_hrtime();
+    RUN_UNTIL(!is_building());
+    while (!is_building()) ASSERT_RUNS(add(x, 1));
+    ck_assert_uint_ge(uv_hrtime() - began, 250000000); /* the cache's own least delay */
+    gate_free(held);
+    settle();
+}
+END_TEST
+
 void add_cache_tests(Suite *suite) {
     TCase *tests = add_steady_case(suite, "cache");
     tcase_add_test(tests, the_third_run_starts_a_build_and_later_ones_are_graphs);
@@ -263,4 +282,5 @@ void add_cache_tests(Suite *suite) {
     tcase_add_test(tests, high_priority_overtakes_a_graph_that_holds_the_stream);
     tcase_add_test(tests, a_graph_goes_on_the_programs_stream_and_on_another_context);
     tcase_add_test(tests, no_build_holds_work_back_while_a_long_kernel_runs);
+    tcase_add_test(tests, a_build_that_found_the_streams_busy_is_not_tried_again_at_once);
 }

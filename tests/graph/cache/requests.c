@@ -1,6 +1,6 @@
 #include "requests.h"
 
-enum { MAX_RUNS_TO_WARM = 40 };
+enum { QUICK_RUNS_TO_WARM = 20, MAX_RUNS_TO_WARM = 60 };
 
 weir_device_op *request(const uint32_t *in, uint32_t *out, size_t count) {
     WEIR_AUTO weir_buffer *x = weir_temp(WEIR_U32, count), *y = weir_temp(WEIR_U32, count);
@@ -30,11 +30,17 @@ uint64_t as_graphs(void) {
     return counter(WEIR_RUNTIME_AS_GRAPHS);
 }
 
+/* After a build that has found the streams busy, the cache waits before the next. */
+static void settle_after_run(int runs) {
+    settle();
+    if (runs >= QUICK_RUNS_TO_WARM) uv_sleep(100);
+}
+
 void warm(weir_device_op *op) {
     uint64_t before = as_graphs();
     for (int runs = 0; runs < MAX_RUNS_TO_WARM && as_graphs() == before; runs++) {
         ASSERT_RUNS(weir_ref(op));
-        settle();
+        settle_after_run(runs);
     }
     ck_assert_uint_gt(as_graphs(), before);
 }
@@ -43,7 +49,7 @@ void warm_requests(size_t count) {
     uint64_t before = as_graphs();
     for (int runs = 0; runs < MAX_RUNS_TO_WARM && as_graphs() == before; runs++) {
         run_request(NULL, count);
-        settle();
+        settle_after_run(runs);
     }
     ck_assert_uint_gt(as_graphs(), before);
 }

@@ -216,6 +216,92 @@ START_TEST(it_waits_for_host_memory_that_an_earlier_run_writes) {
 }
 END_TEST
 
+enum { PARTS = 17 }; /* one more than the tracker keeps apart */
+
+static weir_device_op *download_parts(uint32_t *to, weir_buffer *one) {
+    weir_device_op *parts[PARTS];
+    for (size_t i = 0; i < PARTS; i++) parts[i] = download(to + i, one);
+    return weir_op_all(parts, PARTS);
+}
+
+START_TEST(it_waits_for_host_memory_that_many_earlier_steps_write) {
+    enum { EARLIER_RUN, CANCELLED_RUN, SAME_RUN };
+    uint32_t between[PARTS] = {0};
+    WEIR_AUTO weir_buffer *seven = new_u32(1, 7), *x = new_u32(PARTS, 0);
+    WEIR_AUTO weir_template *through = make(WEIR_ALL(upload(x, between), add(x, 1)), 1);
+    gate held = gate_new();
+    weir_device_op *writer = gated(held, download_parts(between, seven));
+    weir_device_op *reader = weir_op_through(through, WEIR_ALL(upload(x, between), add(x, 1)));
+    outcome read = {0};
+    WEIR_AUTO weir_future *first = submit(_i == SAME_RUN ? weir_op_empty() : writer, NULL);
+    start(_i == SAME_RUN ? WEIR_ALL(writer, reader) : reader, &read);
+    RUN_UNTIL(gate_entered(held));
+    run_for(2);
+    if (_i == CANCELLED_RUN) ck_assert(weir_future_cancel(first));
+    gate_free(held);
+    drain();
+    if (_i == CANCELLED_RUN) {
+        ASSERT_ENDED(read, WEIR_ERR_DEPENDENCY, "");
+    } else {
+        ASSERT_SUCCEEDED(read);
+        ASSERT_ALL(x, 8);
+    }
+}
+END_TEST
+
+/* Sets x to 16, by way of two temps that can share memory. */
+static weir_device_op *through_large_temps(weir_buffer *x, size_t bytes) {
+    WEIR_AUTO weir_buffer *a = weir_temp(WEIR_U32, bytes / 4), *b = weir_temp(WEIR_U32, bytes / 4);
+    WEIR_AUTO weir_buffer *first = view(a, 0, N), *second = view(b, 0, N);
+    return WEIR_THEN(fill(first, 5), weir_op_copy(x, first), fill(second, 1), mix(second, x),
+                     weir_op_copy(x, second));
+}
+
+START_TEST(its_runs_need_no_memory_beyond_its_instances) {
+    remake_context((weir_context_options){.device_cap = 20 * MIB}, NULL);
+    WEIR_AUTO weir_buffer *x = new_u32(N, 0), *y = new_u32(N, 0);
+    WEIR_AUTO weir_template *through = make(through_large_temps(x, 12 * MIB), 1);
+    WEIR_AUTO weir_promise *go = weir_promise_new(&err);
+    outcome cancelled = {0};
+    WEIR_AUTO weir_future *future =
+        submit(after(go, weir_op_through(through, through_large_temps(x, 12 * MIB))), &cancelled);
+    ASSERT_RUNS(through_large_temps(y, MIB));
+    ASSERT_ALL(y, 16);
+
+    ck_assert(weir_future_cancel(future));
+    RUN_UNTIL(cancelled.destroyed);
+    outcome repairs = {0}, later = {0};
+    start(weir_op_through(through, through_large_temps(x, 12 * MIB)), &repairs);
+    start(weir_op_through(through, through_large_temps(y, 12 * MIB)), &later);
+    drain();
+    ASSERT_SUCCEEDED(repairs);
+    ASSERT_SUCCEEDED(later);
+    ASSERT_ALL(x, 16);
+    ck_assert_uint_eq(weir_template_counter(through, WEIR_TEMPLATE_EAGER_RUNS), 1);
+    ck_assert_uint_eq(launches(through), 1);
+    ASSERT_NULL(weir_template_new(rt, through_large_temps(x, 4 * MIB), NULL, &err), WEIR_ERR_NO_MEMORY,
+                "of the template's 4: ");
+}
+END_TEST
+
+static weir_device_op *count_into(weir_buffer *x, uint64_t count) {
+    WEIR_AUTO weir_buffer *temp = weir_temp(WEIR_U32, N);
+    return WEIR_BIND(WEIR_ALL(weir_op_scalar_slot(iota(temp, 1), "n", "n"), weir_op_copy(x, temp)),
+                     weir_bind_scalar("n", weir_arg_u64(count)));
+}
+
+START_TEST(a_scalar_slot_may_leave_a_temp_whole_or_short) {
+    WEIR_AUTO weir_buffer *x = new_u32(N, 0);
+    WEIR_AUTO weir_template *through = make(count_into(x, N - _i), 1);
+    for (uint32_t count = N; count >= N - 2; count--) {
+        ASSERT_RUNS(weir_op_through(through, count_into(x, count)));
+        ck_assert_uint_eq(element(x, count - 1), count);
+        ck_assert_uint_eq(element(x, N - 1), count == N ? N : 0);
+    }
+    ck_assert_uint_eq(launches(through), 3);
+}
+END_TEST
+
 static weir_device_op *wide_layers(weir_buffer *x, size_t width, size_t empty_branch) {
     weir_device_op *layers[2], **branches = (weir_device_op **)calloc(width, sizeof *branches);
     for (size_t layer = 0; layer < LENGTH(layers); layer++) {
@@ -265,6 +351,9 @@ void add_template_tests(Suite *suite) {
     tcase_add_test(tests, runs_wait_for_an_instance_and_can_be_cancelled_there);
     tcase_add_test(tests, it_composes_with_other_ops_and_their_temps);
     tcase_add_test(tests, it_waits_for_host_memory_that_an_earlier_run_writes);
+    tcase_add_loop_test(tests, it_waits_for_host_memory_that_many_earlier_steps_write, 0, 3);
+    tcase_add_test(tests, its_runs_need_no_memory_beyond_its_instances);
+    tcase_add_loop_test(tests, a_scalar_slot_may_leave_a_temp_whole_or_short, 0, 2);
     tcase_add_test(tests, a_wide_op_with_fewer_edges_is_accepted);
     tcase_add_test(tests, it_keeps_its_modules_but_no_buffer);
 }
