@@ -24,10 +24,10 @@ typedef struct {
 } weir__arena;
 
 /* The slow path of weir__arena_take(). */
-void *weir__arena_grow(weir__arena *arena, size_t bytes);
+WEIR__FOR_PIPELINE void *weir__arena_grow(weir__arena *arena, size_t bytes);
 
 /* Leaves the arena as {0}. */
-void weir__arena_free(weir__arena *arena);
+WEIR__FOR_PIPELINE void weir__arena_free(weir__arena *arena);
 void weir__arena_cache_free(weir__arena_cache *cache);
 
 /* Aligned to eight bytes and not cleared; or NULL. */

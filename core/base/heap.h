@@ -12,7 +12,7 @@ WEIR__FOR_PIPELINE void *weir__calloc(size_t count, size_t size);
 WEIR__FOR_PIPELINE char *weir__strdup(const char *text);
 
 /* Makes room for `needed` items in the array whose pointer is at `items`. A failure changes nothing. */
-bool weir__grow(void *items, size_t *capacity, size_t needed, size_t item_size);
+WEIR__FOR_PIPELINE bool weir__grow(void *items, size_t *capacity, size_t needed, size_t item_size);
 #define WEIR__RESERVE(items, capacity, needed) \
     ((needed) <= (capacity) || weir__grow((void *)&(items), &(capacity), (needed), sizeof *(items)))
 

@@ -19,7 +19,7 @@ typedef struct {
 } weir__table;
 
 /* NULL if the key is not there. */
-void *weir__table_get(const weir__table *table, weir__key key);
+WEIR__FOR_PIPELINE void *weir__table_get(const weir__table *table, weir__key key);
 
 /* The key must be new, and the value not NULL. False if host memory has run out. */
-bool weir__table_put(weir__table *table, weir__arena *arena, weir__key key, void *value);
+WEIR__FOR_PIPELINE bool weir__table_put(weir__table *table, weir__arena *arena, weir__key key, void *value);
