@@ -5,11 +5,16 @@ weir_part(tensor
     convert.c decode.c file.c fortran.c header.c json_heap.c npy.c npy_writer.c path_error.c read.c safetensors.c
     stored.c upload.c)
 weir_part(nn
-    attention.c attention_f32.c attention_tiles.c builder.c convolve.c embedding.c library.c ops.c product.c
-    product_f32.c product_mma.c product_wgmma.c rows.c single_kernel.c wgmma_tiling.c)
-weir_part(model expression.c weights.c)
+    attention.c attention_f32.c attention_tiles.c builder.c convolve.c embedding.c library.c product.c
+    product_f32.c product_mma.c product_wgmma.c rows.c single_kernel.c step_kernels.c wgmma_tiling.c)
+weir_part(model/network)
+weir_part(model
+    basic_steps.c call.c dimensions.c dry_run.c emit.c expression.c model.c network_model.c network_step.c nn_checks.c
+    nn_steps.c operators.c report.c rows.c shape.c solve.c step.c weight_files.c weights.c)
+weir_part(onnx)
 weir_part(json
-    cursor.c declarations.c document.c load.c modules.c number.c op.c pipeline.c size_check.c steps.c weights.c)
+    arguments.c cursor.c declarations.c document.c kernels.c modules.c networks.c number.c read.c reader.c steps.c)
+weir_part(api batch.c load.c pipeline.c)
 
 # A module for each family of kernels.
 function(add_nn_kernels family)

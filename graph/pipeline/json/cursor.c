@@ -1,16 +1,12 @@
 #include "graph/pipeline/json/cursor.h"
 
-#include "core/base/text.h"
-
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
-enum { MAX_SHOWN_FILE_BYTES = 150, MAX_JSON_PATH_BYTES = 120, MAX_QUOTED_BYTES = 48 };
-
 static weir__json_cursor child(const weir__json_cursor *parent, json_t *value, const char *key,
                                size_t index) {
-    return (weir__json_cursor){value, parent, key, index, parent->file, parent->batch, parent->error};
+    return (weir__json_cursor){value, parent, key, index, parent->reporter};
 }
 
 weir__json_cursor weir__cursor_member(const weir__json_cursor *parent, const char *key) {
@@ -33,46 +29,35 @@ weir__json_cursor weir__cursor_next_member(const weir__json_cursor *parent, cons
     return child(parent, json_object_iter_value(next), json_object_iter_key(next), index);
 }
 
-static int quoted_length(const char *text) {
-    return (int)weir__text_head_length(text, MAX_QUOTED_BYTES);
-}
-
 /* It recurses as deep as the file nests. */
-static void write_path(const weir__json_cursor *at, char path[MAX_JSON_PATH_BYTES]) {
-    if (!at->parent) return;
-    write_path(at->parent, path);
-    size_t used = strlen(path), room = MAX_JSON_PATH_BYTES - used;
+weir__json_path weir__cursor_path(const weir__json_cursor *at) {
+    if (!at->parent) return (weir__json_path){""};
+    weir__json_path path = weir__cursor_path(at->parent);
+    size_t used = strlen(path.text), room = sizeof path.text - used;
+    char *end = path.text + used;
     if (!at->key)
-        snprintf(path + used, room, "[%zu]", at->index);
+        snprintf(end, room, "[%zu]", at->index);
     else if (!*at->key || strpbrk(at->key, ".[] "))
-        snprintf(path + used, room, "[\"%.*s\"]", quoted_length(at->key), at->key);
+        snprintf(end, room, "[\"%.*s\"]", weir__quoted_length(at->key), at->key);
     else
-        snprintf(path + used, room, "%s%.*s", used ? "." : "", quoted_length(at->key), at->key);
+        snprintf(end, room, "%s%.*s", used ? "." : "", weir__quoted_length(at->key), at->key);
+    return path;
 }
 
 bool weir__cursor_fail(const weir__json_cursor *at, weir_status status, const char *format, ...) {
-    if (!at->error || at->error->status) return false;
-    char text[sizeof at->error->message], path[MAX_JSON_PATH_BYTES] = "", batch[40] = "";
+    char text[sizeof at->reporter->error->message];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    write_path(at, path);
-    if (at->batch) snprintf(batch, sizeof batch, "at batch %zu, ", at->batch);
-    const char *file = weir__text_tail(at->file, MAX_SHOWN_FILE_BYTES);
-    weir_fail(at->error, status, "%s%s: %s%s%s%s", file == at->file ? "" : "...", file, path,
-              *path ? ": " : "", batch, text);
-    /* A control character from the file could start an escape sequence on a terminal. */
-    for (char *c = at->error->message; *c; c++)
-        if ((unsigned char)*c < ' ' && *c != '\n') *c = '?';
-    return false;
+    return weir__model_fail(at->reporter, weir__cursor_path(at).text, status, "%s", text);
 }
 
 static void describe(json_t *value, char *text, size_t size) {
     const char *string = json_string_value(value);
     if (string)
-        snprintf(text, size, "\"%.*s%s\"", quoted_length(string), string,
-                 string[quoted_length(string)] ? "..." : "");
+        snprintf(text, size, "\"%.*s%s\"", weir__quoted_length(string), string,
+                 string[weir__quoted_length(string)] ? "..." : "");
     else if (json_is_integer(value))
         snprintf(text, size, "%lld", (long long)json_integer_value(value));
     else if (json_is_real(value))
@@ -88,7 +73,7 @@ static void describe(json_t *value, char *text, size_t size) {
 }
 
 bool weir__cursor_expected(const weir__json_cursor *at, const char *format, ...) {
-    char wanted[300], found[MAX_QUOTED_BYTES + 8];
+    char wanted[300], found[WEIR__MAX_QUOTED_BYTES + 8];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(wanted, sizeof wanted, format, arguments);
@@ -98,22 +83,11 @@ bool weir__cursor_expected(const weir__json_cursor *at, const char *format, ...)
 }
 
 bool weir__cursor_propagate(const weir__json_cursor *at, const weir_error *cause) {
-    if (at->error && !at->error->status) at->error->driver_code = cause->driver_code;
-    return weir__cursor_fail(at, cause->status, "%s", cause->message);
+    return weir__model_propagate(at->reporter, weir__cursor_path(at).text, cause);
 }
 
 bool weir__cursor_no_memory(const weir__json_cursor *at) {
-    return weir__cursor_fail(at, WEIR_ERR_NO_MEMORY, "out of host memory");
-}
-
-void weir__word_list_add(weir__word_list *words, const char *word) {
-    static const char more[] = ", ...";
-    size_t used = strlen(words->text), room = sizeof words->text - used;
-    if (strstr(words->text, more)) return;
-    if (sizeof ", " + (size_t)quoted_length(word) + sizeof more > room)
-        snprintf(words->text + used, room, "%s", more);
-    else
-        snprintf(words->text + used, room, "%s%.*s", used ? ", " : "", quoted_length(word), word);
+    return weir__model_no_memory(at->reporter, weir__cursor_path(at).text);
 }
 
 static bool is_among(const char *key, const char *const *keys) {
@@ -132,7 +106,7 @@ static const char *first_unknown_key(const weir__json_cursor *at, const char *co
 bool weir__cursor_check_object(const weir__json_cursor *at, const char *const *keys) {
     const char *unknown = first_unknown_key(at, keys);
     if (json_is_object(at->value) && !unknown) return true;
-    weir__word_list known = {0};
+    weir__word_list known = {.ends_message = unknown != NULL};
     while (*keys) weir__word_list_add(&known, *keys++);
     if (!unknown) return weir__cursor_expected(at, "an object with keys among (%s)", known.text);
     weir__json_cursor member = weir__cursor_member(at, unknown);

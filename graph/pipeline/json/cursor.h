@@ -2,7 +2,7 @@
  * it is. A cursor borrows its value and its parent. */
 #pragma once
 
-#include <weir/error.h>
+#include "graph/pipeline/model/report.h"
 
 #include <jansson.h>
 
@@ -11,11 +11,7 @@ typedef struct weir__json_cursor {
     const struct weir__json_cursor *parent; /* NULL for the whole file */
     const char *key;                        /* NULL in an array */
     size_t index;                           /* in an array, or within WEIR__FOR_EACH_MEMBER */
-
-    /* A child inherits these. */
-    const char *file;
-    size_t batch;      /* the size that messages mention, or 0 */
-    weir_error *error; /* may be NULL */
+    const weir__reporter *reporter;         /* a child inherits it */
 } weir__json_cursor;
 
 /* The value is NULL if the parent has no such child, or is of another kind. */
@@ -28,6 +24,13 @@ weir__json_cursor weir__cursor_element(const weir__json_cursor *parent, size_t i
 /* The member after `member`, or the first for NULL. Past the last, the key is NULL. */
 weir__json_cursor weir__cursor_next_member(const weir__json_cursor *parent, const weir__json_cursor *member);
 
+/* Such as "steps[2].args.x". */
+typedef struct {
+    char text[120];
+} weir__json_path;
+
+weir__json_path weir__cursor_path(const weir__json_cursor *at);
+
 /* These four fail with "FILE: PATH: " and the rest, and return false. The second adds what was found. */
 bool weir__cursor_fail(const weir__json_cursor *at, weir_status status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
@@ -35,13 +38,6 @@ bool weir__cursor_expected(const weir__json_cursor *at, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 bool weir__cursor_propagate(const weir__json_cursor *at, const weir_error *cause);
 bool weir__cursor_no_memory(const weir__json_cursor *at);
-
-/* Words for a message, joined by commas. Those that do not fit become "...". */
-typedef struct {
-    char text[160];
-} weir__word_list;
-
-void weir__word_list_add(weir__word_list *words, const char *word);
 
 /* Fails unless the value is an object whose keys are all among `keys`, which ends with NULL. */
 bool weir__cursor_check_object(const weir__json_cursor *at, const char *const *keys);

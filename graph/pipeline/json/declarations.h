@@ -1,6 +1,6 @@
 #pragma once
 
-#include "graph/pipeline/json/pipeline.h"
+#include "graph/pipeline/json/reader.h"
 
-/* The first stage of a load. Reads the version, the name, the batch and the variables. */
-bool weir__pipeline_read_declarations(weir_pipeline *pipeline, const weir__json_cursor *root);
+/* The first stage. Reads the name, the dimensions and the tensors. */
+bool weir__json_read_declarations(weir__json_reader *reader, const weir__json_cursor *root);

@@ -132,7 +132,7 @@ static json_t *parse(const weir__json_cursor *root, const char *text, size_t len
 }
 
 json_t *weir__document_read(const weir__json_cursor *root) {
-    FILE *file = fopen(root->file, "rbe");
+    FILE *file = fopen(root->reporter->file, "rbe");
     if (!file) {
         cannot_read(root);
         return NULL;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "graph/pipeline/json/pipeline.h"
+#include "graph/pipeline/json/reader.h"
 
-/* Loads the modules that the file names. It blocks. */
-bool weir__pipeline_read_modules(weir_pipeline *pipeline, const weir__json_cursor *root);
+/* Loads the file's "modules" into the reader. It blocks. */
+bool weir__json_read_modules(weir__json_reader *reader, const weir__json_cursor *root);

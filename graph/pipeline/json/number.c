@@ -1,25 +1,13 @@
 #include "graph/pipeline/json/number.h"
 
-#include "graph/pipeline/model/expression.h"
+#include "graph/pipeline/model/call.h"
 #include "graph/pipeline/tensor/convert.h"
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #define MAX_EXACT_REAL 0x1p53
-
-static bool read_expression(const weir__json_cursor *at, size_t batch, int64_t min, int64_t max,
-                            int64_t *value) {
-    weir__evaluated_size size;
-    weir_error cause = {0};
-    if (weir__size_evaluate(json_string_value(at->value), (int64_t)batch, &size, &cause))
-        return weir__cursor_propagate(at, &cause);
-    *value = size.value;
-    if (*value >= min && *value <= max) return true;
-    return weir__cursor_fail(at, WEIR_ERR_INVALID,
-                             "expected an integer from %" PRId64 " to %" PRId64 ", found %" PRId64, min, max,
-                             *value);
-}
 
 /* Such as 256 or 256.0. */
 static bool get_whole_number(const json_t *number, int64_t *value) {
@@ -31,27 +19,43 @@ static bool get_whole_number(const json_t *number, int64_t *value) {
     return true;
 }
 
-bool weir__cursor_read_integer(const weir__json_cursor *at, size_t batch, int64_t min, int64_t max,
-                               int64_t *value) {
-    if (json_is_string(at->value)) return read_expression(at, batch, min, max, value);
+bool weir__cursor_read_integer(const weir__json_cursor *at, int64_t min, int64_t max, int64_t *value) {
     if (get_whole_number(at->value, value) && *value >= min && *value <= max) return true;
     return weir__cursor_expected(at, "an integer from %" PRId64 " to %" PRId64, min, max);
 }
 
-static bool read_integer(const weir__json_cursor *at, size_t batch, weir_arg *arg) {
-    static const int64_t ranges[][2] = {[WEIR_U8] = {0, UINT8_MAX},   [WEIR_I8] = {INT8_MIN, INT8_MAX},
-                                        [WEIR_U16] = {0, UINT16_MAX}, [WEIR_I16] = {INT16_MIN, INT16_MAX},
-                                        [WEIR_U32] = {0, UINT32_MAX}, [WEIR_I32] = {INT32_MIN, INT32_MAX},
-                                        [WEIR_U64] = {0, INT64_MAX},  [WEIR_I64] = {INT64_MIN, INT64_MAX}};
-    int64_t value = 0;
-    if (!weir__cursor_read_integer(at, batch, ranges[arg->type][0], ranges[arg->type][1], &value))
-        return false;
-    switch (weir_type_size(arg->type)) {
-    case 1: arg->as.u8 = (uint8_t)value; break;
-    case 2: arg->as.u16 = (uint16_t)value; break;
-    case 4: arg->as.u32 = (uint32_t)value; break;
-    default: arg->as.i64 = value;
+static bool read_expression(const weir__json_reader *reader, const weir__json_cursor *at, weir__size *size) {
+    weir__model *model = reader->model;
+    const char *text = json_string_value(at->value);
+    weir__term parsed[WEIR__MAX_TERMS];
+    weir_error cause = {0};
+    size_t count = weir__size_parse(text, model->dimensions, model->dimension_count, parsed, &cause);
+    if (!count) {
+        weir__json_cursor on_trial = weir__json_on_trial(reader, at);
+        return weir__cursor_propagate(&on_trial, &cause);
     }
+    weir__term *terms = weir__model_alloc(model, count, sizeof *terms, at->reporter);
+    if (!terms) return false;
+    size->terms = memcpy(terms, parsed, count * sizeof *terms);
+    size->term_count = count;
+    size->text = weir__model_text(model, at->reporter, "%s", text);
+    size->location = weir__json_location(reader, at);
+    return size->text && size->location;
+}
+
+bool weir__json_read_size(const weir__json_reader *reader, const weir__json_cursor *at, int64_t min,
+                          int64_t max, weir__size *size) {
+    *size = (weir__size){.min = min, .max = max};
+    if (json_is_string(at->value)) return read_expression(reader, at, size);
+    return weir__cursor_read_integer(at, min, max, &size->constant);
+}
+
+static bool read_integer(const weir__json_reader *reader, const weir__json_cursor *at,
+                         weir__step_argument *argument) {
+    weir_type type = argument->scalar.type;
+    if (!weir__json_read_size(reader, at, weir__integer_min(type), weir__integer_max(type), &argument->size))
+        return false;
+    argument->scalar = weir__integer_arg(type, argument->size.constant);
     return true;
 }
 
@@ -75,11 +79,11 @@ static bool read_bool(const weir__json_cursor *at, weir_arg *arg) {
     return true;
 }
 
-bool weir__cursor_read_scalar(const weir__json_cursor *at, size_t batch, weir_type type, weir_arg *value) {
-    *value = (weir_arg){.type = type};
-    if (type == WEIR_BOOL) return read_bool(at, value);
-    if (type <= WEIR_I64) return read_integer(at, batch, value);
-    return read_real(at, value);
+bool weir__json_read_scalar(const weir__json_reader *reader, const weir__json_cursor *at,
+                            weir__step_argument *argument) {
+    if (argument->scalar.type == WEIR_BOOL) return read_bool(at, &argument->scalar);
+    if (argument->scalar.type <= WEIR_I64) return read_integer(reader, at, argument);
+    return read_real(at, &argument->scalar);
 }
 
 bool weir__cursor_read_type(const weir__json_cursor *at, weir_type *type) {

@@ -1,8 +1,6 @@
 #pragma once
 
-#include "graph/pipeline/json/pipeline.h"
+#include "graph/pipeline/json/reader.h"
 
-/* Reads the steps, after the declarations and the modules. It finds their kernels and variables, gives the
- * weights their types, and checks that nothing is read before it is written. Sizes depend on the batch, so
- * they are checked when an op is built. */
-bool weir__pipeline_read_steps(weir_pipeline *pipeline, const weir__json_cursor *root);
+/* The last stage. Reads the steps, which name what the earlier stages have read. */
+bool weir__json_read_steps(const weir__json_reader *reader, const weir__json_cursor *root);

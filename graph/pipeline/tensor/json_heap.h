@@ -1,5 +1,5 @@
-/* The calls of jansson that allocate. Its allocator belongs to the program, so each of these counts as one
- * allocation for weir_testing_fail_allocation(). */
+/* Parsing with jansson. Its allocator belongs to the program, so a whole parse counts as one allocation
+ * for weir_testing_fail_allocation(). */
 #pragma once
 
 #include <weir/error.h>
@@ -9,7 +9,3 @@
 /* As json_loadb(). It fails with WEIR_ERR_NO_MEMORY, or with WEIR_ERR_INVALID and a `problem`. */
 weir_status weir__json_parse(const char *text, size_t length, size_t flags, json_t **root,
                              json_error_t *problem);
-
-/* These return NULL or false if memory has run out. */
-json_t *weir__json_object_new(void);
-bool weir__json_set_index(json_t *object, const char *key, size_t index);

@@ -1,7 +1,11 @@
 set(share ${PROJECT_BINARY_DIR}/share/pipeline_tests)
 configure_file(scale.ptx ${share}/scale.ptx COPYONLY)
+foreach(network pair tile)
+    configure_file(networks/${network}.onnx ${share}/${network}.onnx COPYONLY)
+endforeach()
 
-weir_suite(pipeline files.c main.c mistake_test.c running_test.c sweep_test.c weight_test.c)
+weir_suite(pipeline
+    dimension_test.c files.c layer_test.c main.c mistake_test.c network_test.c running_test.c sweep_test.c weight_test.c)
 target_link_libraries(test_pipeline PRIVATE weir::pipeline PkgConfig::WEIR_JANSSON)
 weir_add_kernel_module(pipeline_loadable NAME steps SOURCES kernels.c OUTPUT_DIRECTORY ${share})
 add_dependencies(test_pipeline pipeline_loadable)

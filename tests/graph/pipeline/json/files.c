@@ -13,7 +13,7 @@ const char *in_folder(const char *name) {
     return path;
 }
 
-static void link_module(const char *source, const char *name) {
+static void link_file(const char *source, const char *name) {
     char target[PATH_MAX];
     ck_assert_msg(realpath(data_path(source), target), "%s is missing", data_path(source));
     ck_assert_int_eq(symlink(target, in_folder(name)), 0);
@@ -23,8 +23,10 @@ static void make_folder(void) {
     const char *parent = getenv("TMPDIR");
     snprintf(folder, sizeof folder, "%s/weir-pipeline-XXXXXX", parent ? parent : "/tmp");
     ck_assert_ptr_nonnull(mkdtemp(folder));
-    link_module("pipeline_tests/steps.so", "steps.so");
-    link_module("pipeline_tests/scale.ptx", "scale.ptx");
+    link_file("pipeline_tests/steps.so", "steps.so");
+    link_file("pipeline_tests/scale.ptx", "scale.ptx");
+    link_file("pipeline_tests/pair.onnx", "pair.onnx");
+    link_file("pipeline_tests/tile.onnx", "tile.onnx");
 }
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *position) {
@@ -69,6 +71,35 @@ weir_pipeline *load_text(const char *text) {
     weir_pipeline *pipeline = try_text(text);
     ck_assert_msg(pipeline, "%s", err.message);
     return pipeline;
+}
+
+weir_pipeline *try_edit_of(const char *file, const char *before, const char *after) {
+    const char *at = strstr(file, before);
+    char *text = NULL;
+    ck_assert_msg(at, "%s", before);
+    ck_assert_int_gt(asprintf(&text, "%.*s%s%s", (int)(at - file), file, after, at + strlen(before)), 0);
+    weir_pipeline *pipeline = try_text(text);
+    free(text);
+    return pipeline;
+}
+
+void assert_mistakes(const char *good, const mistake *mistakes, size_t count) {
+    weir_pipeline_free(load_text(good));
+    size_t wrong = 0;
+    for (const mistake *each = mistakes; each < mistakes + count; each++) {
+        weir_pipeline *pipeline = try_edit_of(good, each->before, each->after);
+        char start[1024];
+        snprintf(start, sizeof start, "p.json: %s", each->message);
+        bool is_named = strstr(err.message, strncmp(each->message, "...", 3) ? start : each->message + 3);
+        if (pipeline || err.status != WEIR_ERR_INVALID || !is_named) {
+            fprintf(stderr, "expected %s\n   found %s: %s\n", each->message, weir_status_name(err.status),
+                    err.message);
+            wrong++;
+        }
+        weir_pipeline_free(pipeline);
+        err = (weir_error){0};
+    }
+    ck_assert_uint_eq(wrong, 0);
 }
 
 weir_device_op *on_host(weir_device_op *op, const void *x, size_t x_bytes, void *y, size_t y_bytes) {

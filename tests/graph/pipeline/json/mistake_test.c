@@ -17,9 +17,7 @@ static const char good[] =
 
 #define FIRST_STEP "{'fill': {'to': 'u', 'value': 0}}"
 
-static const struct {
-    const char *before, *after, *message;
-} mistakes[] = {
+static const mistake mistakes[] = {
     {"'weir': 1", "'weir': 2, 'new': 0", "weir: expected 1, the version of the format, found 2"},
     {"'name': 'test',", "", "name: expected the pipeline's name, found nothing"},
     {"'test'", "'a\\nb'", "name: expected a name of 1 to 256 bytes, with no control characters"},
@@ -86,22 +84,12 @@ static const struct {
     {"'max': 8", "'max': 9", "steps[2]: at batch 9, "},
     {"'n': 16", "'n': 15", "steps[2]: at batch 8, expected earlier steps to write all that it reads"},
     {"'2 * batch'", "2", "outputs.y: at batch 8, only part of it is written"},
-    {FIRST_STEP, "{'label': 'a'}", "steps[0]: expected one of the keys (kernel, copy, fill)"},
+    {FIRST_STEP, "{'label': 'a'}", "steps[0]: expected one of the keys (kernel, copy, fill, model)"},
     {FIRST_STEP, "{'fill': {}, 'copy': {}}", "steps[0].fill: unknown key; expected one of (copy, label)"},
     {FIRST_STEP, "{'copy': {'to': 't', 'from': 't'}}", "steps[0].copy.from: expected another tensor"},
     {FIRST_STEP, "{'copy': {'to': 'u', 'from': 'x'}}", "steps[0].copy.from: expected a tensor of f64"},
     {FIRST_STEP, "{'copy': {'to': 't', 'from': 'x'}}", "steps[0]: at batch 1, copy: "},
 };
-
-static weir_pipeline *try_edit_of(const char *file, const char *before, const char *after) {
-    const char *at = strstr(file, before);
-    char *text = NULL;
-    ck_assert_msg(at, "%s", before);
-    ck_assert_int_gt(asprintf(&text, "%.*s%s%s", (int)(at - file), file, after, at + strlen(before)), 0);
-    weir_pipeline *pipeline = try_text(text);
-    free(text);
-    return pipeline;
-}
 
 static weir_pipeline *try_edit(const char *before, const char *after) {
     return try_edit_of(good, before, after);
@@ -113,21 +101,7 @@ static void save_weight(void) {
 
 START_TEST(each_mistake_is_named) {
     save_weight();
-    weir_pipeline_free(load_text(good));
-    size_t wrong = 0;
-    for (size_t i = 0; i < LENGTH(mistakes); i++) {
-        char start[1024];
-        snprintf(start, sizeof start, "p.json: %s", mistakes[i].message);
-        weir_pipeline *pipeline = try_edit(mistakes[i].before, mistakes[i].after);
-        if (pipeline || err.status != WEIR_ERR_INVALID || !strstr(err.message, start)) {
-            fprintf(stderr, "expected %s\n   found %s: %s\n", start, weir_status_name(err.status),
-                    err.message);
-            wrong++;
-        }
-        weir_pipeline_free(pipeline);
-        err = (weir_error){0};
-    }
-    ck_assert_uint_eq(wrong, 0);
+    assert_mistakes(good, mistakes, LENGTH(mistakes));
 }
 END_TEST
 

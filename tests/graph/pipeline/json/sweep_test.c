@@ -6,7 +6,8 @@
 
 static const float x[] = {1, 10}, y[] = {121, 243};
 
-/* It has a module, a built-in kernel, both formats of tensor file, and a weight that is converted. */
+/* It has a module, both kinds of nn step, a named dimension, a label, both formats of tensor file, and a
+ * weight that is converted. */
 static weir_pipeline *save_and_load(void) {
     struct {
         uint64_t length;
@@ -18,12 +19,16 @@ static weir_pipeline *save_and_load(void) {
     memcpy(bias.header, header, sizeof header - 1);
     save_bytes("b.st", &bias, sizeof bias);
     save_array("w.npy", WEIR_F32, 2, 2, (const float[]){1, 2, 3, 4});
-    return load_text(HEAD MODULE X_TO_Y
-                     "'weights': {'w': {'path': 'w.npy'}, 'b': {'path': 'b.st', 'tensor': 'b'}},"
-                     "'temps': {'t': {'dtype': 'f32', 'shape': [4]}}, 'steps': ["
-                     "{'kernel': 'k.round_down', 'grid': [1], 'args': {'n': 4, 'x': 'w', 'y': 't'}},"
-                     "{'kernel': 'nn.linear', 'args': {'m': 'batch', 'n': 2, 'k': 2, 'x': 'x', 'w': 't',"
-                     "'bias': 'b', 'y': 'y'}}]}");
+    return load_text(
+        HEAD MODULE X_TO_Y
+        "'weights': {'w': {'path': 'w.npy'}, 'b': {'path': 'b.st', 'tensor': 'b'}},"
+        "'dimensions': {'side': {'max': 2}},"
+        "'temps': {'t': {'dtype': 'f32', 'shape': ['side * side']}}, 'steps': ["
+        "{'kernel': 'k.round_down', 'grid': [1], 'args': {'n': 4, 'x': 'w', 'y': 't'}},"
+        "{'kernel': 'nn.linear', 'args': {'m': 'batch', 'n': 2, 'k': 2, 'x': 'x', 'w': 't',"
+        "'bias': 'b', 'y': 'y'}},"
+        "{'kernel': 'nn.conv', 'label': 'spare', 'args': {'batch': 'batch', 'height': 1, 'width': 1,"
+        "'channels': 2, 'filters': 2, 'window': [1, 'side - 1'], 'x': 'y', 'weights': 't', 'y': 'x'}}]}");
 }
 
 static void sweep_load(bool (*fail_nth)(uint64_t nth)) {

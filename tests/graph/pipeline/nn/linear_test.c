@@ -1,5 +1,4 @@
 #include "graph/pipeline/nn/library.h"
-#include "graph/pipeline/nn/ops.h"
 #include "suite.h"
 
 typedef struct {
@@ -121,9 +120,10 @@ START_TEST(wrong_buffers_are_refused) {
 
 /* A server builds the op for a new batch size on its loop, where a load would block. */
 START_TEST(no_size_loads_a_kernel_after_the_preload) {
-    WEIR_AUTO weir_nn *nn = weir_nn_new(ctx, &err);
-    const weir__nn_kernel *step = &weir__nn_kernels[WEIR__NN_LINEAR];
-    ck_assert(weir__nn_preload(step, nn, &err));
+    weir__model model = {.context = ctx};
+    weir__model_step step = {.op = nn_operator("linear"), .type = WEIR_F32};
+    ck_assert(step.op->prepare(&model, &step, &(weir__reporter){0}));
+    WEIR_AUTO weir_nn *nn = model.nn;
     const void *loaded = nn->loaded;
     for (const sizes *size = shapes; size < shapes + LENGTH(shapes); size++) {
         WEIR_AUTO weir_buffer *x = weir_temp(WEIR_F32, (size_t)size->m * size->k);
@@ -132,7 +132,7 @@ START_TEST(no_size_loads_a_kernel_after_the_preload) {
         const weir_arg args[] = {weir_arg_u32(size->m), weir_arg_u32(size->n), weir_arg_u32(size->k),
                                  weir_arg_buffer(x),    weir_arg_buffer(w),    weir_arg_null(),
                                  weir_arg_buffer(y)};
-        weir_device_op *op = step->op(step, nn, args);
+        weir_device_op *op = nn_op_in(&model, "linear", args);
         ASSERT_OK(weir_op_status(op, &err));
         weir_unref(op);
     }

@@ -1,4 +1,4 @@
-#include "graph/pipeline/nn/ops.h"
+#include "graph/pipeline/model/operators.h"
 #include "suite.h"
 
 static weir_nn *nn;
@@ -40,16 +40,28 @@ float *from_device(const array *which) {
     return memmove(words, words + which->margin, which->count * sizeof(float));
 }
 
-weir_device_op *nn_op(const char *name, const weir_arg *args) {
-    const weir__nn_kernel *kernel = weir__nn_kernels;
-    while (kernel->name && strcmp(kernel->name, name) != 0) kernel++;
-    if (!kernel->name) ck_abort_msg("there is no nn.%s", name);
-    for (size_t i = 0; i < kernel->param_count; i++) {
-        const weir__step_param *param = &kernel->params[i];
-        if (param->optional && args[i].type == WEIR_NULL) continue;
+/* Of a step with two forms, the first. */
+const weir__step_operator *nn_operator(const char *name) {
+    const weir__step_operator *op = weir__step_operators;
+    while (op->name && strcmp(op->name, name) != 0) op++;
+    if (!op->name) ck_abort_msg("there is no nn.%s", name);
+    return op;
+}
+
+weir_device_op *nn_op_in(const weir__model *model, const char *name, const weir_arg *args) {
+    const weir__step_operator *op = nn_operator(name);
+    for (size_t i = 0; i < op->param_count; i++) {
+        const weir__step_param *param = &op->params[i];
+        if (param->is_optional && args[i].type == WEIR_NULL) continue;
         ck_assert_int_eq(args[i].type, param->mode ? WEIR_BUFFER : param->type);
     }
-    return kernel->op(kernel, nn, args);
+    weir__model_step step = {
+        .op = op, .params = op->params, .argument_count = op->param_count, .type = WEIR_F32};
+    return op->emit(&(weir__step_call){.model = model, .step = &step, .args = args});
+}
+
+weir_device_op *nn_op(const char *name, const weir_arg *args) {
+    return nn_op_in(&(weir__model){.nn = nn}, name, args);
 }
 
 bool is_close(float got, double wanted, double tolerance) {

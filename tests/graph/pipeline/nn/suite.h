@@ -1,6 +1,8 @@
 /* What the tests of the `nn` kernels share. */
 #pragma once
 
+#include "graph/pipeline/model/operator.h"
+
 #include "expect.h"
 
 #include <math.h>
@@ -23,6 +25,10 @@ weir_arg on_device(const array *which);
 /* What the device holds, in memory that the caller frees. Asserts that the margins are untouched. */
 float *from_device(const array *which);
 
+const weir__step_operator *nn_operator(const char *name);
+
+/* The op of a step of f32, with the kernels of a model or else with the suite's own. */
+weir_device_op *nn_op_in(const weir__model *model, const char *name, const weir_arg *args);
 weir_device_op *nn_op(const char *name, const weir_arg *args);
 #define NN(name, ...) nn_op(name, (const weir_arg[]){__VA_ARGS__})
 

@@ -1,0 +1,7 @@
+#pragma once
+
+#include "graph/pipeline/model/model.h"
+
+struct weir_pipeline {
+    weir__model model;
+};
