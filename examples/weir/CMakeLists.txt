@@ -1,6 +1,6 @@
 add_executable(weir-command
     allocate.c arguments.c bench.c check.c doctor.c dot.c inputs.c interrupts.c main.c progress.c run.c shapes.c
-    staged_files.c)
+    sizes.c staged_files.c)
 weir_own_target(weir-command)
 weir_add_kernels(weir-command NAME probe SOURCES doctor_kernels.c)
 set_target_properties(weir-command PROPERTIES OUTPUT_NAME weir)

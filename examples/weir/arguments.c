@@ -14,15 +14,19 @@ static const char help[] =
     "Usage: weir COMMAND [OPTION...]\n"
     "\n"
     "  weir doctor                  Check the driver, devices and compilers, and run a kernel.\n"
-    "  weir check FILE              Load a pipeline file, and list its inputs and outputs.\n"
-    "  weir dot FILE [--batch N]    Print its steps as Graphviz text.\n"
-    "  weir bench FILE [--batch N] [--json]\n"
+    "  weir check FILE [SIZES]      Load a pipeline or a .onnx file, and list what it takes, gives and "
+    "needs.\n"
+    "  weir dot FILE [SIZES]        Print its steps as Graphviz text.\n"
+    "  weir bench FILE [SIZES] [--json]\n"
     "                               Time it, eagerly and as a graph replay.\n"
     "  weir run FILE --in NAME=X.npy... --out NAME=Y.npy... [--trace T.json] [--batch N]\n"
     "                               Run it on tensor files, in pieces if they are large.\n"
     "\n"
     "  --device D        cuda, cuda:N, cpu or auto. By default $WEIR_DEVICE, or else auto.\n"
     "  --batch N         The batch size: 1 by default, and for run, what the inputs need.\n"
+    "  --size NAME=N     The size of a named dimension. SIZES are these and --batch.\n"
+    "  --max NAME=N      Set or lower the maximum of a named dimension.\n"
+    "  --precision P     f32, f16 or bf16: what ONNX models compute in. By default, the file's types.\n"
     "  --json            Print the timings as JSON.\n"
     "  --in NAME=FILE    A .npy or safetensors file for an input. Give one for each.\n"
     "  --out NAME=FILE   A .npy file to write an output to.\n"
@@ -32,29 +36,47 @@ static const char help[] =
     "Exit status: 0 for success, 1 for a failure, 2 for a mistake in the command line.\n";
 
 static const subcommand subcommands[] = {{"doctor", "", NULL},
-                                         {"check", "", command_check},
-                                         {"dot", "b", command_dot},
-                                         {"bench", "bj", command_bench},
-                                         {"run", "biot", command_run}};
+                                         {"check", "bmps", command_check},
+                                         {"dot", "bmps", command_dot},
+                                         {"bench", "bjmps", command_bench},
+                                         {"run", "bimopt", command_run}};
 
-static const struct option options[] = {{"batch", required_argument, NULL, 'b'},
-                                        {"json", no_argument, NULL, 'j'},
-                                        {"in", required_argument, NULL, 'i'},
-                                        {"out", required_argument, NULL, 'o'},
-                                        {"trace", required_argument, NULL, 't'},
-                                        {"device", required_argument, NULL, 'd'},
-                                        {"help", no_argument, NULL, 'h'},
-                                        {"version", no_argument, NULL, 'v'},
-                                        {0}};
+static const struct option options[] = {
+    {"batch", required_argument, NULL, 'b'},  {"size", required_argument, NULL, 's'},
+    {"max", required_argument, NULL, 'm'},    {"precision", required_argument, NULL, 'p'},
+    {"json", no_argument, NULL, 'j'},         {"in", required_argument, NULL, 'i'},
+    {"out", required_argument, NULL, 'o'},    {"trace", required_argument, NULL, 't'},
+    {"device", required_argument, NULL, 'd'}, {"help", no_argument, NULL, 'h'},
+    {"version", no_argument, NULL, 'v'},      {0}};
 
 #define USAGE_ERROR(...) weir_fail(error, WEIR_ERR_INVALID, __VA_ARGS__)
 
-static size_t parse_batch(const char *text, weir_error *error) {
+static size_t parse_size(const char *option, const char *text, weir_error *error) {
     errno = 0;
     bool is_number = strspn(text, "0123456789") == strlen(text);
-    size_t batch = is_number ? strtoull(text, NULL, 10) : 0;
-    if (!batch || errno) USAGE_ERROR("--batch expects a whole number from 1, found '%s'", text);
-    return batch;
+    size_t size = is_number ? strtoull(text, NULL, 10) : 0;
+    if (!size || errno) USAGE_ERROR("%s expects a whole number from 1, found '%s'", option, text);
+    return size;
+}
+
+static void add_size(named_sizes *sizes, const char *option, char *text, weir_error *error) {
+    char *equals = strrchr(text, '=');
+    if (!equals || equals == text) {
+        USAGE_ERROR("%s expects NAME=N, found '%s'", option, text);
+        return;
+    }
+    *equals = '\0';
+    for (size_t i = 0; i < sizes->count; i++)
+        if (strcmp(sizes->items[i].name, text) == 0) USAGE_ERROR("%s names '%s' twice", option, text);
+    sizes->items[sizes->count++] = (named_size){text, parse_size(option, equals + 1, error)};
+}
+
+static weir_type parse_precision(const char *text, weir_error *error) {
+    static const weir_type types[] = {WEIR_F32, WEIR_F16, WEIR_BF16};
+    for (size_t i = 0; i < sizeof types / sizeof *types; i++)
+        if (strcmp(text, weir_type_name(types[i])) == 0) return types[i];
+    USAGE_ERROR("--precision expects f32, f16 or bf16, found '%s'", text);
+    return 0;
 }
 
 static void add_file(named_files *files, const char *option, char *text, weir_error *error) {
@@ -71,7 +93,10 @@ static void add_file(named_files *files, const char *option, char *text, weir_er
 
 static void apply_option(int letter, char *value, arguments *args, weir_error *error) {
     switch (letter) {
-    case 'b': args->batch = parse_batch(value, error); break;
+    case 'b': args->batch = parse_size("--batch", value, error); break;
+    case 's': add_size(&args->sizes, "--size", value, error); break;
+    case 'm': add_size(&args->maximums, "--max", value, error); break;
+    case 'p': args->precision = parse_precision(value, error); break;
     case 'i': add_file(&args->files[WEIR_INPUT], "--in", value, error); break;
     case 'o': add_file(&args->files[WEIR_OUTPUT], "--out", value, error); break;
     case 't': args->trace = value; break;
@@ -112,6 +137,9 @@ const subcommand *arguments_parse(int argc, char **argv, arguments *args, weir_e
         args->files[side].items = allocate((size_t)argc, sizeof(named_file), error);
         if (!args->files[side].items) return NULL;
     }
+    args->sizes.items = allocate((size_t)argc, sizeof(named_size), error);
+    args->maximums.items = allocate((size_t)argc, sizeof(named_size), error);
+    if (error->status) return NULL;
 
     unsigned given = 0;
     for (;;) {
@@ -146,4 +174,6 @@ const subcommand *arguments_parse(int argc, char **argv, arguments *args, weir_e
 void arguments_free(arguments *args) {
     free(args->files[WEIR_INPUT].items);
     free(args->files[WEIR_OUTPUT].items);
+    free(args->sizes.items);
+    free(args->maximums.items);
 }

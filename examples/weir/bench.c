@@ -1,6 +1,7 @@
 /* weir bench: a request's time, from building its op to its callback, eagerly and as a replay. */
 #include "allocate.h"
 #include "command.h"
+#include "sizes.h"
 
 #include <jansson.h>
 #include <stdio.h>
@@ -19,7 +20,8 @@ typedef struct {
 
 typedef struct {
     const weir_pipeline *pipeline;
-    size_t batch, tensor_count;
+    const size_t *sizes;
+    size_t tensor_count;
     host_tensor *tensors;
     weir_binding *bindings;
     weir_runtime *runtime;
@@ -41,7 +43,7 @@ static void write_element(void *to, weir_type type, uint64_t random) {
 
 static void add_tensor(bench *self, weir_side side, size_t index) {
     weir_tensor tensor;
-    if (weir_pipeline_describe(self->pipeline, side, index, self->batch, &tensor, self->error)) return;
+    if (weir_pipeline_describe_at(self->pipeline, side, index, self->sizes, &tensor, self->error)) return;
     size_t size = weir_type_size(tensor.type);
     host_tensor *host = &self->tensors[self->tensor_count];
     *host = (host_tensor){allocate(tensor.count, size, self->error), tensor.count * size, size, NULL};
@@ -64,7 +66,7 @@ static void start_request(bench *self) {
             memcpy(host->data, host->pattern + self->runs % VARIANTS * host->element_bytes, host->bytes);
     self->started_ns = uv_hrtime();
     weir_device_op *op =
-        self->graph ? weir_op_replay(self->graph) : weir_pipeline_op(self->pipeline, self->batch);
+        self->graph ? weir_op_replay(self->graph) : weir_pipeline_op_at(self->pipeline, self->sizes);
     weir_unref(weir_submit(self->runtime, weir_op_bind(op, self->bindings, self->tensor_count),
                            WEIR_SUBMIT_OPTIONS(.on_done = on_done, .data = self), self->error));
 }
@@ -118,17 +120,28 @@ static json_t *row_json(const row *timed) {
                      timed->p90, "p99", timed->p99, "runs", (json_int_t)timed->runs);
 }
 
+/* NULL if there is no dimension but the batch. */
+static json_t *sizes_json(const bench *self) {
+    if (!has_other_dimensions(self->pipeline)) return NULL;
+    json_t *sizes = json_object();
+    for (size_t i = 0; i < weir_pipeline_dimension_count(self->pipeline); i++)
+        json_object_set_new(sizes, weir_pipeline_dimension(self->pipeline, i).name,
+                            json_integer((json_int_t)self->sizes[i]));
+    return sizes;
+}
+
 static void print_json(const bench *self, const char *device, const row rows[2]) {
-    json_t *report = json_pack("{ss sI s[oo]}", "device", device, "batch", (json_int_t)self->batch, "rows",
-                               row_json(&rows[0]), row_json(&rows[1]));
+    size_t batch = has_batch(self->pipeline) ? self->sizes[0] : 1;
+    json_t *report = json_pack("{ss sI so* s[oo]}", "device", device, "batch", (json_int_t)batch, "sizes",
+                               sizes_json(self), "rows", row_json(&rows[0]), row_json(&rows[1]));
     if (!report) weir_fail(self->error, WEIR_ERR_NO_MEMORY, "out of host memory");
     if (!json_dumpf(report, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(12))) putchar('\n');
     json_decref(report);
 }
 
 static void print_table(const bench *self, const char *device, const row rows[2]) {
-    printf("%s at batch %zu on %s, in microseconds\n", weir_pipeline_name(self->pipeline), self->batch,
-           device);
+    printf("%s at %s on %s, in microseconds\n", weir_pipeline_name(self->pipeline),
+           format_sizes(self->pipeline, self->sizes).text, device);
     printf("%-6s %10s %10s %10s %8s\n", "", "p50", "p90", "p99", "runs");
     for (const row *timed = rows; timed < rows + 2; timed++)
         printf("%-6s %10.1f %10.1f %10.1f %8zu\n", timed->name, timed->p50, timed->p90, timed->p99,
@@ -137,9 +150,11 @@ static void print_table(const bench *self, const char *device, const row rows[2]
 
 void command_bench(const arguments *args, weir_context *context, const weir_pipeline *pipeline,
                    weir_error *error) {
+    size_t *sizes = choose_sizes(args, pipeline, error);
+    if (!sizes) return;
     size_t tensors = weir_pipeline_count(pipeline, WEIR_INPUT) + weir_pipeline_count(pipeline, WEIR_OUTPUT);
     bench self = {.pipeline = pipeline,
-                  .batch = args->batch ? args->batch : 1,
+                  .sizes = sizes,
                   .tensors = allocate(tensors, sizeof(host_tensor), error),
                   .bindings = allocate(tensors, sizeof(weir_binding), error),
                   .runtime = weir_runtime_new(uv_default_loop(), context, NULL, error),
@@ -151,7 +166,7 @@ void command_bench(const arguments *args, weir_context *context, const weir_pipe
 
     row rows[2] = {measure(&self, "eager")};
     if (!error->status)
-        self.graph = weir_graph_freeze(self.runtime, weir_pipeline_op(pipeline, self.batch), NULL, error);
+        self.graph = weir_graph_freeze(self.runtime, weir_pipeline_op_at(pipeline, sizes), NULL, error);
     rows[1] = measure(&self, "replay");
     if (!error->status) {
         if (args->json)
@@ -169,4 +184,5 @@ void command_bench(const arguments *args, weir_context *context, const weir_pipe
     free(self.tensors);
     free(self.bindings);
     free(self.times);
+    free(sizes);
 }

@@ -13,10 +13,23 @@ typedef struct {
     size_t count;
 } named_files;
 
+/* What --max or --size says of a dimension. */
+typedef struct {
+    const char *name;
+    size_t size;
+} named_size;
+
+typedef struct {
+    named_size *items;
+    size_t count;
+} named_sizes;
+
 /* The command line. What was left out is NULL, 0 or false. */
 typedef struct {
     const char *file, *device, *trace;
     size_t batch;
+    named_sizes maximums, sizes;
+    weir_type precision;
     bool json;
     named_files files[2]; /* by weir_side */
 } arguments;

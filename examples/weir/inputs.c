@@ -2,6 +2,7 @@
 
 #include "allocate.h"
 #include "shapes.h"
+#include "sizes.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,11 +16,12 @@ const char *path_for(const named_files *files, const char *name) {
     return NULL;
 }
 
-static void check_name(const weir_pipeline *pipeline, weir_side side, const char *name, weir_error *error) {
+static void check_name(const weir_pipeline *pipeline, const size_t *sizes, weir_side side, const char *name,
+                       weir_error *error) {
     char known[400] = "none";
     size_t length = 0;
     for (size_t i = 0; i < weir_pipeline_count(pipeline, side); i++) {
-        const char *candidate = describe_at_batch_1(pipeline, side, i).name;
+        const char *candidate = describe(pipeline, side, i, sizes).name;
         if (strcmp(candidate, name) == 0) return;
         if (length < sizeof known)
             length +=
@@ -52,19 +54,32 @@ static weir_status refuse_shape(const input_file *input, const char *expected, w
                      input->path);
 }
 
+/* It leaves out the number of rows, which may be anything. */
+static weir_status solve_sizes(input_set *inputs, const weir_pipeline *pipeline, weir_error *error) {
+    weir_tensor *shapes = allocate(inputs->count, sizeof *shapes, error);
+    if (!shapes) return error->status;
+    for (size_t i = 0; i < inputs->count; i++) {
+        shapes[i] = *inputs->files[i].tensor;
+        if (weir_pipeline_has_rows(pipeline)) shapes[i].shape[0] = 1;
+    }
+    weir_status status = weir_pipeline_sizes_for(pipeline, shapes, inputs->sizes, error);
+    free(shapes);
+    return status;
+}
+
 static weir_status count_rows(input_set *inputs, const weir_pipeline *pipeline, weir_error *error) {
     for (size_t i = 0; i < inputs->count; i++) {
         const input_file *input = &inputs->files[i];
-        weir_tensor expected = describe_at_batch_1(pipeline, WEIR_INPUT, i);
+        weir_tensor expected = describe(pipeline, WEIR_INPUT, i, inputs->sizes);
         size_t rows = input->tensor->shape[0];
         expected.shape[0] = rows;
         if (!same_shape(&expected, input->tensor))
-            return refuse_shape(input, shape_in_pipeline(pipeline, WEIR_INPUT, i).text, error);
-        if (i && rows != inputs->total)
+            return refuse_shape(input, shape_in_pipeline(pipeline, WEIR_INPUT, i, inputs->sizes).text, error);
+        if (i && rows != inputs->rows)
             return weir_fail(error, WEIR_ERR_INVALID,
                              "input '%s': expected %zu rows, as '%s' has, found %zu in %s", input->name,
-                             inputs->total, inputs->files[0].name, rows, input->path);
-        inputs->total = rows;
+                             inputs->rows, inputs->files[0].name, rows, input->path);
+        inputs->rows = rows;
     }
     return WEIR_OK;
 }
@@ -99,7 +114,7 @@ static size_t search_batch(const input_set *inputs, const weir_pipeline *pipelin
 static weir_status find_batch(input_set *inputs, const weir_pipeline *pipeline, size_t given,
                               weir_error *error) {
     size_t batch = given ? given : search_batch(inputs, pipeline);
-    inputs->total = batch;
+    inputs->sizes[0] = batch;
     if (!fits(inputs, pipeline, batch, error)) return error->status;
     if (!given && batch < max_batch_of(pipeline) && fits(inputs, pipeline, batch + 1, NULL))
         weir_fail(error, WEIR_ERR_INVALID, "the inputs fit both batch %zu and batch %zu; choose with --batch",
@@ -107,24 +122,51 @@ static weir_status find_batch(input_set *inputs, const weir_pipeline *pipeline, 
     return error->status;
 }
 
+/* A batch alone can be searched for, however a shape depends on it. Several dimensions are left to the
+ * library. */
+static weir_status find_sizes(input_set *inputs, const weir_pipeline *pipeline, size_t batch,
+                              weir_error *error) {
+    bool has_rows = weir_pipeline_has_rows(pipeline);
+    bool can_search = weir_pipeline_dimension_count(pipeline) == (weir_pipeline_max_batch(pipeline) ? 1 : 0);
+    if (!can_search && solve_sizes(inputs, pipeline, error)) return error->status;
+    if (has_rows && inputs->count) return count_rows(inputs, pipeline, error);
+    if (has_rows) {
+        inputs->rows = batch ? batch : 1;
+        return WEIR_OK;
+    }
+    if (can_search) return find_batch(inputs, pipeline, batch, error);
+    if (batch && batch != inputs->sizes[0])
+        return weir_fail(error, WEIR_ERR_INVALID, "--batch is %zu, but the inputs have %s %zu", batch,
+                         weir_pipeline_dimension(pipeline, 0).name, inputs->sizes[0]);
+    return WEIR_OK;
+}
+
+static weir_status check_names(const weir_pipeline *pipeline, const size_t *sizes, weir_side side,
+                               const arguments *args, weir_error *error) {
+    for (size_t i = 0; i < args->files[side].count; i++)
+        check_name(pipeline, sizes, side, args->files[side].items[i].name, error);
+    return error->status;
+}
+
 weir_status inputs_open(input_set *inputs, const arguments *args, const weir_pipeline *pipeline,
                         weir_error *error) {
-    for (weir_side side = WEIR_INPUT; side <= WEIR_OUTPUT; side++)
-        for (size_t i = 0; i < args->files[side].count; i++)
-            check_name(pipeline, side, args->files[side].items[i].name, error);
-
     size_t count = weir_pipeline_count(pipeline, WEIR_INPUT);
-    *inputs = (input_set){.files = allocate(count, sizeof(input_file), error)};
-    if (error->status) return error->status;
-    for (size_t i = 0; i < count; i++)
-        if (!open_input(&inputs->files[inputs->count++], args,
-                        describe_at_batch_1(pipeline, WEIR_INPUT, i).name, error))
-            return error->status;
-    if (count && weir_pipeline_has_rows(pipeline)) return count_rows(inputs, pipeline, error);
-    return find_batch(inputs, pipeline, args->batch, error);
+    *inputs = (input_set){.files = allocate(count, sizeof(input_file), error),
+                          .sizes = default_sizes(pipeline, error),
+                          .rows = 1};
+    if (error->status || check_names(pipeline, inputs->sizes, WEIR_INPUT, args, error)) return error->status;
+    for (size_t i = 0; i < count; i++) {
+        const char *name = describe(pipeline, WEIR_INPUT, i, inputs->sizes).name;
+        if (!open_input(&inputs->files[inputs->count++], args, name, error)) return error->status;
+    }
+    if (find_sizes(inputs, pipeline, args->batch, error)) return error->status;
+    /* An ONNX model describes its outputs only at sizes that it can take. */
+    if (weir_pipeline_measure_at(pipeline, inputs->sizes, NULL, NULL, error)) return error->status;
+    return check_names(pipeline, inputs->sizes, WEIR_OUTPUT, args, error);
 }
 
 void inputs_close(input_set *inputs) {
     for (size_t i = 0; i < inputs->count; i++) weir_tensor_file_close(inputs->files[i].file);
     free(inputs->files);
+    free(inputs->sizes);
 }

@@ -12,7 +12,8 @@ typedef struct {
 typedef struct {
     input_file *files; /* in the pipeline's order */
     size_t count;
-    size_t total; /* the batch size that they amount to, which is past batch.max only for rows */
+    size_t *sizes; /* of the dimensions. With rows the batch is 1 here. */
+    size_t rows;   /* in all, which may be past batch.max; 1 for a pipeline that has no rows */
 } input_set;
 
 /* Checks every name on the command line, opens the inputs and checks their shapes. Close them either way. */

@@ -1,4 +1,5 @@
 /* The `weir` command. See docs/command.md. */
+#include "allocate.h"
 #include "arguments.h"
 
 #include <errno.h>
@@ -8,16 +9,31 @@
 
 enum { EXIT_USAGE = 2 };
 
+static weir_pipeline *load(const arguments *args, weir_context *context, weir_error *error) {
+    size_t count = args->maximums.count;
+    weir_dimension *dimensions = allocate(count, sizeof *dimensions, error);
+    if (!dimensions) return NULL;
+    for (size_t i = 0; i < count; i++)
+        dimensions[i] = (weir_dimension){args->maximums.items[i].name, args->maximums.items[i].size};
+    weir_pipeline *pipeline =
+        weir_pipeline_load_with(context, args->file,
+                                WEIR_PIPELINE_OPTIONS(.precision = args->precision, .dimensions = dimensions,
+                                                      .dimension_count = count),
+                                error);
+    free(dimensions);
+    return pipeline;
+}
+
 static void run_on_file(const subcommand *command, const arguments *args, weir_context *context,
                         weir_error *error) {
-    weir_pipeline *pipeline = weir_pipeline_load(context, args->file, error);
+    weir_pipeline *pipeline = load(args, context, error);
     if (!pipeline) return;
-    size_t max_batch = weir_pipeline_max_batch(pipeline);
-    if (!max_batch && args->batch > 1)
+    weir_dimension first = weir_pipeline_dimension(pipeline, 0);
+    if (!first.name && args->batch > 1)
         weir_fail(error, WEIR_ERR_INVALID, "--batch is %zu, but %s has no batch", args->batch, args->file);
-    else if (max_batch && args->batch > max_batch)
-        weir_fail(error, WEIR_ERR_INVALID, "--batch is %zu, but batch.max in %s is %zu", args->batch,
-                  args->file, max_batch);
+    else if (first.max && args->batch > first.max)
+        weir_fail(error, WEIR_ERR_INVALID, "--batch is %zu, but %s.max in %s is %zu", args->batch, first.name,
+                  args->file, first.max);
     else
         command->run(args, context, pipeline, error);
     weir_pipeline_free(pipeline);

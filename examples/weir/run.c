@@ -5,7 +5,7 @@
 #include "inputs.h"
 #include "interrupts.h"
 #include "progress.h"
-#include "shapes.h"
+#include "sizes.h"
 #include "staged_files.h"
 
 #include <weir/device/half.h>
@@ -14,7 +14,7 @@
 #include <uv.h>
 
 typedef struct {
-    size_t first, batch;
+    size_t first, rows;
     /* The inputs, then the outputs. They are pinned, so the device copies them while the loop is busy. */
     weir_buffer **buffers;
     weir_device_op *op; /* bound to them */
@@ -32,15 +32,14 @@ typedef struct {
 } job;
 
 static void begin_outputs(job *self, const named_files *files) {
-    bool has_rows = weir_pipeline_has_rows(self->pipeline);
-    size_t total = self->inputs.total;
     for (size_t i = 0; !self->error->status && i < self->output_count; i++) {
         weir_tensor whole;
-        if (weir_pipeline_describe(self->pipeline, WEIR_OUTPUT, i, has_rows ? 1 : total, &whole, self->error))
+        if (weir_pipeline_describe_at(self->pipeline, WEIR_OUTPUT, i, self->inputs.sizes, &whole,
+                                      self->error))
             return;
-        if (has_rows) {
-            whole.shape[0] = total;
-            whole.count *= total;
+        if (weir_pipeline_has_rows(self->pipeline)) {
+            whole.shape[0] = self->inputs.rows;
+            whole.count *= self->inputs.rows;
         }
         if (whole.type == WEIR_BF16) whole.type = WEIR_F32;
         const char *path = path_for(files, whole.name);
@@ -69,35 +68,38 @@ static void release_piece(const job *self, piece *part) {
     *part = (piece){0};
 }
 
-static void allocate_piece(const job *self, piece *part, size_t batch) {
+static void allocate_piece(const job *self, piece *part, size_t rows) {
     size_t inputs = self->inputs.count, count = inputs + self->output_count;
     release_piece(self, part);
-    part->batch = batch;
+    part->rows = rows;
+    size_t *sizes = copy_sizes(self->pipeline, self->inputs.sizes, self->error);
+    if (sizes && weir_pipeline_has_rows(self->pipeline)) sizes[0] = rows;
     part->buffers = allocate(count, sizeof *part->buffers, self->error);
     weir_binding *bindings = allocate(count, sizeof *bindings, self->error);
     for (size_t i = 0; !self->error->status && i < count; i++) {
         weir_side side = i < inputs ? WEIR_INPUT : WEIR_OUTPUT;
         size_t index = i < inputs ? i : i - inputs;
         weir_tensor tensor;
-        if (weir_pipeline_describe(self->pipeline, side, index, batch, &tensor, self->error)) break;
+        if (weir_pipeline_describe_at(self->pipeline, side, index, sizes, &tensor, self->error)) break;
         part->buffers[i] = weir_buffer_new_pinned(weir_runtime_context(self->runtime), tensor.type,
                                                   tensor.count, self->error);
         bindings[i] = weir_bind_buffer(tensor.name, part->buffers[i]);
     }
     if (!self->error->status)
-        part->op = weir_op_bind(weir_pipeline_op(self->pipeline, batch), bindings, count);
+        part->op = weir_op_bind(weir_pipeline_op_at(self->pipeline, sizes), bindings, count);
     free(bindings);
+    free(sizes);
 }
 
-static void start_piece(const job *self, piece *part, size_t first, size_t batch) {
-    if (!part->op || part->batch != batch) allocate_piece(self, part, batch);
+static void start_piece(const job *self, piece *part, size_t first, size_t rows) {
+    if (!part->op || part->rows != rows) allocate_piece(self, part, rows);
     part->first = first;
     for (size_t i = 0; !self->error->status && i < self->inputs.count; i++) {
         const input_file *input = &self->inputs.files[i];
         weir_buffer *to = part->buffers[i];
         size_t count = weir_buffer_count(to);
         weir_error why = {0};
-        if (weir_tensor_read(input->file, input->tensor, first * (count / batch), count, weir_buffer_type(to),
+        if (weir_tensor_read(input->file, input->tensor, first * (count / rows), count, weir_buffer_type(to),
                              weir_buffer_data(to), &why))
             weir_fail(self->error, why.status, "input '%s': %s", input->name, why.message);
     }
@@ -129,19 +131,19 @@ static void finish_piece(const job *self, piece *part, progress *line) {
     for (size_t i = 0; i < self->output_count; i++)
         if (self->writers[i] && append(self->writers[i], part->buffers[self->inputs.count + i], self->error))
             return;
-    progress_show(line, part->first + part->batch);
+    progress_show(line, part->first + part->rows);
 }
 
 static void run_pieces(const job *self, size_t max_batch) {
-    size_t total = self->inputs.total;
+    size_t total = self->inputs.rows;
     piece parts[2] = {0};
     size_t started = 0;
     progress line = progress_begin(total, max_batch);
     for (size_t first = 0; !self->error->status && first < total; first += max_batch) {
         piece *part = &parts[started++ % 2];
-        size_t batch = total - first < max_batch ? total - first : max_batch;
+        size_t rows = total - first < max_batch ? total - first : max_batch;
         finish_piece(self, part, &line);
-        if (!self->error->status) start_piece(self, part, first, batch);
+        if (!self->error->status) start_piece(self, part, first, rows);
         interrupts_poll(false, self->error);
     }
     for (size_t i = 0; i < 2; i++) {

@@ -1,19 +1,43 @@
 #include "shapes.h"
 
-#include <stdio.h>
+#include "sizes.h"
 
-weir__shape_text shape_in_pipeline(const weir_pipeline *pipeline, weir_side side, size_t index) {
+#include <stdio.h>
+#include <stdlib.h>
+
+weir_tensor describe(const weir_pipeline *pipeline, weir_side side, size_t index, const size_t *sizes) {
+    weir_tensor tensor = {.name = ""};
+    weir_pipeline_describe_at(pipeline, side, index, sizes, &tensor, NULL);
+    return tensor;
+}
+
+/* The tensor at another batch size, or else as it is at `sizes`. */
+static weir_tensor at_batch(const weir_pipeline *pipeline, weir_side side, size_t index, const size_t *sizes,
+                            size_t batch) {
+    weir_tensor tensor = describe(pipeline, side, index, sizes);
+    size_t *changed = weir_pipeline_max_batch(pipeline) ? copy_sizes(pipeline, sizes, NULL) : NULL;
+    if (!changed) return tensor;
+    changed[0] = batch;
+    weir_pipeline_describe_at(pipeline, side, index, changed, &tensor, NULL);
+    free(changed);
+    return tensor;
+}
+
+weir__shape_text shape_in_pipeline(const weir_pipeline *pipeline, weir_side side, size_t index,
+                                   const size_t *sizes) {
     size_t max_batch = max_batch_of(pipeline);
-    weir_tensor at_one = describe_at_batch_1(pipeline, side, index), at_max;
-    if (weir_pipeline_describe(pipeline, side, index, max_batch, &at_max, NULL)) at_max = at_one;
+    weir_tensor at_one = at_batch(pipeline, side, index, sizes, 1);
+    weir_tensor at_max = at_batch(pipeline, side, index, sizes, max_batch);
 
     weir__shape_text shape = {"[]"};
     for (uint32_t axis = 0; axis < at_one.rank; axis++) {
         size_t low = at_one.shape[axis], high = at_max.shape[axis];
-        bool is_rows = axis == 0 && weir_pipeline_has_rows(pipeline); /* even where batch.max is 1 */
+        const char *name = weir_pipeline_axis_name(pipeline, side, index, axis);
+        if (!name && low == 1 && high == max_batch && low != high)
+            name = weir_pipeline_dimension(pipeline, 0).name;
         char dimension[44];
-        if (is_rows || (low == 1 && high == max_batch && low != high))
-            snprintf(dimension, sizeof dimension, "batch");
+        if (name)
+            snprintf(dimension, sizeof dimension, "%s", name);
         else if (low == high)
             snprintf(dimension, sizeof dimension, "%zu", low);
         else
@@ -21,15 +45,4 @@ weir__shape_text shape_in_pipeline(const weir_pipeline *pipeline, weir_side side
         weir__shape_text_add(&shape, dimension);
     }
     return shape;
-}
-
-weir_tensor describe_at_batch_1(const weir_pipeline *pipeline, weir_side side, size_t index) {
-    weir_tensor tensor = {.name = ""};
-    weir_pipeline_describe(pipeline, side, index, 1, &tensor, NULL); /* the load has checked batch 1 */
-    return tensor;
-}
-
-size_t max_batch_of(const weir_pipeline *pipeline) {
-    size_t max_batch = weir_pipeline_max_batch(pipeline);
-    return max_batch ? max_batch : 1;
 }

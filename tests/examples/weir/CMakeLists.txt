@@ -3,7 +3,7 @@ if(NOT TARGET weir-command)
 endif()
 
 set(program ${PROJECT_SOURCE_DIR}/examples/weir)
-weir_suite(command command_test.c program.c run_test.c ../../support/child.c ${program}/staged_files.c)
+weir_suite(command command_test.c program.c run_test.c size_test.c ../../support/child.c ${program}/staged_files.c)
 target_include_directories(test_command PRIVATE ${program})
 target_compile_definitions(test_command PRIVATE WEIR_VERSION="${PROJECT_VERSION}")
 target_link_libraries(test_command PRIVATE weir::pipeline PkgConfig::WEIR_JANSSON)

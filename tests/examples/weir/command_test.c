@@ -27,6 +27,11 @@ START_TEST(a_usage_error_names_its_cause) {
         {"bench a --batch 0", "found '0'"},
         {"bench a --batch -1", "found '-1'"},
         {"bench a --batch 99999999999999999999", "expects a whole number"},
+        {"check a --size n", "--size expects NAME=N, found 'n'"},
+        {"check a --size n=0", "--size expects a whole number from 1, found '0'"},
+        {"check a --max n=1 --max n=2", "--max names 'n' twice"},
+        {"check a --precision f64", "expects f32, f16 or bf16, found 'f64'"},
+        {"run a --out y=1 --size n=1", "run has no option --size"},
         {"run a --in x=x.npy", "at least one --out"},
         {"run a --out y.npy", "expects NAME=FILE, found 'y.npy'"},
         {"run a --out y=1 --trace=", "--trace needs a value"},
@@ -70,9 +75,11 @@ START_TEST(doctor_says_what_to_do) {
 START_TEST(check_lists_inputs_and_outputs) {
     write_sum_pipeline();
     ON_CPU("check sum.json", 0, "");
-    ck_assert_str_eq(ended.out, "sum.json: ok\nname    adder\nbatch   1 to 4\n"
-                                "input   a: f32 [batch, 3]\ninput   b: f32 [batch, 3]\n"
-                                "output  sum: f32 [batch, 3]\noutput  echo: f32 [batch, 3]\n");
+    ASSERT_HAS(ended.out, "sum.json: ok\nname    adder\nbatch   1 to 4\n"
+                          "input   a: f32 [batch, 3]\ninput   b: f32 [batch, 3]\n"
+                          "output  sum: f32 [batch, 3]\noutput  echo: f32 [batch, 3]\n"
+                          "at      batch 1\nkernels 1\nmemory  0 bytes of weights, and ");
+    ASSERT_HAS(ended.out, " of temps for one run\n");
     write_copy_pipeline(8, "[2, 'batch * 2']");
     ON_CPU("check p.json", 0, "");
     ASSERT_HAS(ended.out, "x: f32 [2, 2..16]");
@@ -130,5 +137,6 @@ int main(void) {
     tcase_add_test(tests, dot_draws_the_steps);
     tcase_add_test(tests, bench_reports_both_rows);
     add_run_tests(suite);
+    add_size_tests(suite);
     return run_suite(suite, true);
 }

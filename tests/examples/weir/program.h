@@ -43,3 +43,4 @@ void write_sum_pipeline(void);
 void write_copy_pipeline(size_t max_batch, const char *shape);
 
 void add_run_tests(Suite *suite);
+void add_size_tests(Suite *suite);
