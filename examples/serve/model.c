@@ -39,9 +39,22 @@ static weir_status publish(model *self, weir_weights *weights, weir_error *error
     return WEIR_OK;
 }
 
+/* A request's size is found from its batch alone, and the limits on requests from the largest batch. */
+static weir_status check_dimensions(const weir_pipeline *pipeline, const char *path, weir_error *error) {
+    weir_dimension other = weir_pipeline_dimension(pipeline, weir_pipeline_max_batch(pipeline) ? 1 : 0);
+    if (!other.name) return WEIR_OK;
+    return weir_fail(error, WEIR_ERR_UNSUPPORTED,
+                     "%s: cannot serve the named dimension \"%s\"; only a pipeline file's \"batch\" may vary",
+                     path, other.name);
+}
+
 weir_status model_load(model *self, weir_context *context, const char *path, weir_error *error) {
     weir_pipeline *pipeline = weir_pipeline_load(context, path, error);
     if (!pipeline) return error->status;
+    if (check_dimensions(pipeline, path, error)) {
+        weir_pipeline_free(pipeline);
+        return error->status;
+    }
     size_t max_batch = weir_pipeline_max_batch(pipeline);
     *self = (model){
         .pipeline = pipeline,

@@ -13,6 +13,8 @@ START_TEST(mistakes_on_the_command_line_are_explained) {
     ASSERT_EXITS(2, "--port is required", "echo.json");
     ASSERT_EXITS(2, "from 0 to 65535", "echo.json", "--port", "65536");
     ASSERT_EXITS(1, "absent.json", "absent.json", "--port", "0", "--device", "cpu");
+    ASSERT_EXITS(1, "cannot serve the named dimension \"tokens\"", "sequence.json", "--port", "0", "--device",
+                 "cpu");
     ASSERT_EXITS(1, "both named \"echo\"", "echo.json", "echo.json", "--port", "0", "--device", "cpu");
 }
 END_TEST

@@ -39,6 +39,8 @@ static const struct {
     {"large", "'name': 'large', 'inputs': {" TENSOR("u", "u64", "[2]") "," TENSOR("i", "i64", "[1]") "}, "
               "'outputs': {" TENSOR("U", "u64", "[2]") "," TENSOR("I", "i64", "[1]") "}, "
               "'steps': [" COPY("U", "u") "," COPY("I", "i") "]"},
+    {"sequence", "'name': 'sequence', 'batch': {'max': 2}, 'dimensions': {'tokens': {'max': 9}}, "
+                 X_TO_Y("['batch', 'tokens']") "'steps': [" COPY("y", "x") "]"},
     {"slow", "'batch': {'max': 1}, " SLOW("['batch', 1]", "['batch', 1]")},
     {"slow_without_rows", "'batch': {'max': 2}, " SLOW("[1, 'batch']", "[1, 1]")},
 };
