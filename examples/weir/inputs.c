@@ -122,23 +122,35 @@ static weir_status find_batch(input_set *inputs, const weir_pipeline *pipeline, 
     return error->status;
 }
 
-/* A batch alone can be searched for, however a shape depends on it. Several dimensions are left to the
- * library. */
+/* --batch may choose among the sizes that fit, or give one that no input tells. */
+static weir_status impose_batch(input_set *inputs, const weir_pipeline *pipeline, size_t batch,
+                                weir_error *error) {
+    size_t solved = inputs->sizes[0];
+    if (batch) inputs->sizes[0] = batch;
+    for (size_t i = 0; i < inputs->count; i++) {
+        weir_tensor expected = describe(pipeline, WEIR_INPUT, i, inputs->sizes);
+        if (!same_shape(&expected, inputs->files[i].tensor))
+            return weir_fail(error, WEIR_ERR_INVALID, "--batch is %zu, but the inputs have %s %zu", batch,
+                             weir_pipeline_dimension(pipeline, 0).name, solved);
+    }
+    return WEIR_OK;
+}
+
+/* A bounded batch alone can be searched for, however a shape depends on it. The library solves the rest. */
 static weir_status find_sizes(input_set *inputs, const weir_pipeline *pipeline, size_t batch,
                               weir_error *error) {
     bool has_rows = weir_pipeline_has_rows(pipeline);
     bool can_search = weir_pipeline_dimension_count(pipeline) == (weir_pipeline_max_batch(pipeline) ? 1 : 0);
     if (!can_search && solve_sizes(inputs, pipeline, error)) return error->status;
     if (has_rows && inputs->count) return count_rows(inputs, pipeline, error);
+
+    weir_status status = can_search ? find_batch(inputs, pipeline, batch, error)
+                                    : impose_batch(inputs, pipeline, batch, error);
     if (has_rows) {
-        inputs->rows = batch ? batch : 1;
-        return WEIR_OK;
+        inputs->rows = inputs->sizes[0];
+        inputs->sizes[0] = 1;
     }
-    if (can_search) return find_batch(inputs, pipeline, batch, error);
-    if (batch && batch != inputs->sizes[0])
-        return weir_fail(error, WEIR_ERR_INVALID, "--batch is %zu, but the inputs have %s %zu", batch,
-                         weir_pipeline_dimension(pipeline, 0).name, inputs->sizes[0]);
-    return WEIR_OK;
+    return status;
 }
 
 static weir_status check_names(const weir_pipeline *pipeline, const size_t *sizes, weir_side side,

@@ -10,7 +10,7 @@ weir_part(nn
 weir_part(model/network)
 weir_part(model
     basic_steps.c call.c dimensions.c dry_run.c emit.c expression.c model.c network_model.c network_step.c nn_checks.c
-    nn_steps.c operators.c report.c rows.c shape.c solve.c step.c weight_files.c weights.c)
+    nn_steps.c report.c rows.c shape.c solve.c step.c step_table.c weight_files.c weights.c)
 weir_part(onnx)
 weir_part(json
     arguments.c cursor.c declarations.c document.c kernels.c modules.c networks.c number.c read.c reader.c steps.c)

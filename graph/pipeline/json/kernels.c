@@ -1,8 +1,8 @@
 /* From a step's "MODULE.KERNEL" to its operator. */
 #include "graph/pipeline/json/kernels.h"
 
-#include "graph/pipeline/model/operators.h"
 #include "graph/pipeline/model/step.h"
+#include "graph/pipeline/model/step_table.h"
 
 #include <string.h>
 

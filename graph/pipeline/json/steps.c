@@ -3,8 +3,8 @@
 #include "graph/pipeline/json/arguments.h"
 #include "graph/pipeline/json/kernels.h"
 #include "graph/pipeline/json/number.h"
-#include "graph/pipeline/model/operators.h"
 #include "graph/pipeline/model/step.h"
+#include "graph/pipeline/model/step_table.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* The hooks of launches, copies and fills. */
 #pragma once
 
-#include "graph/pipeline/model/operator.h"
+#include "graph/pipeline/model/step_operator.h"
 
 weir_device_op *weir__emit_launch_step(const weir__step_call *call);
 

@@ -1,7 +1,7 @@
 /* Reading the arguments of a step at certain sizes. */
 #pragma once
 
-#include "graph/pipeline/model/operator.h"
+#include "graph/pipeline/model/step_operator.h"
 
 /* The least and the greatest value that a size may have as an argument of this integer type. */
 int64_t weir__integer_min(weir_type type);

@@ -1,7 +1,7 @@
 /* From a model and its sizes to ops. It may block: a step can load a kernel, or plan a network. */
 #pragma once
 
-#include "graph/pipeline/model/operator.h"
+#include "graph/pipeline/model/step_operator.h"
 
 /* What an op is for: a step, or else an input's or an output's copy. */
 typedef struct {

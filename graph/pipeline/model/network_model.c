@@ -1,8 +1,8 @@
 #include "graph/pipeline/model/network_model.h"
 
 #include "graph/pipeline/model/dimensions.h"
-#include "graph/pipeline/model/operators.h"
 #include "graph/pipeline/model/step.h"
+#include "graph/pipeline/model/step_table.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
  * last two block if the network has no plan for the inputs' shapes yet. */
 #pragma once
 
-#include "graph/pipeline/model/operator.h"
+#include "graph/pipeline/model/step_operator.h"
 
 bool weir__prepare_network_step(weir__model *model, const weir__model_step *step,
                                 const weir__reporter *reporter);

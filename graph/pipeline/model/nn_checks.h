@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "graph/pipeline/model/operator.h"
+#include "graph/pipeline/model/step_operator.h"
 
 bool weir__check_linear_step(const weir__step_call *call);
 bool weir__check_matmul_step(const weir__step_call *call);

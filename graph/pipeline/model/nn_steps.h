@@ -1,7 +1,7 @@
 /* The hooks that make the ops of nn steps. Each is one kernel, which chooses its own launch sizes. */
 #pragma once
 
-#include "graph/pipeline/model/operator.h"
+#include "graph/pipeline/model/step_operator.h"
 
 /* Gives the model its weir_nn. For a product of f32 it loads each kernel that the step's sizes can choose, so
  * that building its ops does not block later. There are too many kernels of 16 bits for that. It blocks. */

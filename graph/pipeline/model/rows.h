@@ -2,7 +2,7 @@
  * then skip or mix the other rows. */
 #pragma once
 
-#include "graph/pipeline/model/operator.h"
+#include "graph/pipeline/model/step_operator.h"
 
 /* Whether the model has a batch, which is the first axis of each input and output and is in no other. */
 bool weir__model_has_rows(const weir__model *model);

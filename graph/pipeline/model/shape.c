@@ -1,7 +1,7 @@
 #include "graph/pipeline/model/shape.h"
 
 #include "core/base/error.h"
-#include "graph/pipeline/model/operator.h"
+#include "graph/pipeline/model/step_operator.h"
 
 #include <string.h>
 

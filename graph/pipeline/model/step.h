@@ -2,7 +2,7 @@
  * tensors, connects it, and then sets its scalars. */
 #pragma once
 
-#include "graph/pipeline/model/operator.h"
+#include "graph/pipeline/model/step_operator.h"
 
 bool weir__model_reserve_steps(weir__model *model, size_t count, const weir__reporter *reporter);
 

@@ -5,7 +5,8 @@ foreach(network pair tile)
 endforeach()
 
 weir_suite(pipeline
-    dimension_test.c files.c layer_test.c main.c mistake_test.c network_test.c running_test.c sweep_test.c weight_test.c)
+    dimension_test.c files.c layer_test.c main.c mistake_test.c network_test.c running_test.c sweep_test.c
+    weight_test.c)
 target_link_libraries(test_pipeline PRIVATE weir::pipeline PkgConfig::WEIR_JANSSON)
 weir_add_kernel_module(pipeline_loadable NAME steps SOURCES kernels.c OUTPUT_DIRECTORY ${share})
 add_dependencies(test_pipeline pipeline_loadable)

@@ -208,24 +208,27 @@ static const char layers[] = HEAD "'inputs': {'x': " ROWS(f16, 4) "}, 'outputs':
     f16,
     4) "},"
        "'weights': {'w': {'path': 'w.npy'}, 'v': {'path': 'v.npy'}, 'f': {'path': 'f.npy'}},"
-       "'temps': {'t': " ROWS(f16, 2) ", 'u': " ROWS(f16, 4) ", 'wide': " ROWS(
-           f32,
-           2) "}, 'steps': [" STEP(matmul,
-                                   "'m': 'batch', 'n': 2, 'k': 4, 'a': 'x', 'b': 'w', 'y': 't', "
-                                   "'activation': 'silu'") "," STEP(conv, "'batch': 'batch', 'height': 1, "
-                                                                          "'width': 1, 'channels': 2, "
-                                                                          "'filters': 4, 'window': [1, 1],"
-                                                                          "'x': 't', 'weights': 'f', 'y': "
-                                                                          "'u'") "," STEP(attention,
-                                                                                          "'batch': 'batch', "
-                                                                                          "'heads': 1, "
-                                                                                          "'queries': 1, "
-                                                                                          "'keys': 1, "
-                                                                                          "'head_size': 4, "
-                                                                                          "'q': 'u',"
-                                                                                          "'k': 'u', 'v': "
-                                                                                          "'x', 'y': 'y'") "," STEP(rms_norm,
-                                                                                                                    "'rows': 'batch', 'columns': 4, 'x': 'y', 'y': 'y', 'weight': 'v'") "]}";
+       "'temps': {'t': " ROWS(f16, 2) ", 'u': " ROWS(f16, 4) ", 'wide': " ROWS(f32, 2) "}, 'steps': [" STEP(
+           matmul,
+           "'m': 'batch', 'n': 2, 'k': 4, 'a': 'x', 'b': 'w', 'y': 't', "
+           "'activation': 'silu'") "," STEP(conv,
+                                            "'batch': 'batch', 'height': 1, "
+                                            "'width': 1, 'channels': 2, "
+                                            "'filters': 4, 'window': [1, 1],"
+                                            "'x': 't', 'weights': 'f', 'y': "
+                                            "'u'") "," STEP(attention,
+                                                            "'batch': 'batch', "
+                                                            "'heads': 1, "
+                                                            "'queries': 1, "
+                                                            "'keys': 1, "
+                                                            "'head_size': 4, "
+                                                            "'q': 'u',"
+                                                            "'k': 'u', 'v': "
+                                                            "'x', 'y': 'y'") "," STEP(rms_norm,
+                                                                                      "'rows': 'batch', "
+                                                                                      "'columns': 4, 'x': "
+                                                                                      "'y', 'y': 'y', "
+                                                                                      "'weight': 'v'") "]}";
 
 START_TEST(mistakes_in_layers_are_named) {
     static const mistake mistakes[] = {

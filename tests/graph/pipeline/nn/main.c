@@ -1,4 +1,4 @@
-#include "graph/pipeline/model/operators.h"
+#include "graph/pipeline/model/step_table.h"
 #include "suite.h"
 
 static weir_nn *nn;

@@ -1,7 +1,7 @@
 /* What the tests of the `nn` kernels share. */
 #pragma once
 
-#include "graph/pipeline/model/operator.h"
+#include "graph/pipeline/model/step_operator.h"
 
 #include "expect.h"
 

@@ -40,7 +40,8 @@ def tile() -> Any:
     nodes = [helper.make_node("Add", ["x", "ones"], ["y"])]
     inputs = [port("x", FLOAT, ["n", 1, "height", "width"])]
     outputs = [port("y", FLOAT, ["n", 1, 2, 2])]
-    return helper.make_graph(nodes, "tile", inputs, outputs, [helper.make_tensor("ones", FLOAT, [2, 2], [1] * 4)])
+    constants = [helper.make_tensor("ones", FLOAT, [2, 2], [1] * 4)]
+    return helper.make_graph(nodes, "tile", inputs, outputs, constants)
 
 
 save(pair())

@@ -1,4 +1,4 @@
-#include "graph/pipeline/model/operators.h"
+#include "graph/pipeline/model/step_table.h"
 
 #include "graph/pipeline/model/basic_steps.h"
 #include "graph/pipeline/model/network_step.h"

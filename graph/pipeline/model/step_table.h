@@ -1,7 +1,7 @@
 /* The table of operators. */
 #pragma once
 
-#include "graph/pipeline/model/operator.h"
+#include "graph/pipeline/model/step_operator.h"
 
 enum { WEIR__LAUNCH_STEP, WEIR__COPY_STEP, WEIR__FILL_STEP, WEIR__NETWORK_STEP };
 
