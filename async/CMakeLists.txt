@@ -5,12 +5,12 @@ weir_part(plan
     add_step.c assign_context.c claims.c count.c effects.c lower.c op.c order.c resolve.c segments.c standalone.c
     step.c temp_layout.c tracker.c uninitialized.c zero_temps.c)
 weir_part(sched
-    admit.c blame.c child_run.c context.c group.c host_work.c issue.c policy.c pool_growth.c reservations.c retire.c
-    run.c run_queue.c scheduler.c staging.c step.c stop.c stream.c temp_allocator.c temp_memory.c temp_share.c
-    validity.c)
+    admit.c blame.c child_run.c context.c deferred_failure.c group.c host_work.c issue.c policy.c pool_growth.c
+    reservations.c retire.c run.c run_queue.c scheduler.c staging.c step.c stop.c stream.c temp_allocator.c
+    temp_memory.c temp_share.c validity.c)
 weir_part(ops
-    combinators.c control.c copy.c event.c fill.c function.c host.c launch.c on_stream.c prefetch.c promise.c uses.c
-    wrappers.c)
+    combinators.c control.c copy.c event.c fail_if.c fill.c function.c host.c launch.c on_stream.c prefetch.c promise.c
+    uses.c wrappers.c)
 weir_part(runtime check.c combine.c delivery.c extension.c future.c poller.c runtime.c sender.c submit.c wait.c)
 weir_part(trace device.c nvtx.c trace.c write.c)
 

@@ -15,7 +15,7 @@ enum {
     WEIR__PARTLY = 32,    /* the step may write less than this, though a temp counts as written */
 };
 
-/* A root buffer, a temp, an event, all of host memory, or a slot that was left open. */
+/* A root buffer, a temp, an event, all of host memory, one step's staging, or a slot that was left open. */
 typedef struct weir__resource {
     weir__buffer_kind kind;
     uint32_t index;      /* in its plan */

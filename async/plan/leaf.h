@@ -24,6 +24,10 @@ weir_status weir__resolve(weir__lowering *lowering, weir_buffer *buffer, unsigne
 /* An access of the whole of a new temp, which has the type and the size of the root buffer `like`. */
 weir_status weir__resolve_new_temp(weir__lowering *lowering, weir_buffer *like, weir__access *access);
 
+/* Pinned memory that only one step uses, so it needs no access. Whatever runs that step gives it an address.
+ * NULL after a failure. */
+weir__resource *weir__new_staging_resource(weir__lowering *lowering, size_t bytes);
+
 /* weir__resolve() for each declared use, into an array in the plan's arena; or NULL. */
 weir__access *weir__resolve_uses(weir__lowering *lowering, const weir_use *uses, size_t count,
                                  unsigned extra_mode);

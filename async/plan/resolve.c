@@ -259,6 +259,10 @@ weir_status weir__resolve_new_temp(weir__lowering *lowering, weir_buffer *like, 
     return lowering->next_context ? weir__assign_operand_context(lowering, temp, "a temp") : WEIR_OK;
 }
 
+weir__resource *weir__new_staging_resource(weir__lowering *lowering, size_t bytes) {
+    return new_resource(lowering, (weir__key){0}, WEIR__HOST, bytes);
+}
+
 weir__access *weir__resolve_uses(weir__lowering *lowering, const weir_use *uses, size_t count,
                                  unsigned extra_mode) {
     weir__access *accesses = weir__lower_alloc(lowering, count * sizeof *accesses);

@@ -24,7 +24,14 @@ typedef struct weir__edge {
 typedef bool weir__effect_visitor(void *data, const weir__access *effect);
 
 /* What a step does, if one node of a graph can do the same with any values. */
-typedef enum { WEIR__OTHER_WORK, WEIR__NO_WORK, WEIR__LAUNCHES, WEIR__COPIES, WEIR__FILLS } weir__work;
+typedef enum {
+    WEIR__OTHER_WORK,
+    WEIR__NO_WORK,
+    WEIR__LAUNCHES,
+    WEIR__COPIES,
+    WEIR__FILLS,
+    WEIR__CHECKS
+} weir__work;
 
 typedef struct {
     weir_module *module;

@@ -5,6 +5,7 @@
 #include "async/runtime/future.h"
 #include "async/sched/admit.h"
 #include "async/sched/child_run.h"
+#include "async/sched/deferred_failure.h"
 #include "async/sched/step.h"
 #include "async/sched/tracer.h"
 
@@ -23,7 +24,9 @@ static void report_fault(weir_runtime *runtime) {
 static void advance_run(weir__run *run) {
     weir_future *future = run->future;
     if (future && !run->called_back) {
-        if (weir__run_is_complete(run)) weir__future_settle(future);
+        if (!weir__run_is_complete(run)) return;
+        weir__run_pass_on_failure(run);
+        weir__future_settle(future);
         return;
     }
     if (!run->dependencies && !run->dependents_released) weir__run_release_dependents(run);

@@ -10,6 +10,7 @@
 #pragma once
 
 #include "async/ops/copy.h"
+#include "async/ops/fail_if.h"
 #include "async/plan/effects.h"
 #include "async/plan/leaf.h"
 #include "async/plan/standalone.h"

@@ -3,6 +3,7 @@
 #include "async/plan/claims.h"
 #include "async/plan/lower.h"
 #include "async/sched/admit.h"
+#include "async/sched/deferred_failure.h"
 #include "async/sched/step.h"
 #include "core/memory/buffer_check.h"
 
@@ -118,6 +119,7 @@ void weir__finish_child_run(weir__run *child) {
     if (child->unretired_steps) return;
     weir__step *step = child->parent;
     WEIR__ASSERT(step->phase == WEIR__RUNNING_CHILD);
+    weir__run_pass_on_failure(child);
     weir__run_free(child);
     weir__step_resume(step);
 }

@@ -27,6 +27,10 @@ enum { WEIR__STAGING_CHUNK = 1 << 20 };
 void weir__step_fail(weir__step *step, const weir_error *error);
 void weir__step_fail_no_memory(weir__step *step);
 
+/* Lets the step's run go on, and fails it at its end with this error, which has its label already. Of several
+ * steps, the first in program order wins; and of one step's errors, the first. */
+void weir__step_defer_failure(weir__step *step, const weir_error *error);
+
 /* Makes the step wait in the caller's queue. If its run stops, the scheduler takes it out again. */
 void weir__step_wait_in(weir__step *step, weir__step_queue *queue);
 

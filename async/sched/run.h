@@ -24,6 +24,7 @@ typedef struct weir__run {
     size_t unretired_steps;
     weir__run_temps *temps; /* by context, if the plan has any */
     size_t temp_contexts;
+    struct weir__deferred_failure *deferred_failure; /* in the plan's arena, or NULL */
 
     /* The rest is set in roots alone. */
     weir_future *future; /* the runtime's; the scheduler never looks inside it */

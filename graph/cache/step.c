@@ -20,7 +20,7 @@ typedef struct {
 static bool borrow_memory(weir__step *step) {
     cache_lead *own = step->state;
     weir__lead *lead = &own->lead;
-    for (int way = 0; way < WEIR__DIRECTIONS; way++) {
+    for (int way = 0; way < WEIR__STAGING_WAYS; way++) {
         if (!lead->need[way].count) continue;
         lead->staging[way] = weir__borrow_staging(step, lead->need[way].bytes);
         if (!lead->staging[way]) return false;
@@ -57,7 +57,7 @@ static void release(weir__step *step) {
         weir__cache_count(entry->cache, WEIR_RUNTIME_GRAPH_DEVICE_BYTES, -lead->arena_bytes);
     }
     /* Backwards, so that the next run gets the same blocks. */
-    for (int way = WEIR__DIRECTIONS - 1; way >= 0; way--)
+    for (int way = WEIR__STAGING_WAYS - 1; way >= 0; way--)
         if (lead->staging[way]) weir__return_staging(step, lead->need[way].bytes, lead->staging[way]);
     entry->users--;
 }
@@ -106,7 +106,7 @@ static const weir__step_kind lead_step = {.name = "graph",
                                           .prepare = prepare,
                                           .enqueue = weir__lead_launch,
                                           .issued = issued,
-                                          .finish = weir__lead_copy_out,
+                                          .finish = weir__lead_finish,
                                           .release = release};
 
 void weir__add_cache_lead(weir__cache_entry *entry, weir__plan *plan) {

@@ -31,7 +31,7 @@ bool weir__lead_init(weir__step *step, const weir__outline *outline, const weir_
     lead->cell_offsets = WEIR__TAKE(arena, size_t, structure->cell_count);
     lead->values.addresses = WEIR__TAKE(arena, cu_address, step->plan->resource_count);
     if (!lead->cell_offsets || !lead->values.addresses) return false;
-    for (int way = 0; way < WEIR__DIRECTIONS; way++) {
+    for (int way = 0; way < WEIR__STAGING_WAYS; way++) {
         lead->need[way] = outline->staging[way];
         lead->copies[way] = WEIR__TAKE(arena, weir__staged_copy, lead->need[way].count);
         if (!lead->copies[way]) return false;
@@ -44,7 +44,7 @@ static uint64_t hash_memory(const weir__step *step) {
     enum { MULTIPLIER = 1000003 };
     const weir__lead *lead = step->state;
     uint64_t hash = lead->arena ? lead->arena->address : 0;
-    for (int way = 0; way < WEIR__DIRECTIONS; way++) hash = hash * MULTIPLIER + lead->staging[way];
+    for (int way = 0; way < WEIR__STAGING_WAYS; way++) hash = hash * MULTIPLIER + lead->staging[way];
     for (const weir__resource *buffer = step->plan->buffers; buffer; buffer = buffer->next_buffer)
         hash = hash * MULTIPLIER + buffer->address;
     return hash;
@@ -106,6 +106,11 @@ static void stage(weir__lead *lead, const weir__step *member, staging_used *used
     lead->values.addresses[member->plan->host->index] = copy->packed;
 }
 
+static void stage_code(weir__lead *lead, const weir__step *check, staging_used *used) {
+    weir__stage_code(check, &lead->values, lead->staging[WEIR__CODES] + used[WEIR__CODES].bytes);
+    used[WEIR__CODES].bytes += WEIR__CODE_BYTES;
+}
+
 bool weir__lead_patch(weir__step *step) {
     weir__lead *lead = step->state;
     const weir__structure *structure = lead->structure;
@@ -113,11 +118,12 @@ bool weir__lead_patch(weir__step *step) {
     for (uint32_t i = 0; i < structure->temp_count; i++)
         if (lead->temps[i]) lead->values.addresses[lead->temps[i]->index] = weir__lead_temp_address(lead, i);
 
-    staging_used used[WEIR__DIRECTIONS] = {{0}};
+    staging_used used[WEIR__STAGING_WAYS] = {{0}};
     const weir__step *member = step->next;
     for (uint32_t work = 0; work < structure->work_count; work++, member = member->next) {
         while (!weir__is_work(member)) member = member->next;
         if (member->kind->host_rows) stage(lead, member, used);
+        if (member->kind->work == WEIR__CHECKS) stage_code(lead, member, used);
         weir__patch_outcome outcome = set_node(lead->instance, work, member, &lead->values);
         if (outcome == WEIR__PATCH_FAILED) return false;
         if (outcome == WEIR__PATCHED) lead->patches++;
@@ -190,6 +196,18 @@ void weir__lead_issued(weir__step *step, weir__timeline *timeline) {
     weir__group_cover(step);
 }
 
-bool weir__lead_copy_out(weir__step *step) {
-    return copy_once(step, WEIR__DOWNLOADS, copy_downloads);
+static void read_codes(const weir__step *step) {
+    const weir__lead *lead = step->state;
+    uint32_t unread = lead->need[WEIR__CODES].count;
+    for (weir__step *member = step->next; unread; member = member->next) {
+        if (member->kind->work != WEIR__CHECKS) continue;
+        weir__read_code(member, member, &lead->values);
+        unread--;
+    }
+}
+
+bool weir__lead_finish(weir__step *step) {
+    if (!copy_once(step, WEIR__DOWNLOADS, copy_downloads)) return false;
+    read_codes(step);
+    return true;
 }

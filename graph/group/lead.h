@@ -18,18 +18,18 @@ typedef struct {
     weir__resource **temps; /* by the structure's numbers; NULL where the group has none */
     size_t *cell_offsets;
     size_t arena_bytes;
-    weir__staging_need need[WEIR__DIRECTIONS];
-    weir__staged_copy *copies[WEIR__DIRECTIONS];
+    weir__staging_need need[WEIR__STAGING_WAYS];
+    weir__staged_copy *copies[WEIR__STAGING_WAYS]; /* codes are read in place, and leave theirs unused */
     weir__values values;
     uint64_t shape_hash;
 
     /* The kind sets these before it patches. */
     weir__group_instance *instance;
     weir__block *arena; /* or NULL */
-    cu_address staging[WEIR__DIRECTIONS];
+    cu_address staging[WEIR__STAGING_WAYS];
 
     uint32_t patches;
-    bool is_patched, has_copied[WEIR__DIRECTIONS];
+    bool is_patched, has_copied[WEIR__STAGING_WAYS];
 } weir__lead;
 
 /* For a lead with a zeroed state that has its last step, and members that have just been outlined. Gives the
@@ -56,4 +56,4 @@ bool weir__lead_copy_in(weir__step *step);
 weir_status weir__lead_launch(weir__step *step, const weir__values *values, cu_stream stream,
                               weir_error *error);
 void weir__lead_issued(weir__step *step, weir__timeline *timeline);
-bool weir__lead_copy_out(weir__step *step);
+bool weir__lead_finish(weir__step *step);

@@ -95,6 +95,10 @@ static void add_work(weir__outline *outline, const weir__step *step) {
     }
     add_word(outline, WEIR__WORD_COPY_OR_FILL, step->kind->work);
     if (step->kind->host_rows) add_staging(outline, step);
+    if (step->kind->work == WEIR__CHECKS) {
+        outline->staging[WEIR__CODES].count++;
+        outline->staging[WEIR__CODES].bytes += WEIR__CODE_BYTES;
+    }
     if (is_slow_as_a_kernel(step)) outline->has_slow_copy = true;
 }
 

@@ -8,7 +8,7 @@
 /* Each step has one word of the first three, and then any of the others. */
 typedef enum {
     WEIR__WORD_LAUNCH,       /* the kernel's serial */
-    WEIR__WORD_COPY_OR_FILL, /* the weir__work */
+    WEIR__WORD_COPY_OR_FILL, /* the weir__work; a check is a copy here */
     WEIR__WORD_NO_WORK,
     WEIR__WORD_ATTRIBUTES, /* of a launch that has a cluster or flags */
     WEIR__WORD_EDGE,       /* the position of a predecessor */
@@ -37,9 +37,10 @@ static inline uint32_t weir__temp_of_word(uint64_t word) {
     return (uint32_t)(weir__value_of_word(word) >> WEIR__ACCESS_BITS);
 }
 
-enum { WEIR__UPLOADS, WEIR__DOWNLOADS, WEIR__DIRECTIONS };
+/* The codes of checks have staging of their own, so that they take no room from the largest downloads. */
+enum { WEIR__UPLOADS, WEIR__DOWNLOADS, WEIR__CODES, WEIR__STAGING_WAYS };
 
-/* What copies to and from plain host memory need. */
+/* What the copies that go one of those ways need. */
 typedef struct {
     uint32_t count;
     size_t bytes; /* of staging */
@@ -60,7 +61,7 @@ typedef struct {
     weir__resource **temps; /* that no other step uses, by number; in the plan's arena */
     uint32_t temp_count;
     uint32_t *temp_numbers; /* by resource: such a temp's number plus one, or 0; in the plan's arena */
-    weir__staging_need staging[WEIR__DIRECTIONS];
+    weir__staging_need staging[WEIR__STAGING_WAYS];
     bool has_slow_copy; /* the copy engine would do it better than a kernel */
     bool waits_on_host; /* some step cannot be issued until the host has done something for an earlier one */
     bool overlaps_earlier;  /* a step other than the first follows pending work */

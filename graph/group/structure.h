@@ -6,7 +6,7 @@
 #include "graph/compile/dag.h"
 #include "graph/group/outline.h"
 
-/* A launch, a copy or a fill. */
+/* A launch, a copy, a fill or a check. */
 typedef struct {
     weir__work work;
     /* Of the launch that it was made from. The pointers are valid only while something else keeps the module.

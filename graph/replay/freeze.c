@@ -36,6 +36,18 @@ static void count_shape(weir_graph *graph) {
     }
 }
 
+static bool list_checks(weir_graph *graph) {
+    weir__plan *plan = graph->plan;
+    size_t count = 0;
+    for (const weir__step *step = plan->steps.first; step; step = step->next)
+        count += step->kind->work == WEIR__CHECKS;
+    graph->checks = WEIR__TAKE(&plan->arena, const weir__step *, count);
+    if (!graph->checks) return false;
+    for (const weir__step *step = plan->steps.first; step; step = step->next)
+        if (step->kind->work == WEIR__CHECKS) graph->checks[graph->check_count++] = step;
+    return true;
+}
+
 static weir_status compile(weir_graph *graph, const weir_runtime *runtime, uint64_t passes,
                            weir_error *error) {
     graph->plan = weir__runtime_plan(runtime, WEIR__FOR_FREEZE, graph->op, error);
@@ -48,7 +60,8 @@ static weir_status compile(weir_graph *graph, const weir_runtime *runtime, uint6
     graph->signals = passes & WEIR_PASS_SIGNAL_IN_GRAPH;
     graph->patched_in_round = weir__calloc(graph->dag.count, sizeof *graph->patched_in_round);
     graph->scalars_to_check = weir__calloc(graph->plan->resource_count, sizeof *graph->scalars_to_check);
-    if (!graph->patched_in_round || !graph->scalars_to_check) return weir__no_memory(error);
+    if (!graph->patched_in_round || !graph->scalars_to_check || !list_checks(graph))
+        return weir__no_memory(error);
     count_shape(graph);
     return WEIR_OK;
 }

@@ -27,7 +27,7 @@ typedef struct {
     weir__values wanted;  /* those that the next launch needs */
     weir__instance_slot *slots;
     weir__block *arena; /* for its temps */
-    weir__block *flag;  /* its last node sets this, to report completion */
+    weir__block *flag;  /* its last node sets this, to report completion; the codes of its checks follow */
     bool was_built;
     bool half_patched; /* a patch failed, so its nodes have neither set of values */
 } weir__instance;
@@ -39,6 +39,8 @@ struct weir_graph {
     weir__plan *plan;
     weir__dag dag;
     weir__footprint footprint;
+    const weir__step **checks; /* its fail_if steps, in program order; in the plan's arena */
+    size_t check_count;
     bool signals;                           /* its last node sets the instance's flag */
     weir__discarded_executables *discarded; /* room for those of its instances, at the end */
 

@@ -38,6 +38,17 @@ static weir_status guess_slots(weir__instance *instance, weir_error *error) {
     return WEIR_OK;
 }
 
+static weir_status allocate_flag_and_codes(weir__instance *instance, weir_error *error) {
+    const weir_graph *graph = instance->graph;
+    size_t bytes = sizeof(atomic_uint) + graph->check_count * WEIR__CODE_BYTES;
+    instance->flag = weir__pool_allocate(pool(instance, WEIR_MEMORY_PINNED), bytes, error);
+    if (!instance->flag) return error->status;
+    cu_address codes = instance->flag->address + sizeof(atomic_uint);
+    for (size_t i = 0; i < graph->check_count; i++)
+        weir__stage_code(graph->checks[i], &instance->wanted, codes + i * WEIR__CODE_BYTES);
+    return WEIR_OK;
+}
+
 weir_status weir__instance_init(weir__instance *instance, weir_graph *graph, weir_error *error) {
     size_t resources = graph->plan->resource_count;
     instance->graph = graph;
@@ -57,8 +68,8 @@ weir_status weir__instance_init(weir__instance *instance, weir_graph *graph, wei
     }
     for (const weir__resource *resource = graph->plan->resources; resource; resource = resource->next)
         instance->wanted.addresses[resource->index] = resource->address;
-    instance->flag = weir__pool_allocate(pool(instance, WEIR_MEMORY_PINNED), sizeof(atomic_uint), error);
-    return instance->flag ? guess_slots(instance, error) : error->status;
+    if (allocate_flag_and_codes(instance, error)) return error->status;
+    return guess_slots(instance, error);
 }
 
 static void destroy_raw_graph(weir__instance *instance) {

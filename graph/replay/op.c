@@ -69,6 +69,9 @@ static weir_status lower(const weir_device_op *op, weir__lowering *lowering) {
         return weir__lower_inline(lowering, graph->op);
     if (graph->plan->runtime_id != lowering->plan->runtime_id)
         return WEIR__INVALID(&lowering->error, "replay: the graph was frozen for another runtime");
+    if (graph->check_count && lowering->at.body_depth)
+        return WEIR__FAIL(&lowering->error, WEIR_ERR_UNSUPPORTED,
+                          "replay: the graph has a fail_if, which cannot be in the body of control flow");
     if (weir__require_context(lowering, graph->context, "replay")) return lowering->error.status;
     lowering->plan->may_print |= graph->plan->may_print;
 

@@ -203,8 +203,11 @@ static void after_launch(weir__step *step, weir__timeline *timeline) {
 
 static bool finish(weir__step *step) {
     const weir__replay *replay = step->state;
-    if (replay->copied_out) return true;
-    return weir__step_copy(step, copy_out, replay->cost_out);
+    const weir_graph *graph = weir__graph_of(step);
+    if (!replay->copied_out && !weir__step_copy(step, copy_out, replay->cost_out)) return false;
+    for (size_t i = 0; i < graph->check_count; i++)
+        weir__read_code(step, graph->checks[i], &replay->instance->current);
+    return true;
 }
 
 static void release(weir__step *step) {

@@ -98,6 +98,7 @@ __attribute__((format(printf, 2, 3))) static weir_status differ(const matching *
 
 static const char *expected_name(const weir__structure_step *expected) {
     if (expected->work == WEIR__LAUNCHES) return expected->launch.function->name;
+    if (expected->work == WEIR__CHECKS) return "fail_if";
     return expected->work == WEIR__COPIES ? "copy" : "fill";
 }
 

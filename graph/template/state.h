@@ -21,7 +21,7 @@ struct weir_template {
     weir__structure *structure; /* it keeps the modules */
     weir__work_limit *limits;   /* by work */
     uint64_t *ancestors;        /* for each node, a set of nodes; see match.h */
-    size_t staging_bytes[WEIR__DIRECTIONS];
+    size_t staging_bytes[WEIR__STAGING_WAYS];
     weir__deferred_release release;
 
     struct weir__template_instance {

@@ -125,9 +125,11 @@ static bool prepare(weir__step *step) {
     struct weir__template_instance *own = lead->instance->owner;
     lead->arena = own->arena;
     if (own->arena && weir__uses_guards(template_of(step)->context)) drop_stale_guards(own, lead);
-    lead->staging[WEIR__UPLOADS] = own->pinned->address + WEIR__POOL_ALIGNMENT;
-    lead->staging[WEIR__DOWNLOADS] =
-        lead->staging[WEIR__UPLOADS] + template_of(step)->staging_bytes[WEIR__UPLOADS];
+    cu_address staging = own->pinned->address + WEIR__POOL_ALIGNMENT;
+    for (int way = 0; way < WEIR__STAGING_WAYS; way++) {
+        lead->staging[way] = staging;
+        staging += template_of(step)->staging_bytes[way];
+    }
     if (!can_launch(step) || !weir__lead_patch(step)) return run_eagerly(step);
     return weir__lead_copy_in(step);
 }
@@ -144,7 +146,7 @@ static const weir__step_kind lead_step = {.name = "template",
                                           .prepare = prepare,
                                           .enqueue = weir__lead_launch,
                                           .issued = issued,
-                                          .finish = weir__lead_copy_out,
+                                          .finish = weir__lead_finish,
                                           .release = release};
 
 static weir_status lower(const weir_device_op *op, weir__lowering *lowering) {

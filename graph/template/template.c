@@ -53,7 +53,7 @@ static weir_status make_structure(weir_template *made, weir__plan *plan, weir_er
     weir__structure_ref_modules(made->structure);
     if (!weir__structure_compile(made->structure) || !weir__find_limits(made, plan->steps.first))
         return weir__no_memory(error);
-    for (int way = 0; way < WEIR__DIRECTIONS; way++) {
+    for (int way = 0; way < WEIR__STAGING_WAYS; way++) {
         made->staging_bytes[way] = outline->staging[way].bytes;
         weir__template_count(made, WEIR_TEMPLATE_STAGING_BYTES, made->staging_bytes[way]);
     }

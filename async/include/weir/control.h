@@ -22,4 +22,12 @@ WEIR_API weir_device_op *weir_op_while(weir_buffer *condition, weir_device_op *b
 /* Runs the body as many times as the value says when the op starts. */
 WEIR_API weir_device_op *weir_op_repeat(weir_buffer *count, weir_device_op *body);
 
+/* Fails the submission if `code`, a device or pinned buffer, temp or slot of one u32, is not 0 at this point
+ * of the op. The error is WEIR_ERR_INVALID with messages[code - 1], or with the number if that is past
+ * `count`. Of several, the first in program order wins. Nothing waits for the code: every step of the run
+ * still runs, and its outputs are written and valid. In a body it is refused with WEIR_ERR_UNSUPPORTED.
+ *
+ * It retains `code` and copies the messages. A wrong argument gives an error op. Any thread. */
+WEIR_API weir_device_op *weir_op_fail_if(weir_buffer *code, const char *const *messages, size_t count);
+
 WEIR_END_DECLS

@@ -17,10 +17,10 @@ typedef struct {
 #define WEIR_TEMPLATE_OPTIONS(...) WEIR_OPTIONS(weir_template_options, __VA_ARGS__)
 
 /* Consumes an op that has the largest sizes, and builds graphs of its structure without running it or
- * touching its memory. The op may have up to 16,384 steps, all of them launches, copies and fills on one
- * context. Returns a new reference, or NULL. The template retains the op's modules and nothing else of it,
- * and serves this runtime alone. Any thread, while the runtime is alive. It blocks, and may stall other
- * launches. */
+ * touching its memory. The op may have up to 16,384 steps, all of them launches, copies, fills and
+ * weir_op_fail_if() on one context. Returns a new reference, or NULL. The template retains the op's modules
+ * and nothing else of it, and serves this runtime alone. Any thread, while the runtime is alive. It blocks,
+ * and may stall other launches. */
 WEIR_API weir_template *weir_template_new(weir_runtime *runtime, weir_device_op *largest,
                                           const weir_template_options *options, weir_error *error);
 
