@@ -13,6 +13,8 @@ void add_build_tests(Suite *suite);
 void add_large_slot_tests(Suite *suite);
 void add_on_stream_tests(Suite *suite);
 void add_thread_tests(Suite *suite);
+void add_fail_if_tests(Suite *suite);
+void add_nested_slot_tests(Suite *suite);
 
 int main(void) {
     Suite *suite = suite_create("graph");
@@ -29,5 +31,7 @@ int main(void) {
     add_large_slot_tests(suite);
     add_on_stream_tests(suite);
     add_thread_tests(suite);
+    add_fail_if_tests(suite);
+    add_nested_slot_tests(suite);
     return run_suite(suite, false);
 }

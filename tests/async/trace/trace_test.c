@@ -214,6 +214,15 @@ START_TEST(a_callback_can_start_another_trace) {
     json_decref(second);
 }
 
+START_TEST(a_check_that_fails_is_in_the_trace) {
+    WEIR_AUTO weir_buffer *code = new_u32(1, 1);
+    ASSERT_OK(weir_trace_start(rt, NULL, &err));
+    ASSERT_FAILS(weir_op_fail_if(code, (const char *[]){"a bad row"}, 1), WEIR_ERR_INVALID, "a bad row");
+    json_t *trace = written_trace();
+    ck_assert_uint_eq(count(trace, "name", "fail_if"), 1);
+    json_decref(trace);
+}
+
 START_TEST(a_failed_write_leaves_the_old_file) {
     WEIR_AUTO weir_buffer *x = new_u32(1, 0);
     ASSERT_OK(weir_trace_start(rt, NULL, &err));
@@ -327,6 +336,7 @@ void add_trace_tests(Suite *suite) {
     tcase_add_test(tests, callers_streams_have_tracks_up_to_a_limit);
     tcase_add_test(tests, labels_stay_text);
     tcase_add_test(tests, a_callback_can_start_another_trace);
+    tcase_add_test(tests, a_check_that_fails_is_in_the_trace);
     tcase_add_test(tests, a_failed_write_leaves_the_old_file);
     tcase_add_loop_test(tests, a_failed_start_keeps_the_last_trace, 0, 2);
     tcase_add_loop_test(tests, a_step_whose_timer_fails_runs_untimed, 0, 2);

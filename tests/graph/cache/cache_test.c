@@ -1,4 +1,5 @@
 /* Ops that repeat run as graphs, with the results and the behaviour of eager runs. */
+#include "nested_slots.h"
 #include "requests.h"
 
 enum { N = 64 };
@@ -266,6 +267,20 @@ START_TEST(a_build_that_found_the_streams_busy_is_not_tried_again_at_once) {
 }
 END_TEST
 
+START_TEST(a_slot_takes_a_temp_of_the_op_around_it) {
+    uint32_t x = 0, y = 0;
+    weir_device_op *op = bind_outer(outer_op(inner_op(1), 1), &x, &y, 1);
+    warm(op);
+    uint64_t before = as_graphs();
+    for (x = 0; x < 3; x++) {
+        ASSERT_RUNS(weir_ref(op));
+        ck_assert_uint_eq(y, outer_answer(x));
+    }
+    ck_assert_uint_eq(as_graphs(), before + 3);
+    weir_unref(op);
+}
+END_TEST
+
 void add_cache_tests(Suite *suite) {
     TCase *tests = add_steady_case(suite, "cache");
     tcase_add_test(tests, the_third_run_starts_a_build_and_later_ones_are_graphs);
@@ -275,6 +290,7 @@ void add_cache_tests(Suite *suite) {
     tcase_add_test(tests, other_aliasing_is_another_structure);
     tcase_add_test(tests, a_copy_may_change_between_kinds_of_memory_and_to_rows);
     tcase_add_test(tests, a_request_may_overwrite_its_input);
+    tcase_add_test(tests, a_slot_takes_a_temp_of_the_op_around_it);
     tcase_add_test(tests, many_dependent_runs_keep_their_order_and_are_graphs);
     tcase_add_test(tests, runs_side_by_side_get_more_instances);
     tcase_add_test(tests, a_cancel_calls_back_at_once_and_leaves_host_memory_alone);

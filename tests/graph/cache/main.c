@@ -7,5 +7,6 @@ int main(void) {
     add_bounds_tests(suite);
     add_template_tests(suite);
     add_sweep_tests(suite);
+    add_fail_if_tests(suite);
     return run_suite(suite, false);
 }

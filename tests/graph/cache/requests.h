@@ -27,4 +27,5 @@ void add_cache_tests(Suite *suite);
 void add_eager_tests(Suite *suite);
 void add_bounds_tests(Suite *suite);
 void add_template_tests(Suite *suite);
+void add_fail_if_tests(Suite *suite);
 void add_sweep_tests(Suite *suite);

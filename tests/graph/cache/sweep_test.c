@@ -59,8 +59,29 @@ START_TEST(a_template_survives_every_failure) {
 }
 END_TEST
 
+START_TEST(no_failed_allocation_hides_a_bad_code) {
+    if (on_gpu() && skip("each failure needs a new runtime, which takes long on a GPU")) return;
+    for (uint64_t nth = 1;; nth++) {
+        remake_runtime(WEIR_RUNTIME_OPTIONS(.streams = 1, .staging_bytes = 3 * MIB));
+        WEIR_AUTO weir_buffer *code = weir_temp(WEIR_U32, 1);
+        weir_testing_live_handles();
+        weir__fail_allocation(nth);
+        for (size_t run = 0; run < RUNS; run++) {
+            weir_device_op *op = WEIR_ALL(iota(code, 0), add(code, 1), weir_op_fail_if(code, NULL, 0));
+            weir_error error = {0};
+            if (weir_sync(rt, op, &error) != WEIR_ERR_NO_MEMORY)
+                ASSERT_ERROR(error, WEIR_ERR_INVALID, "the code is 1");
+            settle();
+        }
+        if (weir__fail_allocation(0)) break;
+    }
+    ck_assert_uint_gt(as_graphs(), 0);
+}
+END_TEST
+
 void add_sweep_tests(Suite *suite) {
     TCase *tests = add_case(suite, "sweep");
     tcase_add_loop_test(tests, the_cache_survives_every_failure, 0, 2);
     tcase_add_loop_test(tests, a_template_survives_every_failure, 0, 2);
+    tcase_add_test(tests, no_failed_allocation_hides_a_bad_code);
 }

@@ -294,6 +294,15 @@ START_TEST(a_failed_allocation_gives_an_error_or_the_whole_drawing) {
     weir_unref(op);
 }
 
+START_TEST(a_check_shows_its_label_and_its_code) {
+    WEIR_AUTO weir_buffer *code = weir_temp(WEIR_U32, 1);
+    draw[_i](WEIR_ALL(fill(code, 0), weir_op_label(weir_op_fail_if(code, NULL, 0), "gather")));
+    ASSERT_TIMES("<b>fail_if</b>", 1);
+    ASSERT_SHOWS("<i>gather</i>");
+    assert_edge("n0 -> n1", "temp 1");
+}
+END_TEST
+
 void add_dot_tests(Suite *suite) {
     TCase *tests = add_case(suite, "dot");
     tcase_add_checked_fixture(tests, NULL, forget_drawing);
@@ -310,6 +319,7 @@ void add_dot_tests(Suite *suite) {
     tcase_add_test(tests, a_default_orders_an_op_as_it_would_a_run);
     tcase_add_test(tests, a_replay_is_drawn_as_the_op_that_was_frozen);
     tcase_add_loop_test(tests, an_empty_op_can_be_drawn, 0, 2);
+    tcase_add_loop_test(tests, a_check_shows_its_label_and_its_code, 0, 2);
     tcase_add_test(tests, mistakes_are_reported);
     tcase_add_loop_test(tests, a_failed_allocation_gives_an_error_or_the_whole_drawing, 0, 2);
 }
