@@ -7,4 +7,5 @@ set(weir_min_jansson 2.13)
 macro(weir_find_dependencies)
     pkg_check_modules(WEIR_LIBUV ${ARGN} IMPORTED_TARGET libuv>=${weir_min_libuv})
     pkg_check_modules(WEIR_JANSSON ${ARGN} IMPORTED_TARGET jansson>=${weir_min_jansson})
+    pkg_check_modules(WEIR_PROTOBUF_C QUIET IMPORTED_TARGET libprotobuf-c) # only for the ONNX reader
 endmacro()

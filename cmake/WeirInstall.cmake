@@ -80,5 +80,9 @@ endfunction()
 _weir_install_pc_files(weir-core "Buffers, kernels and streams on a GPU, with no event loop" LIBS "-pthread -ldl")
 _weir_install_pc_files(weir "Runs GPU work from a libuv loop"
     PUBLIC "libuv >= ${weir_min_libuv}" PRIVATE "jansson >= ${weir_min_jansson}" LIBS "-pthread -ldl")
-_weir_install_pc_files(weir-pipeline "Pipeline files and tensor files for weir"
-    ON weir PRIVATE "jansson >= ${weir_min_jansson}" LIBS -lm)
+set(pipeline_requires "jansson >= ${weir_min_jansson}")
+if(WEIR_ONNX)
+    string(APPEND pipeline_requires ", libprotobuf-c")
+endif()
+_weir_install_pc_files(weir-pipeline "Models, pipeline files and tensor files for weir"
+    ON weir PRIVATE "${pipeline_requires}" LIBS -lm)

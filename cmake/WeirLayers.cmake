@@ -74,7 +74,7 @@ function(weir_check_calls)
         add_library(${check} MODULE ${objects})
         set_target_properties(${check} PROPERTIES LINKER_LANGUAGE C LIBRARY_OUTPUT_DIRECTORY part_checks)
         target_link_libraries(${check} PRIVATE
-            PkgConfig::WEIR_LIBUV PkgConfig::WEIR_JANSSON Threads::Threads ${CMAKE_DL_LIBS} m)
+            PkgConfig::WEIR_LIBUV PkgConfig::WEIR_JANSSON ${weir_protobuf} Threads::Threads ${CMAKE_DL_LIBS} m)
         target_link_options(${check} PRIVATE ${weir_no_undefined} LINKER:--strip-debug)
     endforeach()
 endfunction()

@@ -14,6 +14,9 @@ set(CPACK_DEBIAN_PACKAGE_SECTION libdevel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
     "libuv1-dev (>= ${weir_min_libuv}), libjansson-dev (>= ${weir_min_jansson}), libc6-dev, pkg-config")
+if(WEIR_ONNX)
+    string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libprotobuf-c-dev")
+endif()
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "clang-19 | clang (>= 1:19)")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake (>= 3.25)")
 # This also has the package run ldconfig.

@@ -7,11 +7,32 @@ weir_part(tensor
 weir_part(nn
     attention.c attention_f32.c attention_tiles.c builder.c convolve.c embedding.c library.c product.c
     product_f32.c product_mma.c product_wgmma.c rows.c single_kernel.c step_kernels.c wgmma_tiling.c)
-weir_part(model/network)
+weir_part(model/plain)
+weir_part(model/program evaluate.c fold.c layers.c layout.c maps.c movement.c order.c program.c views.c)
+weir_part(model/operators
+    attention.c constants.c convs.c elementwise.c indexing.c node.c norms.c pools.c products.c recurrent.c reductions.c
+    resize.c table.c views.c window.c)
+weir_part(model/passes activations.c attention.c epilogues.c masks.c match.c norms.c precision.c projections.c)
+weir_part(model/emit constants.c emit.c emitter.c expression.c layers.c map.c plain.c)
+weir_part(model/network compile.c graph.c lower.c network.c plan.c support.c)
 weir_part(model
     basic_steps.c call.c dimensions.c dry_run.c emit.c expression.c model.c network_model.c network_step.c nn_checks.c
     nn_steps.c report.c rows.c shape.c solve.c step.c step_table.c weight_files.c weights.c)
-weir_part(onnx)
+if(WEIR_ONNX)
+    weir_part(onnx external.c file.c nodes.c onnx.c ports.c reader.c weights.c)
+    set(generated ${CMAKE_CURRENT_BINARY_DIR}/weir_protobuf)
+    file(MAKE_DIRECTORY ${generated})
+    add_custom_command(OUTPUT ${generated}/onnx.pb-c.c ${generated}/onnx.pb-c.h
+        COMMAND ${WEIR_PROTOC_C} --c_out=${generated} --proto_path=${CMAKE_CURRENT_SOURCE_DIR}/onnx onnx.proto
+        DEPENDS onnx/onnx.proto VERBATIM)
+    add_custom_target(weir_onnx.messages DEPENDS ${generated}/onnx.pb-c.h)
+    add_dependencies(weir_graph_pipeline_onnx weir_onnx.messages)
+    target_sources(weir_graph_pipeline_onnx PRIVATE ${generated}/onnx.pb-c.c)
+    target_include_directories(weir_graph_pipeline_onnx SYSTEM PUBLIC ${generated})
+    target_link_libraries(weir_graph_pipeline_onnx PUBLIC ${weir_protobuf})
+else()
+    weir_part(onnx absent.c)
+endif()
 weir_part(json
     arguments.c cursor.c declarations.c document.c kernels.c modules.c networks.c number.c read.c reader.c steps.c)
 weir_part(api batch.c load.c pipeline.c)
@@ -32,7 +53,11 @@ endforeach()
 foreach(family attention_wgmma product_wgmma)
     add_nn_kernels(${family} TARGETS sm_90a NO_DEFAULT_TARGETS)
 endforeach()
+foreach(family along_axis concat map map_floats pool)
+    weir_add_kernels(weir_graph_pipeline_model_emit NAME weir_plain_${family} IMAGE_ONLY NO_LINE_INFO
+        SOURCES model/plain/${family}.c INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR})
+endforeach()
 
-weir_library(weir-pipeline AS pipeline LAYERS pipeline PRIVATE PkgConfig::WEIR_JANSSON m)
+weir_library(weir-pipeline AS pipeline LAYERS pipeline PRIVATE PkgConfig::WEIR_JANSSON ${weir_protobuf} m)
 target_link_libraries(weir-pipeline PUBLIC weir)
 target_link_libraries(weir-pipeline-shared PUBLIC weir-shared)

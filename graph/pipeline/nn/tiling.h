@@ -16,14 +16,6 @@ static inline uint32_t weir__shared_bytes_for_each(const weir_nn *nn, uint32_t b
     return ((uint32_t)nn->device.shared_bytes_per_block + RESERVED_BYTES) / blocks - RESERVED_BYTES;
 }
 
-/* For a value of up to 2^31. With the 2^32 that the kernel adds, the multiplier is 2^(32 + shift) / value,
- * rounded up. */
-static inline nn_divisor weir__divisor_of(uint32_t value) {
-    if (!value) return (nn_divisor){0};
-    uint32_t shift = value > 1 ? 32 - (uint32_t)__builtin_clz(value - 1) : 0;
-    return (nn_divisor){value, (uint32_t)(((((uint64_t)1 << shift) - value) << 32) / value + 1), shift};
-}
-
 /* Of a matrix of tiles. If there are more than 2^31, their launch is refused. */
 static inline nn_tile_order weir__tile_order_of(uint64_t down, uint64_t across, uint64_t band_rows) {
     if (down > INT32_MAX || down * across > INT32_MAX) return (nn_tile_order){0};

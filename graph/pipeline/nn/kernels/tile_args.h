@@ -2,6 +2,7 @@
 #pragma once
 
 #include "graph/pipeline/nn/kernels/args.h"
+#include "graph/pipeline/nn/kernels/divisor.h"
 
 enum {
     NN_STEP = 64,      /* values of k in a stage */
@@ -13,11 +14,6 @@ enum {
 
 /* A warp stages each of its chunks of 64 columns in a buffer of its own. With four, two take turns. */
 #define NN_STAGING_BUFFERS(chunks) ((chunks) == 4 ? 2 : (chunks))
-
-/* A division by multiplying, since a real one would delay each block's first load by a hundred cycles. */
-typedef struct {
-    uint32_t value, multiplier, shift;
-} nn_divisor;
 
 /* The order of a grid's tiles. A band of rows of tiles goes through all the columns together, so that blocks
  * which run at the same time share their inputs in L2. */

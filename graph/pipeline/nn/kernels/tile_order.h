@@ -3,13 +3,6 @@
 
 #include "graph/pipeline/nn/kernels/tile_args.h"
 
-/* Returns the quotient of a number below 2^31, and leaves the remainder in its place. */
-static inline uint32_t divide_off(uint32_t *number, nn_divisor by) {
-    uint32_t quotient = ((uint32_t)((uint64_t)*number * by.multiplier >> 32) + *number) >> by.shift;
-    *number -= quotient * by.value;
-    return quotient;
-}
-
 typedef struct {
     uint32_t row, column, batch;
 } tile_place;

@@ -1,0 +1,122 @@
+/* The arguments that the host gives the plain kernels. Sizes and strides count elements, of which no tensor has
+ * 2^31. A kernel indexes the arrays here only by constants, or clang would copy them to each thread's stack. */
+#pragma once
+
+#include "graph/pipeline/model/plain/types.h"
+#include "graph/pipeline/nn/kernels/divisor.h"
+
+enum { PLAIN_THREADS = 256, PLAIN_MAX_RANK = 8, PLAIN_LANES = 4 };
+enum { PLAIN_MAX_OPERANDS = 8, PLAIN_MAX_INSTRUCTIONS = 16 };
+
+/* Where an element lies for each place in a map's result. The innermost axis comes first. */
+typedef struct {
+    const void *data;
+    plain_type type;
+    int32_t offset, strides[PLAIN_MAX_RANK];
+} plain_source;
+
+typedef struct {
+    plain_source source; /* with no data, the operand is `constant` */
+    plain_number constant;
+    /* With data, this is a lookup: the source's element lies further on by an index times `step`. A negative
+     * index counts from `length`. One out of range sets the fault to `fault_code`, and counts as 0. */
+    plain_source indices;
+    int32_t length, step;
+    uint32_t fault_code;
+    bool is_vector; /* its lanes are neighbours, and aligned */
+} plain_operand;
+
+/* Register i starts as operand i. An instruction's result replaces its first input. */
+typedef struct {
+    uint8_t operation, from_type, to_type;
+    uint8_t x, y, z; /* registers */
+} plain_instruction;
+
+/* An expression for each element of a dense result, which is register 0. */
+typedef struct {
+    void *y;
+    uint32_t *fault;
+    plain_type type;
+    uint32_t threads, lanes; /* a thread takes 1 or PLAIN_LANES places along the innermost axis */
+    uint32_t rank, operand_count, instruction_count;
+    nn_divisor sizes[PLAIN_MAX_RANK];
+    plain_operand operands[PLAIN_MAX_OPERANDS];
+    plain_instruction instructions[PLAIN_MAX_INSTRUCTIONS];
+} plain_map;
+
+typedef struct {
+    plain_operation operation; /* PLAIN_ADD, PLAIN_MULTIPLY, PLAIN_MIN or PLAIN_MAX */
+    bool is_mean;
+    bool gives_index, prefers_last; /* of the minimum or the maximum */
+} plain_reduction;
+
+/* A block's x runs over results, and its y along the axis. */
+typedef struct {
+    const void *x;
+    void *y;
+    plain_type from_type, to_type;
+    plain_extent extent;
+    plain_reduction reduction;
+} plain_reduce;
+
+typedef struct {
+    const void *x;
+    void *y;
+    plain_type type;
+    plain_extent extent;
+    bool is_exclusive, is_reversed;
+} plain_running_sum;
+
+/* A block takes a row. */
+typedef struct {
+    const void *x;
+    int64_t *indices;
+    plain_type type;
+    uint32_t length, k;
+    bool is_largest;
+} plain_top_k;
+
+/* Row indices[i] of y takes row i of the updates. */
+typedef struct {
+    void *y;
+    const int64_t *indices;
+    const void *updates;
+    uint32_t *fault;
+    plain_type type;
+    uint32_t rows, columns, count, fault_code;
+    bool combines;
+    plain_operation operation;
+} plain_scatter;
+
+enum { PLAIN_MAX_PIECES = 12 };
+
+/* Each row of y is a row of each piece in turn. Sizes count units of 1 to 16 bytes. */
+typedef struct {
+    void *y;
+    uint32_t unit_bytes, units;
+    nn_divisor row_units;
+    struct {
+        const void *data;
+        uint32_t start, row_stride; /* a piece that is not used starts at the end of the row */
+    } pieces[PLAIN_MAX_PIECES];
+} plain_concat;
+
+typedef struct {
+    uint32_t input, output, window, stride, dilation, before, after; /* the last two are padding */
+} plain_pool_axis;
+
+typedef enum { PLAIN_MAX_POOL, PLAIN_MAX_POOL_INDEX, PLAIN_MEAN_POOL, PLAIN_PADDED_MEAN_POOL } plain_pool_kind;
+
+typedef struct {
+    plain_pool_kind kind;
+    plain_pool_axis axes[3]; /* depth, height and width */
+} plain_pool_window;
+
+/* Channels come last. An index is that of a pixel within its image. */
+typedef struct {
+    const void *x;
+    void *y;
+    plain_type type;
+    uint32_t threads, lanes, channels;
+    plain_pool_window window;
+} plain_pool;

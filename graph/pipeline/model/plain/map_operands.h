@@ -1,0 +1,52 @@
+/* How a thread of a map finds its operands and its instructions. */
+#pragma once
+
+#include "graph/pipeline/model/plain/args.h"
+#include "graph/pipeline/model/plain/numbers.h"
+
+#include <weir/device.h>
+
+typedef struct {
+    int32_t along[PLAIN_MAX_RANK];
+} place;
+
+WEIR_INLINE place place_of(const plain_map *map, uint32_t element) {
+    place at = {{0}};
+    WEIR_UNROLL for (uint32_t axis = 0; axis < PLAIN_MAX_RANK; axis++) {
+        if (axis >= map->rank) continue;
+        uint32_t rest = element;
+        element = divide_off(&rest, map->sizes[axis]);
+        at.along[axis] = (int32_t)rest;
+    }
+    return at;
+}
+
+WEIR_INLINE int32_t offset_in(const plain_source *source, const place *at) {
+    int32_t offset = source->offset;
+    WEIR_UNROLL for (uint32_t axis = 0; axis < PLAIN_MAX_RANK; axis++) {
+        offset += at->along[axis] * source->strides[axis];
+    }
+    return offset;
+}
+
+/* The indices are of i32 or i64. */
+WEIR_INLINE int32_t offset_of_operand(const plain_map *map, const plain_operand *operand, const place *at) {
+    int32_t offset = offset_in(&operand->source, at);
+    const plain_source *indices = &operand->indices;
+    if (!indices->data) return offset;
+    int32_t which = offset_in(indices, at);
+    int64_t index = indices->type == PLAIN_I64 ? ((const int64_t *)indices->data)[which]
+                                               : ((const int32_t *)indices->data)[which];
+    if (index < 0) index += operand->length;
+    if (index >= 0 && index < operand->length) return offset + (int32_t)index * operand->step;
+    weir_atomic_max(map->fault, operand->fault_code, WEIR_RELAXED, WEIR_SCOPE_DEVICE);
+    return offset;
+}
+
+WEIR_INLINE plain_instruction instruction_at(const plain_map *map, uint32_t index) {
+    plain_instruction found = map->instructions[0];
+    WEIR_UNROLL for (uint32_t i = 1; i < PLAIN_MAX_INSTRUCTIONS; i++) {
+        if (i == index) found = map->instructions[i];
+    }
+    return found;
+}
