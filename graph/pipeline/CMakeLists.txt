@@ -12,7 +12,8 @@ weir_part(model/program evaluate.c fold.c layers.c layout.c maps.c movement.c or
 weir_part(model/operators
     attention.c constants.c convs.c elementwise.c indexing.c node.c norms.c pools.c products.c recurrent.c reductions.c
     resize.c table.c views.c window.c)
-weir_part(model/passes activations.c attention.c epilogues.c masks.c match.c norms.c precision.c projections.c)
+weir_part(model/passes
+    activations.c attention.c epilogues.c masks.c match.c norms.c patches.c precision.c projections.c)
 weir_part(model/emit constants.c emit.c emitter.c expression.c layers.c map.c plain.c)
 weir_part(model/network compile.c graph.c lower.c network.c plan.c support.c)
 weir_part(model

@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Runs the benchmark rows whose baseline needs PyTorch, and prints the same JSON as weir-bench.
 
-A row is a module peer_ROW.py beside this file, with a function run(folder, work) that returns it.
+A row is a module peer_ROW.py beside this file, with a function run(folder, work) that returns it. The model rows
+are all in model_peers.py.
 """
 
 import argparse
@@ -13,9 +14,12 @@ import tempfile
 import traceback
 from pathlib import Path
 
+MODEL_ROWS = [f"{name}_{batch}" for batch in (1, 32) for name in ("minilm", "bert", "resnet50", "vit")]
+
 
 def main() -> int:
     known = sorted(path.stem.removeprefix("peer_") for path in Path(__file__).parent.glob("peer_*.py"))
+    known += MODEL_ROWS
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="a build folder or a bundle, which has bin/weir")
     parser.add_argument("rows", nargs="*", default=known, help=f"of {', '.join(known)}; by default all")
@@ -36,10 +40,14 @@ def main() -> int:
     device = os.environ["WEIR_DEVICE"] = "cuda:0" if torch.cuda.is_available() else "cpu"
 
     rows = []
-    for name in arguments.rows:
+    models = [name for name in arguments.rows if name in MODEL_ROWS]
+    for name in [name for name in arguments.rows if name not in models] + ["models"] * bool(models):
         with tempfile.TemporaryDirectory(prefix=f"weir-{name}-") as work:
             try:
-                rows.append(importlib.import_module(f"peer_{name}").run(folder, Path(work)))
+                if name == "models":
+                    rows += importlib.import_module("model_peers").run(models, folder, Path(work))
+                else:
+                    rows.append(importlib.import_module(f"peer_{name}").run(folder, Path(work)))
             except Exception:  # noqa: BLE001 - the other rows are still worth having
                 print(f"the row {name} failed:\n{traceback.format_exc()}", file=sys.stderr)
     print(json.dumps({"device": device, "small": device == "cpu", "rows": rows}, indent=2))

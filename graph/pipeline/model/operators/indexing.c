@@ -35,7 +35,7 @@ static uint32_t tuple_length(const weir__call *call, uint32_t first) {
     const weir__value *data = call->inputs[0], *tuples = call->inputs[1];
     weir__require_rank(call, tuples, first + 1, WEIR_MAX_RANK);
     int64_t length = tuples->shape.sizes[tuples->shape.rank - 1];
-    if (length < 1 || first + length > data->shape.rank)
+    if (first + length > data->shape.rank)
         weir__refuse(call->program, "indices of %s do not fit data of %s", weir__shape_text_of(&tuples->shape).text,
                      weir__shape_text_of(&data->shape).text);
     return (uint32_t)length;
@@ -46,6 +46,7 @@ static weir__value *flatten_tuples(const weir__call *call, uint32_t first, uint3
     weir__program *program = call->program;
     const weir__shape *shape = &call->inputs[0]->shape;
     weir__value *tuples = weir__cast(program, weir__as_indices(program, call->inputs[1]), WEIR_I64);
+    if (length == 0) return weir__filled(program, WEIR_I64, weir__shape_without(&tuples->shape, tuples->shape.rank - 1), 0);
     if (length == 1) return weir__pick(program, tuples, tuples->shape.rank - 1, 0);
     weir__value *flat = weir__scalar(program, WEIR_I64, 0), *is_valid = weir__scalar(program, WEIR_BOOL, 1);
     for (uint32_t i = 0; i < length; i++) {
@@ -92,11 +93,33 @@ static weir__value *gather_nd(const weir__call *call) {
     return weir__reshape(program, slices, shape);
 }
 
+/* `rows` is a matrix. With PLAIN_CAST an update replaces its row. */
+static weir__value *scatter(weir__program *program, plain_operation operation, weir__value *rows, weir__value *indices,
+                            weir__value *updates) {
+    WEIR__VALUE(result, WEIR__SCATTER, rows->type, rows->shape);
+    result.as.scatter.operation = operation;
+    result.as.scatter.combines = operation != PLAIN_CAST;
+    return WEIR__ADD(program, &result, rows, indices, updates);
+}
+
+/* A mean of integers is rounded down. */
+static weir__value *scatter_means(weir__program *program, weir__value *rows, weir__value *indices, weir__value *updates) {
+    weir_type type = weir__is_real(rows->type) ? WEIR__MAX(rows->type, WEIR_F32) : WEIR_I64;
+    weir__value *sums = scatter(program, PLAIN_ADD, weir__cast(program, rows, type), indices, weir__cast(program, updates, type));
+    weir__value *ones = weir__filled(program, type, WEIR__SHAPE(rows->shape.sizes[0], 1), 1);
+    weir__value *counts = scatter(program, PLAIN_ADD, ones, indices, weir__filled(program, type, indices->shape, 1));
+    if (type == WEIR_I64) sums = weir__binary(program, PLAIN_SUBTRACT, sums, weir__binary(program, PLAIN_MODULO, sums, counts));
+    return weir__cast(program, weir__binary(program, PLAIN_DIVIDE, sums, counts), rows->type);
+}
+
+static plain_operation scatter_operation(const weir__call *call) {
+    if (weir__text_is(call, "reduction", "add")) return PLAIN_ADD;
+    if (weir__text_is(call, "reduction", "mul")) return PLAIN_MULTIPLY;
+    if (weir__text_is(call, "reduction", "min")) return PLAIN_MIN;
+    return weir__text_is(call, "reduction", "max") ? PLAIN_MAX : PLAIN_CAST;
+}
+
 static weir__value *scatter_nd(const weir__call *call) {
-    static const struct {
-        const char *name;
-        plain_operation operation;
-    } reductions[] = {{"add", PLAIN_ADD}, {"mul", PLAIN_MULTIPLY}, {"min", PLAIN_MIN}, {"max", PLAIN_MAX}};
     weir__program *program = call->program;
     weir__value *data = call->inputs[0], *updates = call->inputs[2];
     uint32_t length = tuple_length(call, 0);
@@ -106,15 +129,13 @@ static weir__value *scatter_nd(const weir__call *call) {
     if (!updates->count) return data;
     if (!data->count) weir__refuse(program, "every index is out of range for a size of 0");
 
-    int64_t rows = weir__shape_span(&data->shape, 0, length);
-    WEIR__VALUE(scatter, WEIR__SCATTER, data->type, WEIR__SHAPE(rows, data->count / rows));
-    for (size_t i = 0; i < WEIR__LENGTH(reductions); i++) {
-        if (!weir__text_is(call, "reduction", reductions[i].name)) continue;
-        scatter.as.scatter.operation = reductions[i].operation;
-        scatter.as.scatter.combines = true;
-    }
-    weir__value *result = WEIR__ADD(program, &scatter, weir__reshape(program, data, scatter.shape), flat, updates);
-    return weir__reshape(program, result, data->shape);
+    int64_t count = weir__shape_span(&data->shape, 0, length);
+    weir__value *rows = weir__reshape(program, data, WEIR__SHAPE(count, data->count / count));
+    if (weir__text_is(call, "reduction", "mean"))
+        rows = scatter_means(program, rows, flat, updates);
+    else
+        rows = scatter(program, scatter_operation(call), rows, flat, updates);
+    return weir__reshape(program, rows, data->shape);
 }
 
 static int64_t wrapped(int64_t place, int64_t period) {
@@ -139,20 +160,24 @@ static weir__value *pad_by_repeating(const weir__call *call, weir__value *x, uin
     return weir__gather(call->program, x, axis, weir__literal(call->program, WEIR_I64, WEIR__SHAPE(length), places));
 }
 
+/* A negative pad cuts. */
+static weir__value *cut(const weir__call *call, weir__value *x, uint32_t axis, int64_t before, int64_t after) {
+    int64_t kept = weir__add_sizes(call->program, x->shape.sizes[axis], WEIR__MIN(before, 0));
+    kept = weir__add_sizes(call->program, kept, WEIR__MIN(after, 0));
+    if (kept < 0) weir__refuse(call->program, "its negative pads take more than axis %u has", axis);
+    return weir__slice(call->program, x, axis, -WEIR__MIN(before, 0), kept);
+}
+
 static weir__value *pad_axis(const weir__call *call, weir__value *x, uint32_t axis, int64_t before, int64_t after) {
     weir__program *program = call->program;
-    int64_t kept = weir__add_sizes(program, x->shape.sizes[axis], WEIR__MIN(before, 0));
-    kept = weir__add_sizes(program, kept, WEIR__MIN(after, 0));
-    if (kept < 0) weir__refuse(program, "its negative pads take more than axis %u has", axis);
-    x = weir__slice(program, x, axis, -WEIR__MIN(before, 0), kept);
-    before = WEIR__MAX(before, 0);
-    after = WEIR__MAX(after, 0);
-    if (weir__add_sizes(program, before, after) == 0) return x;
+    int64_t added_before = WEIR__MAX(before, 0), added_after = WEIR__MAX(after, 0);
+    if (weir__add_sizes(program, added_before, added_after) == 0) return cut(call, x, axis, before, after);
     if (weir__attribute_named(call, "mode") && !weir__text_is(call, "mode", "constant"))
-        return pad_by_repeating(call, x, axis, before, after);
+        return pad_by_repeating(call, cut(call, x, axis, before, after), axis, added_before, added_after);
     weir__value *filler = weir__optional_input(call, 2);
     if (!filler || !filler->count) filler = weir__scalar(program, x->type, 0);
-    return weir__pad(program, x, axis, before, after, weir__reshape(program, filler, (weir__shape){0}));
+    x = weir__pad(program, x, axis, added_before, added_after, weir__reshape(program, filler, (weir__shape){0}));
+    return cut(call, x, axis, before, after);
 }
 
 static weir__value *pad(const weir__call *call) {
@@ -188,7 +213,7 @@ const weir__operator weir__indexing_operators[] = {
     {"GatherND", gather_nd, 2, 2, .attributes = "batch_dims"},
     {"Pad", pad, 2, 4, .attributes = "mode=constant|reflect|edge|wrap",
      .shape_inputs = WEIR__INPUT_BIT(1) | WEIR__INPUT_BIT(3)},
-    {"ScatterND", scatter_nd, 3, 3, .attributes = "reduction=none|add|mul|min|max"},
+    {"ScatterND", scatter_nd, 3, 3, .attributes = "reduction=none|add|mul|min|max|mean"},
     {"Trilu", trilu, 1, 2, .attributes = "upper"},
     {0},
 };

@@ -5,9 +5,8 @@
 #include "graph/pipeline/model/program/views.h"
 
 /* A vector is a row on the left, and a column on the right. */
-static weir__value *matmul(const weir__call *call) {
+static weir__value *multiply(const weir__call *call, weir__value *a, weir__value *b) {
     weir__program *program = call->program;
-    weir__value *a = call->inputs[0], *b = call->inputs[1];
     weir__require_rank(call, a, 1, WEIR_MAX_RANK);
     weir__require_rank(call, b, 1, WEIR_MAX_RANK);
     bool is_row = a->shape.rank == 1, is_column = b->shape.rank == 1;
@@ -17,10 +16,13 @@ static weir__value *matmul(const weir__call *call) {
     return is_column ? weir__pick(program, y, y->shape.rank - 1, 0) : y;
 }
 
+static weir__value *matmul(const weir__call *call) {
+    return multiply(call, call->inputs[0], call->inputs[1]);
+}
+
 static weir__value *factor(const weir__call *call, size_t index, const char *transposed) {
     weir__value *x = call->inputs[index];
-    weir__require_rank(call, x, 2, 2);
-    return weir__integer(call, transposed, 0) ? weir__transpose(call->program, x) : x;
+    return x->shape.rank > 1 && weir__integer(call, transposed, 0) ? weir__transpose(call->program, x) : x;
 }
 
 /* Integers are scaled as real numbers. */
@@ -31,7 +33,8 @@ static weir__value *scaled(weir__program *program, weir__value *x, float scale) 
 
 static weir__value *gemm(const weir__call *call) {
     weir__program *program = call->program;
-    weir__value *y = weir__matmul(program, factor(call, 0, "transA"), factor(call, 1, "transB"));
+    weir__require_rank(call, call->inputs[1], 2, 2);
+    weir__value *y = multiply(call, factor(call, 0, "transA"), factor(call, 1, "transB"));
     weir__value *c = weir__optional_input(call, 2);
     float beta = weir__real(call, "beta", 1);
     y = scaled(program, y, weir__real(call, "alpha", 1));

@@ -113,6 +113,8 @@ def from_transformers(
         else:
             model = model_class(model_class.config_class(**config))
         model.config.use_cache = False
+        if kind == "BertModel":
+            model.pooler = None  # its result is not used
         return FirstOutput(getattr(model, part) if part else model, inputs)
 
     return build

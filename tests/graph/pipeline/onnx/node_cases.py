@@ -36,7 +36,15 @@ SHAPE_INPUTS = {
 }
 
 # Each is a pattern for the names of cases that must fail, and the reason.
-EXCLUSIONS: dict[str, str] = {}
+EXCLUSIONS = {
+    "^test_training_|_training_mode$": "they train, and weir only infers",
+    "^test_logsoftmax_small_log_probability_(float32|float64|float16_.*_expanded)": (
+        "they expect log(1 + x) where 1 + x rounds to 1 in their type"
+    ),
+    "^test_averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True$": (
+        "it counts places beyond the padding, which ONNX Runtime does not"
+    ),
+}
 
 
 def listed_operators(manual: str) -> set[str]:
@@ -62,8 +70,10 @@ def with_constant_shapes(model: Any, inputs: list[Array]) -> tuple[Any, list[Arr
     for opset in copy.opset_import:
         opset.version = max(opset.version, MIN_OPSET)
     constants = set()
-    for node in copy.graph.node:
+    for node in reversed(copy.graph.node):
         places = [1] if node.op_type.startswith("Reduce") else SHAPE_INPUTS.get(node.op_type, [])
+        if constants.intersection(node.output) and node.op_type not in ("Shape", "Size"):
+            constants.update(node.input)
         constants |= {name for place, name in enumerate(node.input) if place in places}
     kept = []
     for port, value in zip(copy.graph.input, inputs, strict=True):
@@ -80,8 +90,11 @@ def check_output(case: Any, found: Array, wanted: Array) -> None:
     if wanted.dtype.kind in "biu":
         numpy.testing.assert_array_equal(found, wanted)
         return
-    # ONNX's own runner allows bf16 as much.
-    tolerance = max(case.rtol, 2**-6) if wanted.dtype.name == "bfloat16" else case.rtol
+    tolerance = case.rtol
+    if wanted.dtype.name == "bfloat16":
+        tolerance = 2**-6  # as in ONNX's own runner
+    elif wanted.dtype.name == "float16" and "attention" in case.name:
+        tolerance = 2**-8  # the reference rounds after each step, which leaves it a few units off
     numpy.testing.assert_allclose(found.astype("f8"), wanted.astype("f8"), rtol=tolerance, atol=case.atol)
 
 
