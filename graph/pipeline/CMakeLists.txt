@@ -13,7 +13,7 @@ weir_part(model/operators
     attention.c constants.c convs.c elementwise.c indexing.c node.c norms.c pools.c products.c recurrent.c reductions.c
     resize.c table.c views.c window.c)
 weir_part(model/passes
-    activations.c attention.c epilogues.c masks.c match.c norms.c patches.c precision.c projections.c)
+    activations.c attention.c epilogues.c masks.c match.c norms.c precision.c projections.c stems.c)
 weir_part(model/emit constants.c emit.c emitter.c expression.c layers.c map.c plain.c)
 weir_part(model/network compile.c graph.c lower.c network.c plan.c support.c)
 weir_part(model
@@ -54,7 +54,7 @@ endforeach()
 foreach(family attention_wgmma product_wgmma)
     add_nn_kernels(${family} TARGETS sm_90a NO_DEFAULT_TARGETS)
 endforeach()
-foreach(family along_axis concat map map_floats pool)
+foreach(family along_axis blocks concat map map_floats pool)
     weir_add_kernels(weir_graph_pipeline_model_emit NAME weir_plain_${family} IMAGE_ONLY NO_LINE_INFO
         SOURCES model/plain/${family}.c INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR})
 endforeach()

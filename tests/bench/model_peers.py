@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+import transformers
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "graph" / "pipeline" / "onnx"))
 import architectures
@@ -47,8 +48,7 @@ class Baseline:
     def issue(self) -> None:
         for to, given in zip(self.on_device, self.pinned, strict=True):
             to.copy_(given, non_blocking=True)
-        inputs = [x.contiguous(memory_format=torch.channels_last) if x.ndim == 4 else x for x in self.on_device]
-        self.output.copy_(self.model(*inputs), non_blocking=True)
+        self.output.copy_(self.model(*self.on_device), non_blocking=True)
 
     def capture(self) -> "Baseline":
         self.graph = torch.cuda.CUDAGraph()
@@ -63,6 +63,25 @@ class Baseline:
         else:
             self.issue()
         torch.cuda.synchronize()
+
+
+class ChannelsLast(architectures.Module):  # type: ignore[misc]
+    def __init__(self, model: Any) -> None:
+        super().__init__()
+        self.model = model.to(memory_format=torch.channels_last)
+
+    def forward(self, images: Any) -> Any:
+        return self.model(images.contiguous(memory_format=torch.channels_last))
+
+
+def tuned(kind: str, model: Any) -> Any:
+    if kind == "resnet50":
+        return ChannelsLast(model)
+    if kind == "vit":
+        # Under capture, transformers may make a mask that hides nothing. It makes none for an unknown name.
+        transformers.AttentionInterface.register("unmasked", transformers.AttentionInterface()["sdpa"])
+        model.model.set_attn_implementation("unmasked")
+    return model
 
 
 def checked_error(who: str, found: Any, wanted: Any) -> float:
@@ -99,8 +118,8 @@ class Row:
         self.request = Model(folder, work / f"{name}.onnx").prepare([x.numpy() for x in inputs])
         self.request.freeze()
 
-        self.model, self.inputs = model.to(memory_format=torch.channels_last), inputs
-        self.compiled = torch.compile(model, dynamic=False, options={"freezing": True})
+        self.model, self.inputs = tuned(kind, model), inputs
+        self.compiled = torch.compile(self.model, dynamic=False, options={"freezing": True})
         Baseline(self.compiled, inputs, self.wanted)
 
     def measure(self) -> Json:

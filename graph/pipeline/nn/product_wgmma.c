@@ -7,6 +7,13 @@
 /* Each tap of a window takes whole steps, so few channels would leave them mostly empty. */
 enum { MIN_CHANNELS = 24, MAX_MAP_STEP = 8 };
 
+/* Without padding, the taps along a row of the window lie side by side. They can be taken for one tap of wider
+ * pixels, which overlap. */
+static bool joins_taps(const nn_product *p) {
+    return p->channels < MIN_CHANNELS && p->a.stride == p->channels && p->across.stride == 1 && p->across.dilation == 1 &&
+           p->across.output + p->across.window - 1 == p->across.input;
+}
+
 /* A plain product is a convolution of one line of pixels with a window of 1. */
 static nn_wgmma_product plan_of(const nn_product *args) {
     nn_wgmma_product plan = {.product = *args};
@@ -15,6 +22,9 @@ static nn_wgmma_product plan_of(const nn_product *args) {
         product->down = (nn_axis){.input = 1, .output = 1, .window = 1, .stride = 1};
         product->across = (nn_axis){.input = args->m, .output = args->m, .window = 1, .stride = 1};
         product->channels = args->k;
+    } else if (joins_taps(product)) {
+        product->channels *= product->across.window;
+        product->across.window = 1;
     }
     return plan;
 }
@@ -24,7 +34,9 @@ static weir_tensor_map map_of_a(const nn_wgmma_product *plan, weir_buffer *a) {
     size_t stride = product->a.stride, line = stride * product->across.input;
     weir_tensor_map map = weir__panel_map(a, 5);
     map.shape[0] = product->a.transposed ? product->m : product->channels;
-    weir__set_map_axis(&map, 1, product->a.transposed ? product->k : product->across.input, stride);
+    bool pixels_overlap = product->is_convolution && product->channels > stride;
+    uint32_t width = pixels_overlap ? product->across.output : product->across.input;
+    weir__set_map_axis(&map, 1, product->a.transposed ? product->k : width, stride);
     weir__set_map_axis(&map, 2, product->down.input, line);
     weir__set_map_axis(&map, 3, weir__count_images(product), line * product->down.input);
     weir__set_map_axis(&map, 4, product->a.batch_stride ? product->batch : 1, product->a.batch_stride);

@@ -15,6 +15,7 @@ static void (*const emitters[])(weir__emitter *emitter, weir__value *value) = {
     [WEIR__RUNNING_SUM] = weir__emit_running_sum,
     [WEIR__TOP_K] = weir__emit_top_k,
     [WEIR__POOL] = weir__emit_pool,
+    [WEIR__BLOCKS] = weir__emit_blocks,
     [WEIR__PRODUCT] = weir__emit_product,
     [WEIR__CONV] = weir__emit_conv,
     [WEIR__NORM] = weir__emit_norm,

@@ -98,8 +98,7 @@ static uint8_t add_term(builder *b, term at) {
         registers[i] = add_term(b, (term){.value = value->inputs[i], .layout = at.layout});
     for (size_t i = operands; i < 3; i++) registers[i] = registers[0];
     b->expression->instructions[b->expression->instruction_count++] =
-        (plain_instruction){(uint8_t)value->as.operation, (uint8_t)value->inputs[0]->type, (uint8_t)value->type,
-                            registers[0], registers[1], registers[2]};
+        (plain_instruction){{value->as.operation, value->inputs[0]->type, value->type, registers[0], registers[1], registers[2]}};
     return registers[0];
 }
 

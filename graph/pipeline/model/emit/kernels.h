@@ -12,6 +12,7 @@ void weir__emit_reduce(weir__emitter *emitter, weir__value *value);
 void weir__emit_running_sum(weir__emitter *emitter, weir__value *value);
 void weir__emit_top_k(weir__emitter *emitter, weir__value *value);
 void weir__emit_pool(weir__emitter *emitter, weir__value *value);
+void weir__emit_blocks(weir__emitter *emitter, weir__value *value);
 
 void weir__emit_product(weir__emitter *emitter, weir__value *value);
 void weir__emit_conv(weir__emitter *emitter, weir__value *value);

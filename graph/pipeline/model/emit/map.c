@@ -64,7 +64,7 @@ static bool is_vector(const plain_operand *operand) {
 
 /* A thread's lanes share each index. */
 static uint32_t count_lanes(const plain_map *args) {
-    if (!args->rank || args->sizes[0].value % PLAIN_LANES) return 1;
+    if (args->sizes[0].value % PLAIN_LANES) return 1;
     for (uint32_t i = 0; i < args->operand_count; i++)
         if (args->operands[i].indices.strides[0]) return 1;
     return PLAIN_LANES;
@@ -102,16 +102,27 @@ static void prepare_for_floats(const weir__expression *expression, plain_map *ar
     }
 }
 
+#define LIMITS(name, operands, rank, instructions) {#name, operands, rank, instructions},
+
+static const char *smallest_float_map(const plain_map *args, uint32_t rank) {
+    static const struct {
+        const char *name;
+        uint32_t operands, rank, instructions;
+    } kernels[] = {PLAIN_FLOAT_MAPS(LIMITS)};
+    size_t i = 0;
+    while (args->operand_count > kernels[i].operands || rank > kernels[i].rank || args->instruction_count > kernels[i].instructions) i++;
+    return kernels[i].name;
+}
+
 void weir__emit_map(weir__emitter *emitter, weir__value *value) {
     weir__expression expression;
     weir__expression_of(emitter->program, value, emitter->is_unfused, &expression);
     kernel_axes axes = merge_axes(&expression);
     plain_map args = {.type = (plain_type)value->type,
                       .lanes = 1,
-                      .rank = axes.count,
                       .instruction_count = (uint32_t)expression.instruction_count};
     memcpy(args.instructions, expression.instructions, args.instruction_count * sizeof *args.instructions);
-    for (uint32_t i = 0; i < axes.count; i++) args.sizes[i] = weir__divisor_of(axes.sizes[i]);
+    for (uint32_t i = 0; i < PLAIN_MAX_RANK; i++) args.sizes[i] = weir__divisor_of(i < axes.count ? axes.sizes[i] : 1);
 
     weir__pointers pointers = {0};
     size_t earlier_faults = emitter->fault_count;
@@ -124,7 +135,7 @@ void weir__emit_map(weir__emitter *emitter, weir__value *value) {
     if (suits_floats(&expression, value->type)) {
         prepare_for_floats(&expression, &args);
         call.image = &weir_plain_map_floats_image;
-        call.name = "map_floats";
+        call.name = smallest_float_map(&args, axes.count);
     }
     args.threads = (uint32_t)value->count / args.lanes;
     call.launch = weir_launch_1d(args.threads);

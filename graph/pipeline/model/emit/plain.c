@@ -2,6 +2,7 @@
 #include "graph/pipeline/model/emit/kernels.h"
 #include "graph/pipeline/model/program/evaluate.h"
 #include "weir_plain_along_axis.h"
+#include "weir_plain_blocks.h"
 #include "weir_plain_concat.h"
 #include "weir_plain_pool.h"
 
@@ -73,13 +74,46 @@ void weir__emit_scatter(weir__emitter *emitter, weir__value *value) {
 void weir__emit_pool(weir__emitter *emitter, weir__value *value) {
     weir__pointers pointers = input_and_output(emitter, value, offsetof(plain_pool, x), offsetof(plain_pool, y));
     weir_type type = value->inputs[0]->type;
-    plain_pool args = {.type = (plain_type)type, .lanes = 1, .channels = (uint32_t)value->shape.sizes[4], .window = value->as.pool};
-    bool is_aligned = weir_buffer_alignment(pointers.items[0].buffer) >= PLAIN_LANES * weir_type_size(type);
-    if (weir__is_real(value->type) && type != WEIR_F64 && args.channels % PLAIN_LANES == 0 && is_aligned)
-        args.lanes = PLAIN_LANES;
-    args.threads = (uint32_t)value->count / args.lanes;
+    uint32_t channels = (uint32_t)value->shape.sizes[4], lanes = PLAIN_POOL_LANES;
+    bool has_vectors = weir__is_real(value->type) && type != WEIR_F64 && channels % lanes == 0 &&
+                       weir_buffer_alignment(pointers.items[0].buffer) >= PLAIN_LANES * weir_type_size(type);
+    if (!has_vectors) lanes = 1;
+    plain_pool args = {.type = (plain_type)type,
+                       .threads = (uint32_t)value->count / lanes,
+                       .channels = channels,
+                       .threads_in_pixel = weir__divisor_of(channels / lanes),
+                       .window = value->as.pool};
+    for (uint32_t axis = 0; axis < 3; axis++) args.outputs[axis] = weir__divisor_of((uint32_t)value->shape.sizes[axis + 1]);
     weir__emit_plain(emitter,
-                     (weir__plain_call){&weir_plain_pool_image, "pool", weir_launch_1d(args.threads), &args, sizeof args},
+                     (weir__plain_call){&weir_plain_pool_image, has_vectors ? "pool_vectors" : "pool",
+                                        weir_launch_1d(args.threads), &args, sizeof args},
+                     &pointers);
+}
+
+void weir__emit_blocks(weir__emitter *emitter, weir__value *value) {
+    weir__value *x = value->inputs[0];
+    weir__strided layout = weir__layout_of(x);
+    const int64_t *sizes = value->shape.sizes;
+    plain_blocks args = {.from_type = (plain_type)x->type,
+                         .to_type = (plain_type)value->type,
+                         .threads = (uint32_t)value->count / PLAIN_BLOCK_MULTIPLE,
+                         .height = (uint32_t)x->shape.sizes[1],
+                         .width = (uint32_t)x->shape.sizes[2],
+                         .channels = (uint32_t)x->shape.sizes[3],
+                         .offset = (uint32_t)layout.offset,
+                         .top = value->as.blocks.padding[0],
+                         .left = value->as.blocks.padding[1],
+                         .block_height = weir__divisor_of(value->as.blocks.side[0]),
+                         .block_width = weir__divisor_of(value->as.blocks.side[1]),
+                         .blocks_down = weir__divisor_of((uint32_t)sizes[1]),
+                         .blocks_across = weir__divisor_of((uint32_t)sizes[2]),
+                         .threads_in_block = weir__divisor_of((uint32_t)sizes[3] / PLAIN_BLOCK_MULTIPLE)};
+    for (size_t axis = 0; axis < WEIR__LENGTH(args.strides); axis++) args.strides[axis] = (uint32_t)layout.strides[axis];
+    weir__pointers pointers = {0};
+    weir__point(&pointers, offsetof(plain_blocks, x), weir__buffer_of(emitter, weir__source_of(x)), WEIR_MODE_IN);
+    weir__point(&pointers, offsetof(plain_blocks, y), value->buffer, WEIR_MODE_OUT);
+    weir__emit_plain(emitter,
+                     (weir__plain_call){&weir_plain_blocks_image, "blocks", weir_launch_1d(args.threads), &args, sizeof args},
                      &pointers);
 }
 

@@ -19,7 +19,7 @@ static weir__value *pool(const weir__call *call, plain_pool_kind kind) {
     for (uint32_t i = 0; i < 3; i++) {
         const weir__window_axis *axis = &window.axes[i];
         pooled.shape.sizes[i + 1] = axis->output;
-        pooled.as.pool.axes[i] = (plain_pool_axis){(uint32_t)axis->input,    (uint32_t)axis->output, (uint32_t)axis->window,
+        pooled.as.pool.axes[i] = (plain_pool_axis){(uint32_t)axis->input,    (uint32_t)axis->window,
                                                    (uint32_t)axis->stride,   (uint32_t)axis->dilation,
                                                    (uint32_t)axis->before,   (uint32_t)axis->after};
     }

@@ -8,8 +8,8 @@ void weir__find_norms(weir__program *program);
 
 /* `is_narrowed` says that the layers will compute in 16 bits, whatever their types are now. */
 void weir__find_attention(weir__program *program, bool is_narrowed);
+void weir__rewrite_stems(weir__program *program, bool is_narrowed);
 
-void weir__find_patches(weir__program *program);
 void weir__fuse_epilogues(weir__program *program);
 void weir__merge_projections(weir__program *program);
 

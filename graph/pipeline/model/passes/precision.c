@@ -62,6 +62,8 @@ static void lower(weir__program *program, weir__value *value, weir_type type) {
         convert_inputs(program, value, moved_inputs(value), value->type);
     } else if (value->primitive == WEIR__SCATTER || value->primitive == WEIR__RUNNING_SUM) {
         convert_inputs(program, value, value->input_count, WEIR_F32);
+    } else if (value->primitive == WEIR__BLOCKS) {
+        value->type = type;
     } else if (value->primitive == WEIR__MAP && value->feeds_layer) {
         narrow_in_place(program, value, type);
     }

@@ -1,7 +1,6 @@
 /* Reductions, running sums, selection and scattering. */
 #include "graph/pipeline/model/plain/along_axis.h"
-
-#include <weir/device.h>
+#include "graph/pipeline/model/plain/lanes.h"
 
 /* Merges the partials of `members` threads that lie `apart` in the block. The first gets the result. */
 static inline plain_partial merge_team(plain_reduction how, plain_type type, plain_partial own, uint32_t member,
@@ -16,11 +15,35 @@ static inline plain_partial merge_team(plain_reduction how, plain_type type, pla
     return own;
 }
 
+/* As plain_reduce_part(), for the commonest reduction. It has several loads in flight. */
+WEIR_INLINE plain_partial sum_floats(plain_type type, const plain_reduce *r, uint32_t line, uint32_t first, uint32_t step) {
+    enum { AT_ONCE = 8 };
+    int64_t start = plain_line_start(r->extent, line);
+    double total = 0;
+    WEIR_NO_UNROLL for (uint32_t i = first; i < r->extent.length; i += AT_ONCE * step) {
+        float terms[AT_ONCE];
+        WEIR_UNROLL for (uint32_t j = 0; j < AT_ONCE; j++) {
+            uint32_t place = i + j * step < r->extent.length ? i + j * step : i;
+            terms[j] = load_float(type, r->x, start + (int64_t)place * r->extent.inner);
+        }
+        WEIR_UNROLL for (uint32_t j = 0; j < AT_ONCE; j++) total += i + j * step < r->extent.length ? terms[j] : 0;
+    }
+    return (plain_partial){plain_real(total), 0};
+}
+
+WEIR_INLINE plain_partial reduce_part(const plain_reduce *r, uint32_t line, uint32_t first, uint32_t step) {
+    bool is_sum = r->reduction.operation == PLAIN_ADD;
+    if (is_sum && r->from_type == PLAIN_F32) return sum_floats(PLAIN_F32, r, line, first, step);
+    if (is_sum && r->from_type == PLAIN_F16) return sum_floats(PLAIN_F16, r, line, first, step);
+    if (is_sum && r->from_type == PLAIN_BF16) return sum_floats(PLAIN_BF16, r, line, first, step);
+    return plain_reduce_part(r, line, first, step);
+}
+
 WEIR_KERNEL void reduce(plain_reduce r) {
     uint32_t line = (uint32_t)weir_index_1d(), member = weir_thread_index().y, members = weir_block_size().y;
     bool has_line = line < r.extent.outer * r.extent.inner;
     plain_partial own = {.index = -1};
-    if (has_line) own = plain_reduce_part(&r, line, member, members);
+    if (has_line) own = reduce_part(&r, line, member, members);
     own = merge_team(r.reduction, r.from_type, own, member, members, weir_block_size().x);
     if (has_line && member == 0) plain_store_reduced(&r, line, own);
 }

@@ -8,6 +8,13 @@
 enum { PLAIN_THREADS = 256, PLAIN_MAX_RANK = 8, PLAIN_LANES = 4 };
 enum { PLAIN_MAX_OPERANDS = 8, PLAIN_MAX_INSTRUCTIONS = 16 };
 
+/* Most expressions are small, and a kernel with lower limits is much faster. Each of these is a kernel's name, and
+ * its most operands, axes and instructions. */
+#define PLAIN_FLOAT_MAPS(X)  \
+    X(map_2_floats, 2, 3, 4) \
+    X(map_4_floats, 4, 4, 8) \
+    X(map_floats, PLAIN_MAX_OPERANDS, PLAIN_MAX_RANK, PLAIN_MAX_INSTRUCTIONS)
+
 /* Where an element lies for each place in a map's result. The innermost axis comes first. */
 typedef struct {
     const void *data;
@@ -27,9 +34,12 @@ typedef struct {
 } plain_operand;
 
 /* Register i starts as operand i. An instruction's result replaces its first input. */
-typedef struct {
-    uint8_t operation, from_type, to_type;
-    uint8_t x, y, z; /* registers */
+typedef union {
+    struct {
+        uint32_t operation : 8, from_type : 4, to_type : 4;
+        uint32_t x : 4, y : 4, z : 8; /* registers */
+    };
+    uint32_t word;
 } plain_instruction;
 
 /* An expression for each element of a dense result, which is register 0. */
@@ -38,8 +48,8 @@ typedef struct {
     uint32_t *fault;
     plain_type type;
     uint32_t threads, lanes; /* a thread takes 1 or PLAIN_LANES places along the innermost axis */
-    uint32_t rank, operand_count, instruction_count;
-    nn_divisor sizes[PLAIN_MAX_RANK];
+    uint32_t operand_count, instruction_count;
+    nn_divisor sizes[PLAIN_MAX_RANK]; /* 1 past the rank */
     plain_operand operands[PLAIN_MAX_OPERANDS];
     plain_instruction instructions[PLAIN_MAX_INSTRUCTIONS];
 } plain_map;
@@ -102,7 +112,7 @@ typedef struct {
 } plain_concat;
 
 typedef struct {
-    uint32_t input, output, window, stride, dilation, before, after; /* the last two are padding */
+    uint32_t input, window, stride, dilation, before, after; /* the last two are padding */
 } plain_pool_axis;
 
 typedef enum { PLAIN_MAX_POOL, PLAIN_MAX_POOL_INDEX, PLAIN_MEAN_POOL, PLAIN_PADDED_MEAN_POOL } plain_pool_kind;
@@ -112,11 +122,29 @@ typedef struct {
     plain_pool_axis axes[3]; /* depth, height and width */
 } plain_pool_window;
 
+enum { PLAIN_POOL_LANES = 2 * PLAIN_LANES };
+
 /* Channels come last. An index is that of a pixel within its image. */
 typedef struct {
     const void *x;
     void *y;
     plain_type type;
-    uint32_t threads, lanes, channels;
+    uint32_t threads, channels;
+    nn_divisor threads_in_pixel, outputs[3];
     plain_pool_window window;
 } plain_pool;
+
+enum { PLAIN_BLOCK_MULTIPLE = 2 * PLAIN_LANES };
+
+/* Each pixel of y is a block of pixels of x, as [channel][row][column] and then zeros up to a multiple of
+ * PLAIN_BLOCK_MULTIPLE. What lies outside x is 0. The types are f16, bf16 or f32. */
+typedef struct {
+    const void *x;
+    void *y;
+    plain_type from_type, to_type;
+    uint32_t threads;
+    uint32_t height, width, channels;
+    uint32_t offset, strides[4]; /* of an image, a row, a column and a channel; sums of them wrap */
+    uint32_t top, left;          /* padding */
+    nn_divisor block_height, block_width, blocks_down, blocks_across, threads_in_block;
+} plain_blocks;

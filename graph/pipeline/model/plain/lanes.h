@@ -40,21 +40,31 @@ __attribute__((noinline, unused)) static weir_f32x4 load_lanes(plain_type type, 
     return lanes;
 }
 
-/* `count` is 1, or PLAIN_LANES for aligned lanes. An integer type takes only numbers that it can hold. */
-WEIR_INLINE void store_lanes(plain_type type, void *data, int64_t index, uint32_t count, weir_f32x4 lanes) {
-    if (count == PLAIN_LANES && type == PLAIN_F32) {
+/* Aligned lanes of f16, bf16 or f32. */
+WEIR_INLINE void store_packed(plain_type type, void *data, int64_t index, weir_f32x4 lanes) {
+    if (type == PLAIN_F32)
         *(weir_f32x4 *)((float *)data + index) = lanes;
-    } else if (count == PLAIN_LANES && type == PLAIN_F16) {
+    else if (type == PLAIN_F16)
         *(word_pair *)((uint16_t *)data + index) = (word_pair){weir_f16x2_from_floats(lanes[0], lanes[1]).bits,
                                                                weir_f16x2_from_floats(lanes[2], lanes[3]).bits};
-    } else if (count == PLAIN_LANES && type == PLAIN_BF16) {
+    else
         *(word_pair *)((uint16_t *)data + index) = (word_pair){weir_bf16x2_from_floats(lanes[0], lanes[1]).bits,
                                                                weir_bf16x2_from_floats(lanes[2], lanes[3]).bits};
-    } else {
-        WEIR_NO_UNROLL for (uint32_t i = 0; i < count; i++) {
-            plain_number x = plain_is_real(type) ? plain_real(lanes[0]) : plain_integer((int64_t)lanes[0]);
-            plain_store(type, data, index + i, x);
-            lanes = (weir_f32x4){lanes[1], lanes[2], lanes[3], 0};
-        }
+}
+
+/* An integer type takes only numbers that it can hold. */
+WEIR_INLINE void store_float(plain_type type, void *data, int64_t index, float x) {
+    plain_store(type, data, index, plain_is_real(type) ? plain_real(x) : plain_integer((int64_t)x));
+}
+
+/* `count` is 1, or PLAIN_LANES for aligned lanes. The type is not f64. */
+WEIR_INLINE void store_lanes(plain_type type, void *data, int64_t index, uint32_t count, weir_f32x4 lanes) {
+    if (count == PLAIN_LANES && plain_is_real(type)) {
+        store_packed(type, data, index, lanes);
+        return;
+    }
+    WEIR_NO_UNROLL for (uint32_t i = 0; i < count; i++) {
+        store_float(type, data, index + i, lanes[0]);
+        lanes = (weir_f32x4){lanes[1], lanes[2], lanes[3], 0};
     }
 }

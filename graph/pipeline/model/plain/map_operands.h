@@ -1,4 +1,4 @@
-/* How a thread of a map finds its operands and its instructions. */
+/* How a thread of a map finds its operands and its instructions. A limit is a constant of the kernel. */
 #pragma once
 
 #include "graph/pipeline/model/plain/args.h"
@@ -10,12 +10,11 @@ typedef struct {
     int32_t along[PLAIN_MAX_RANK];
 } place;
 
-WEIR_INLINE place place_of(const plain_map *map, uint32_t element) {
+WEIR_INLINE place place_of(const plain_map *map, uint32_t max_rank, uint32_t element) {
     place at = {{0}};
-    WEIR_UNROLL for (uint32_t axis = 0; axis < PLAIN_MAX_RANK; axis++) {
-        if (axis >= map->rank) continue;
+    WEIR_UNROLL for (uint32_t axis = 0; axis < max_rank; axis++) {
         uint32_t rest = element;
-        element = divide_off(&rest, map->sizes[axis]);
+        if (axis + 1 < max_rank) element = divide_off(&rest, map->sizes[axis]);
         at.along[axis] = (int32_t)rest;
     }
     return at;
@@ -29,24 +28,29 @@ WEIR_INLINE int32_t offset_in(const plain_source *source, const place *at) {
     return offset;
 }
 
-/* The indices are of i32 or i64. */
-WEIR_INLINE int32_t offset_of_operand(const plain_map *map, const plain_operand *operand, const place *at) {
-    int32_t offset = offset_in(&operand->source, at);
+/* The indices are of i32 or i64. An operand with none gets 0. */
+WEIR_INLINE int64_t load_index(const plain_operand *operand, const place *at) {
     const plain_source *indices = &operand->indices;
-    if (!indices->data) return offset;
+    if (!indices->data) return 0;
     int32_t which = offset_in(indices, at);
-    int64_t index = indices->type == PLAIN_I64 ? ((const int64_t *)indices->data)[which]
-                                               : ((const int32_t *)indices->data)[which];
+    return indices->type == PLAIN_I64 ? ((const int64_t *)indices->data)[which]
+                                      : ((const int32_t *)indices->data)[which];
+}
+
+WEIR_INLINE int32_t offset_of_operand(const plain_map *map, const plain_operand *operand, const place *at,
+                                      int64_t index) {
+    int32_t offset = offset_in(&operand->source, at);
+    if (!operand->indices.data) return offset;
     if (index < 0) index += operand->length;
     if (index >= 0 && index < operand->length) return offset + (int32_t)index * operand->step;
     weir_atomic_max(map->fault, operand->fault_code, WEIR_RELAXED, WEIR_SCOPE_DEVICE);
     return offset;
 }
 
-WEIR_INLINE plain_instruction instruction_at(const plain_map *map, uint32_t index) {
-    plain_instruction found = map->instructions[0];
-    WEIR_UNROLL for (uint32_t i = 1; i < PLAIN_MAX_INSTRUCTIONS; i++) {
-        if (i == index) found = map->instructions[i];
+WEIR_INLINE plain_instruction instruction_at(const plain_map *map, uint32_t max_instructions, uint32_t index) {
+    uint32_t word = map->instructions[0].word;
+    WEIR_UNROLL for (uint32_t i = 1; i < max_instructions; i++) {
+        if (i == index) word = map->instructions[i].word;
     }
-    return found;
+    return (plain_instruction){.word = word};
 }

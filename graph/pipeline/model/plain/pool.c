@@ -1,4 +1,4 @@
-/* Pooling over up to three axes. A thread takes up to four channels of one pixel. */
+/* Pooling over up to three axes. A thread takes one channel of a pixel, or eight. */
 #include "graph/pipeline/model/plain/float_operations.h"
 #include "graph/pipeline/model/plain/lanes.h"
 
@@ -15,58 +15,117 @@ static inline uint32_t taps_before(const plain_pool_axis *axis, uint32_t start, 
     return count < axis->window ? count : axis->window;
 }
 
-/* Takes this axis's coordinate off `pixel`. Places count from the start of the padding. */
-WEIR_INLINE tap_range take_range(const plain_pool_axis *axis, uint32_t *pixel) {
-    uint32_t start = *pixel % axis->output * axis->stride, end = axis->before + axis->input;
-    *pixel /= axis->output;
+/* Places count from the start of the padding. */
+WEIR_INLINE tap_range range_at(const plain_pool_axis *axis, uint32_t output) {
+    uint32_t start = output * axis->stride, end = axis->before + axis->input;
     uint32_t skipped = taps_before(axis, start, axis->before);
     return (tap_range){.first = start + skipped * axis->dilation - axis->before,
                        .count = taps_before(axis, start, end) - skipped,
                        .padded_count = taps_before(axis, start, end + axis->after)};
 }
 
+/* What one thread pools. */
 typedef struct {
-    weir_f32x4 lanes;
-    int64_t best_pixel; /* of the first lane; -1 before the first tap */
-} pooled;
+    tap_range planes, rows, columns;
+    uint32_t start; /* of its channels in the first pixel of its image */
+    bool is_mean;
+    float initial, taps; /* a mean is divided by the second */
+} window;
 
-WEIR_INLINE void add_tap(const plain_pool *p, pooled *total, int64_t image_start, uint32_t pixel) {
-    int64_t at = image_start + (int64_t)pixel * p->channels;
-    weir_f32x4 x =
-        p->lanes > 1 ? unpack(p->type, load_packed(p->type, p->x, at)) : load_lanes(p->type, p->x, at, 0);
-    if (p->window.kind >= PLAIN_MEAN_POOL) {
-        total->lanes += x;
-        return;
-    }
-    if (total->best_pixel < 0 || x[0] > total->lanes[0]) total->best_pixel = pixel;
-    WEIR_UNROLL for (int i = 0; i < PLAIN_LANES; i++) {
-        total->lanes[i] = plain_float_operation(PLAIN_MAX, total->lanes[i], x[i], 0);
-    }
+WEIR_INLINE window window_of(const plain_pool *p, uint32_t thread, uint32_t lanes) {
+    const plain_pool_axis *axes = p->window.axes;
+    uint32_t column = divide_off(&thread, p->threads_in_pixel), row = divide_off(&column, p->outputs[2]);
+    uint32_t plane = divide_off(&row, p->outputs[1]), image = divide_off(&plane, p->outputs[0]);
+    window w = {range_at(&axes[0], plane), range_at(&axes[1], row), range_at(&axes[2], column),
+                .start = image * axes[0].input * axes[1].input * axes[2].input * p->channels + thread * lanes,
+                .is_mean = p->window.kind >= PLAIN_MEAN_POOL};
+    w.initial = w.is_mean ? 0 : -__builtin_inff();
+    w.taps = (float)(w.planes.count * w.rows.count * w.columns.count);
+    if (p->window.kind == PLAIN_PADDED_MEAN_POOL)
+        w.taps = (float)w.planes.padded_count * (float)w.rows.padded_count * (float)w.columns.padded_count;
+    return w;
+}
+
+WEIR_INLINE uint32_t pixel_of_tap(const plain_pool *p, const window *w, uint32_t plane, uint32_t row, uint32_t column) {
+    const plain_pool_axis *axes = p->window.axes;
+    uint32_t line = (w->planes.first + plane * axes[0].dilation) * axes[1].input + w->rows.first + row * axes[1].dilation;
+    return line * axes[2].input + w->columns.first + column * axes[2].dilation;
+}
+
+WEIR_INLINE float combine(bool is_mean, float total, float x) {
+    return is_mean ? total + x : plain_float_operation(PLAIN_MAX, total, x, 0);
 }
 
 WEIR_KERNEL void pool(plain_pool p) {
     if (weir_index_1d() >= p.threads) return;
-    const plain_pool_axis *deep = &p.window.axes[0], *down = &p.window.axes[1], *across = &p.window.axes[2];
-    uint32_t first = (uint32_t)weir_index_1d() * p.lanes, rest = first / p.channels;
-    tap_range columns = take_range(across, &rest), rows = take_range(down, &rest);
-    tap_range planes = take_range(deep, &rest);
-    int64_t image_start = (int64_t)rest * deep->input * down->input * across->input * p.channels + first % p.channels;
-
-    float start = p.window.kind >= PLAIN_MEAN_POOL ? 0 : -__builtin_inff();
-    pooled total = {{start, start, start, start}, -1};
-    for (uint32_t i = 0; i < planes.count; i++) {
-        for (uint32_t j = 0; j < rows.count; j++) {
-            uint32_t row = (planes.first + i * deep->dilation) * down->input + rows.first + j * down->dilation;
-            for (uint32_t k = 0; k < columns.count; k++)
-                add_tap(&p, &total, image_start, row * across->input + columns.first + k * across->dilation);
+    uint32_t thread = (uint32_t)weir_index_1d();
+    window w = window_of(&p, thread, 1);
+    float total = w.initial;
+    int64_t best_pixel = -1;
+    for (uint32_t plane = 0; plane < w.planes.count; plane++) {
+        for (uint32_t row = 0; row < w.rows.count; row++) {
+            for (uint32_t column = 0; column < w.columns.count; column++) {
+                uint32_t pixel = pixel_of_tap(&p, &w, plane, row, column);
+                float x = load_float(p.type, p.x, w.start + pixel * p.channels);
+                if (best_pixel < 0 || x > total) best_pixel = pixel;
+                total = combine(w.is_mean, total, x);
+            }
         }
     }
-    if (p.window.kind == PLAIN_MEAN_POOL) total.lanes /= (float)(planes.count * rows.count * columns.count);
-    if (p.window.kind == PLAIN_PADDED_MEAN_POOL)
-        total.lanes /= (float)planes.padded_count * (float)rows.padded_count * (float)columns.padded_count;
-    if (total.best_pixel < 0 && !plain_is_real(p.type)) total.lanes[0] = 0;
+    if (best_pixel < 0 && !plain_is_real(p.type)) total = 0;
     if (p.window.kind == PLAIN_MAX_POOL_INDEX)
-        ((int64_t *)p.y)[first] = total.best_pixel;
+        ((int64_t *)p.y)[thread] = best_pixel;
     else
-        store_lanes(p.type, p.y, first, p.lanes, total.lanes);
+        store_float(p.type, p.y, thread, w.is_mean ? total / w.taps : total);
+}
+
+enum { VECTORS = PLAIN_POOL_LANES / PLAIN_LANES, TAPS_AT_ONCE = 3 };
+
+/* A tap past the end of the row is loaded as the last one, so that no load waits for a branch. */
+WEIR_INLINE void add_taps(plain_type type, bool is_mean, const plain_pool *p, uint32_t first, uint32_t count,
+                          weir_f32x4 totals[VECTORS]) {
+    weir_f32x4 packed[TAPS_AT_ONCE][VECTORS];
+    WEIR_UNROLL for (uint32_t tap = 0; tap < TAPS_AT_ONCE; tap++) {
+        uint32_t at = first + (tap < count ? tap : count - 1) * p->window.axes[2].dilation * p->channels;
+        WEIR_UNROLL for (uint32_t i = 0; i < VECTORS; i++) packed[tap][i] = load_packed(type, p->x, at + i * PLAIN_LANES);
+    }
+    WEIR_UNROLL for (uint32_t tap = 0; tap < TAPS_AT_ONCE; tap++) {
+        if (is_mean && tap >= count) continue;
+        WEIR_UNROLL for (uint32_t i = 0; i < VECTORS; i++) {
+            weir_f32x4 x = unpack(type, packed[tap][i]);
+            WEIR_UNROLL for (int j = 0; j < PLAIN_LANES; j++) totals[i][j] = combine(is_mean, totals[i][j], x[j]);
+        }
+    }
+}
+
+WEIR_INLINE void pool_lanes(plain_type type, const plain_pool *p, uint32_t thread, const window *w) {
+    weir_f32x4 totals[VECTORS];
+    WEIR_UNROLL for (uint32_t i = 0; i < VECTORS; i++) totals[i] = (weir_f32x4){0} + w->initial;
+    WEIR_NO_UNROLL for (uint32_t plane = 0; plane < w->planes.count; plane++) {
+        WEIR_NO_UNROLL for (uint32_t row = 0; row < w->rows.count; row++) {
+            WEIR_NO_UNROLL for (uint32_t column = 0; column < w->columns.count; column += TAPS_AT_ONCE) {
+                uint32_t first = w->start + pixel_of_tap(p, w, plane, row, column) * p->channels;
+                if (w->is_mean)
+                    add_taps(type, true, p, first, w->columns.count - column, totals);
+                else
+                    add_taps(type, false, p, first, w->columns.count - column, totals);
+            }
+        }
+    }
+    WEIR_UNROLL for (uint32_t i = 0; i < VECTORS; i++) {
+        if (w->is_mean) totals[i] /= w->taps;
+        store_packed(type, p->y, (thread * VECTORS + i) * PLAIN_LANES, totals[i]);
+    }
+}
+
+WEIR_KERNEL void pool_vectors(plain_pool p) {
+    if (weir_index_1d() >= p.threads) return;
+    uint32_t thread = (uint32_t)weir_index_1d();
+    window w = window_of(&p, thread, PLAIN_POOL_LANES);
+    if (p.type == PLAIN_F32)
+        pool_lanes(PLAIN_F32, &p, thread, &w);
+    else if (p.type == PLAIN_F16)
+        pool_lanes(PLAIN_F16, &p, thread, &w);
+    else
+        pool_lanes(PLAIN_BF16, &p, thread, &w);
 }

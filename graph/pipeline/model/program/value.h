@@ -31,6 +31,7 @@ typedef enum {
     /* These are never folded. */
     WEIR__TOP_K,    /* [rows, length] to the indices [rows, k] */
     WEIR__POOL,     /* of [images, depth, height, width, channels] */
+    WEIR__BLOCKS,   /* of [images, height, width, channels], as plain_blocks says */
     WEIR__PRODUCT,  /* [batch..., m, k] and [batch..., n, k] to [batch..., m, n] */
     WEIR__CONV,     /* [images, height, width, channels] and [filters, rows, columns, a group's channels] */
     WEIR__NORM,     /* of [rows, columns] */
@@ -76,6 +77,9 @@ typedef union {
     } running_sum;
     bool is_largest;
     plain_pool_window pool;
+    struct {
+        uint32_t side[2], padding[2]; /* down and across */
+    } blocks;
     weir__layer layer;
     struct {
         float epsilon;

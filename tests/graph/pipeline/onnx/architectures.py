@@ -133,8 +133,7 @@ def from_torchvision(kind: str, hub_name: str | None = None) -> Callable[[bool],
         for layer in model.modules():
             if isinstance(layer, torch.nn.BatchNorm2d):
                 layer.momentum = 1.0
-                if not kind.startswith("resnet"):
-                    torch.nn.init.constant_(layer.bias, 1.0)
+                torch.nn.init.constant_(layer.bias, 0.3 if kind.startswith("resnet") else 1.0)
                 torch.nn.init.uniform_(layer.weight, 0.1, 0.5)
         with torch.no_grad():
             model.train()(torch.randn(4, 3, 224, 224))
