@@ -1,7 +1,7 @@
-# Sources that only a test's own project compiles, or only the GPU's compiler. These targets are never built:
-# they give clang-tidy a command for each.
+# Sources that only a test's own project compiles, or the GPU's compiler, or a build without protobuf-c. These targets
+# are never built: they give clang-tidy a command for each.
 add_library(lint_projects OBJECT EXCLUDE_FROM_ALL
-    hooks.c ../../bindings/device/maths/every_function.c
+    hooks.c ../../bindings/device/maths/every_function.c ${PROJECT_SOURCE_DIR}/graph/pipeline/onnx/absent.c
     ../../core/misuse.c ../install/project/core_only.c ../install/project/every_library.c ../install/project/main.c
     ../install/project/threads/main.c ../kernelgen/project/app/main.c)
 weir_own_target(lint_projects)

@@ -39,6 +39,12 @@ static const void *elements_of_weight(weir__program *program, weir__weight *weig
     return weight->data;
 }
 
+/* Other sizes may take other parts of it. */
+static void keep_weight_if_cut(const weir__value *value) {
+    const weir__value *whole = value->primitive == WEIR__VIEW ? value->inputs[0] : value;
+    if (whole->primitive == WEIR__WEIGHT && value->count < whole->count) whole->as.weight->is_needed = true;
+}
+
 /* A map reads through views, so that a broadcast is never spelled out. */
 static weir__value *needed_input(const weir__value *value, size_t index) {
     return value->primitive == WEIR__MAP ? weir__source_of(value->inputs[index]) : value->inputs[index];
@@ -46,6 +52,8 @@ static weir__value *needed_input(const weir__value *value, size_t index) {
 
 static const void *fold_one(weir__program *program, weir__value *value) {
     if (value->primitive == WEIR__WEIGHT) return elements_of_weight(program, value->as.weight);
+    keep_weight_if_cut(value);
+    for (size_t i = 0; i < value->input_count; i++) keep_weight_if_cut(value->inputs[i]);
     size_t size = weir_type_size(value->type);
     weir__strided layout = weir__layout_of(value);
     if (value->primitive == WEIR__VIEW && weir__is_dense(&layout))

@@ -4,6 +4,13 @@ if(NOT WEIR_ONNX)
     return()
 endif()
 
+weir_suite(onnx
+    builder.c compare.c file_test.c fusion_test.c main.c plan_test.c property_test.c refusal_test.c run_test.c spellings.c
+    ../json/files.c)
+target_link_libraries(test_onnx PRIVATE weir::pipeline)
+target_include_directories(test_onnx SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/graph/pipeline/weir_protobuf)
+add_dependencies(test_onnx pipeline_loadable weir_onnx.messages)
+
 # What bridge.py loads. It links the shared libraries, to keep a bundle small.
 add_library(onnx_bridge MODULE bridge.c)
 weir_own_target(onnx_bridge)
