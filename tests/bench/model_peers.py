@@ -113,7 +113,9 @@ class Row:
         model = architectures.build(kind, published=False).cuda().half()
         given = architectures.ARCHITECTURES[kind].make_inputs({"batch": int(batch), "sequence": TOKENS})
         inputs = [x.half() if x.is_floating_point() else x for x in given.values()]
-        self.wanted = model.float()(*(x.cuda().float() if x.is_floating_point() else x.cuda() for x in inputs)).cpu()
+        self.wanted = model.float()(
+            *(x.cuda().float() if x.is_floating_point() else x.cuda() for x in inputs)
+        ).cpu()
         architectures.export(kind, model.half(), "dynamo", work / f"{name}.onnx")
         self.request = Model(folder, work / f"{name}.onnx").prepare([x.numpy() for x in inputs])
         self.request.freeze()

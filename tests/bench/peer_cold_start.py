@@ -28,7 +28,9 @@ def time_process(command: list[str], work: Path, wanted: torch.Tensor) -> float:
     """In milliseconds, to the end of the process."""
     (work / "y.npy").unlink(missing_ok=True)
     start = time.perf_counter()
-    ended = subprocess.run(command, cwd=work, env=os.environ | {"CUDA_CACHE_DISABLE": "1"}, capture_output=True, check=False)
+    ended = subprocess.run(
+        command, cwd=work, env=os.environ | {"CUDA_CACHE_DISABLE": "1"}, capture_output=True, check=False
+    )
     elapsed = (time.perf_counter() - start) * 1000
     if ended.returncode:
         raise RuntimeError(ended.stderr.decode())
@@ -54,4 +56,10 @@ def run(folder: Path, work: Path) -> Json:
     own, baseline = (statistics.median(side) for side in zip(*rounds, strict=True))
     ratio = own / baseline
     figures = {"weir": own, "baseline": baseline, "ratio": ratio}
-    return {"name": "cold_start", "unit": "ms", **figures, "must_reach": MUST_REACH, "met": ratio <= MUST_REACH}
+    return {
+        "name": "cold_start",
+        "unit": "ms",
+        **figures,
+        "must_reach": MUST_REACH,
+        "met": ratio <= MUST_REACH,
+    }

@@ -1,4 +1,5 @@
-/* Reads an ONNX file and compiles it, which folds its constants. A small model also runs, on the CPU device. */
+/* Reads an ONNX file and compiles it, which folds its constants. A small model also runs, on the CPU device.
+ */
 #include "target.h"
 
 #include <weir/pipeline.h>
@@ -30,7 +31,8 @@ static void set_up(void) {
 }
 
 /* False if there are too many, or they are too large. */
-static bool bind_ports(const weir_pipeline *pipeline, const size_t *sizes, weir_binding *bindings, size_t *count) {
+static bool bind_ports(const weir_pipeline *pipeline, const size_t *sizes, weir_binding *bindings,
+                       size_t *count) {
     static _Alignas(16) uint8_t memory[MAX_PORTS][MAX_RUN_BYTES];
     for (weir_side side = WEIR_INPUT; side <= WEIR_OUTPUT; side++) {
         for (size_t i = 0; i < weir_pipeline_count(pipeline, side); i++, (*count)++) {
@@ -57,7 +59,8 @@ static void run(const weir_pipeline *pipeline, const size_t *sizes, weir_device_
     weir_unref(op);
     if (graph && weir_graph_counter(graph, WEIR_GRAPH_ARENA_BYTES) <= MAX_RUN_BYTES)
         weir_sync(runtime, weir_op_bind(weir_op_replay(graph), bindings, count), &error);
-    if (!error.status || error.status == WEIR_ERR_NO_MEMORY || strstr(error.message, "index is out of range")) return;
+    if (!error.status || error.status == WEIR_ERR_NO_MEMORY || strstr(error.message, "index is out of range"))
+        return;
     broken(error.message, __FILE__, __LINE__);
 }
 
@@ -68,8 +71,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     REQUIRE(file && fwrite(data, 1, size, file) == size && fclose(file) == 0);
 
     weir_error error = {0};
-    weir_pipeline *pipeline =
-        weir_pipeline_load_with(context, path, WEIR_PIPELINE_OPTIONS(.precision = precisions[size % 4]), &error);
+    weir_pipeline *pipeline = weir_pipeline_load_with(
+        context, path, WEIR_PIPELINE_OPTIONS(.precision = precisions[size % 4]), &error);
     require_explained(!pipeline, &error);
     if (pipeline && weir_pipeline_dimension_count(pipeline) <= MAX_DIMENSIONS) {
         size_t sizes[MAX_DIMENSIONS];

@@ -84,7 +84,7 @@ weir_device_op *weir_pipeline_op_at(const weir_pipeline *pipeline, const size_t 
     weir__model_ops list = {0};
     weir_device_op *op;
     if (emit(pipeline, sizes, &list, &error)) {
-        op = getenv("WEIR_X_ALL") ? weir_op_then(list.ops, list.count) : weir_op_all(list.ops, list.count);
+        op = weir_op_all(list.ops, list.count);
         list.count = 0; /* that has consumed them */
     } else {
         op = weir_op_error(&error);

@@ -7,11 +7,11 @@
 /* Each tap of a window takes whole steps, so few channels would leave them mostly empty. */
 enum { MIN_CHANNELS = 24, MAX_MAP_STEP = 8 };
 
-/* Without padding, the taps along a row of the window lie side by side. They can be taken for one tap of wider
- * pixels, which overlap. */
+/* Without padding, the taps along a row of the window lie side by side. They can be taken for one tap of
+ * wider pixels, which overlap. */
 static bool joins_taps(const nn_product *p) {
-    return p->channels < MIN_CHANNELS && p->a.stride == p->channels && p->across.stride == 1 && p->across.dilation == 1 &&
-           p->across.output + p->across.window - 1 == p->across.input;
+    return p->channels < MIN_CHANNELS && p->a.stride == p->channels && p->across.stride == 1 &&
+           p->across.dilation == 1 && p->across.output + p->across.window - 1 == p->across.input;
 }
 
 /* A plain product is a convolution of one line of pixels with a window of 1. */

@@ -20,8 +20,10 @@ static weir_status check_file(weir__onnx_file *file, weir_error *error) {
     if (fstat(file->descriptor, &status)) return cannot_read(error);
     if (!S_ISREG(status.st_mode)) return WEIR__INVALID(error, "it is not a regular file");
     file->bytes = (uint64_t)status.st_size;
-    const uint64_t facts[] = {status.st_ino, file->bytes, (uint64_t)status.st_mtim.tv_sec, (uint64_t)status.st_mtim.tv_nsec};
-    for (size_t i = 0; i < WEIR__LENGTH(facts); i++) file->stamp = file->stamp * 0x9e3779b97f4a7c15U + facts[i];
+    const uint64_t facts[] = {status.st_ino, file->bytes, (uint64_t)status.st_mtim.tv_sec,
+                              (uint64_t)status.st_mtim.tv_nsec};
+    for (size_t i = 0; i < WEIR__LENGTH(facts); i++)
+        file->stamp = file->stamp * 0x9e3779b97f4a7c15U + facts[i];
 
     char start[sizeof pointer] = "";
     if (pread(file->descriptor, start, sizeof start - 1, 0) < 0) return cannot_read(error);
@@ -31,7 +33,8 @@ static weir_status check_file(weir__onnx_file *file, weir_error *error) {
 }
 
 weir_status weir__onnx_open(const char *path, weir__onnx_file *file, weir_error *error) {
-    *file = (weir__onnx_file){.descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)}; /* a pipe would block */
+    *file = (weir__onnx_file){.descriptor =
+                                  open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)}; /* a pipe would block */
     if (file->descriptor < 0) return cannot_read(error);
     weir_status status = check_file(file, error);
     if (status) close(file->descriptor);
@@ -80,7 +83,8 @@ static void release(void *data, void *memory) {
 WeirOnnx__Model *weir__onnx_unpack(const void *bytes, size_t count, weir_error *error) {
     enum { MAX_GROWTH = 8, SPARE_BYTES = 512 << 20 }; /* a byte can be an integer of 64 bits */
     budget own = {.bytes_left = MAX_GROWTH * count + SPARE_BYTES};
-    WeirOnnx__Model *model = weir_onnx__model__unpack(&(ProtobufCAllocator){allocate, release, &own}, count, bytes);
+    WeirOnnx__Model *model =
+        weir_onnx__model__unpack(&(ProtobufCAllocator){allocate, release, &own}, count, bytes);
     if (model && model->graph && !own.failure) return model;
     weir__onnx_free(model);
     if (own.failure == WEIR_ERR_NO_MEMORY)
@@ -88,7 +92,8 @@ WeirOnnx__Model *weir__onnx_unpack(const void *bytes, size_t count, weir_error *
     else if (own.failure)
         weir_fail(error, WEIR_ERR_LIMIT, "it unpacks to more than %d times its size", MAX_GROWTH);
     else
-        weir_fail(error, WEIR_ERR_INVALID, count ? "it is damaged, cut short or not an ONNX file" : "it is empty");
+        weir_fail(error, WEIR_ERR_INVALID,
+                  count ? "it is damaged, cut short or not an ONNX file" : "it is empty");
     return NULL;
 }
 

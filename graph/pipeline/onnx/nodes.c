@@ -11,13 +11,16 @@ static const char *const *copy_texts(weir__onnx_reader *reader, char *const *giv
     return texts;
 }
 
-static bool read_attribute(weir__onnx_reader *reader, WeirOnnx__Attribute *given, weir__attribute *attribute) {
+static bool read_attribute(weir__onnx_reader *reader, WeirOnnx__Attribute *given,
+                           weir__attribute *attribute) {
     *attribute = (weir__attribute){.name = weir__onnx_text(reader, "%s", given->name), .count = 1};
     switch (given->kind) {
     case REAL: attribute->reals = weir__onnx_copy(reader, &given->real, 1, sizeof(float)); break;
     case INTEGER: attribute->integers = weir__onnx_copy(reader, &given->integer, 1, sizeof(int64_t)); break;
     case TEXT: attribute->texts = copy_texts(reader, &given->text, 1); break;
-    case TENSOR: attribute->tensor = given->tensor ? weir__onnx_read_weight(reader, given->tensor) : NULL; break;
+    case TENSOR:
+        attribute->tensor = given->tensor ? weir__onnx_read_weight(reader, given->tensor) : NULL;
+        break;
     case REALS:
         attribute->count = given->n_reals;
         attribute->reals = weir__onnx_copy(reader, given->reals, given->n_reals, sizeof(float));
@@ -77,7 +80,8 @@ static bool read_node(weir__onnx_reader *reader, const WeirOnnx__Node *given, we
         node->kind = weir__onnx_text(reader, "%s", given->kind);
     else
         node->kind = weir__onnx_text(reader, "%s.%s", given->domain, given->kind);
-    return node->name && node->kind && read_attributes(reader, given, node) && read_tensors(reader, given, node);
+    return node->name && node->kind && read_attributes(reader, given, node) &&
+           read_tensors(reader, given, node);
 }
 
 bool weir__onnx_read_nodes(weir__onnx_reader *reader, const WeirOnnx__Graph *given) {

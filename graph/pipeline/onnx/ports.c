@@ -6,7 +6,8 @@ static const char *read_name(weir__onnx_reader *reader, const char *name) {
     size_t length = 0;
     while ((unsigned char)name[length] >= ' ') length++;
     if (!name[length] && length >= 1 && length <= MAX_NAME_BYTES) return weir__onnx_text(reader, "%s", name);
-    weir__onnx_fail(reader, WEIR_ERR_INVALID, "expected a name of 1 to %d bytes with no control characters, found '%.80s'",
+    weir__onnx_fail(reader, WEIR_ERR_INVALID,
+                    "expected a name of 1 to %d bytes with no control characters, found '%.80s'",
                     MAX_NAME_BYTES, name);
     return NULL;
 }
@@ -33,14 +34,16 @@ static bool read_port(weir__onnx_reader *reader, const WeirOnnx__Port *given, we
     port->type = weir__type_numbered(type->type);
     port->has_shape = type->shape != NULL;
     if (type->shape && type->shape->n_axes > WEIR_MAX_RANK)
-        return weir__onnx_fail(reader, WEIR_ERR_LIMIT, "'%s' is past the limit of %d axes", port->name, WEIR_MAX_RANK);
+        return weir__onnx_fail(reader, WEIR_ERR_LIMIT, "'%s' is past the limit of %d axes", port->name,
+                               WEIR_MAX_RANK);
     for (size_t i = 0; type->shape && i < type->shape->n_axes; i++)
         if (!read_axis(reader, type->shape->axes[i], port)) return false;
     return true;
 }
 
 static bool check_count(const weir__onnx_reader *reader, size_t count, const char *side) {
-    return count <= MAX_PORTS || weir__onnx_fail(reader, WEIR_ERR_LIMIT, "it is past the limit of %d %s", MAX_PORTS, side);
+    return count <= MAX_PORTS ||
+           weir__onnx_fail(reader, WEIR_ERR_LIMIT, "it is past the limit of %d %s", MAX_PORTS, side);
 }
 
 /* Older exporters list the weights among the inputs too. */
@@ -54,9 +57,11 @@ bool weir__onnx_read_inputs(weir__onnx_reader *reader, const WeirOnnx__Graph *gi
         const WeirOnnx__Port *input = given->inputs[i];
         uint32_t earlier = weir__onnx_find(reader, input->name);
         if (earlier != WEIR__NO_TENSOR && graph->initial[earlier]) continue;
-        if (!check_count(reader, count + 1, "inputs") || !read_port(reader, input, &ports[count])) return false;
+        if (!check_count(reader, count + 1, "inputs") || !read_port(reader, input, &ports[count]))
+            return false;
         if (ports[count].type && !ports[count].has_shape)
-            return weir__onnx_fail(reader, WEIR_ERR_UNSUPPORTED, "the input '%s' does not say how many axes it has", input->name);
+            return weir__onnx_fail(reader, WEIR_ERR_UNSUPPORTED,
+                                   "the input '%s' does not say how many axes it has", input->name);
         if (!weir__onnx_declare(reader, input->name, &graph->input_tensors[count++])) return false;
     }
     graph->ports.inputs = ports;

@@ -47,7 +47,8 @@ bool weir__onnx_declare(weir__onnx_reader *reader, const char *name, uint32_t *i
     if (weir__onnx_find(reader, name) != WEIR__NO_TENSOR)
         return weir__onnx_fail(reader, WEIR_ERR_INVALID, "two tensors have the name '%.200s'", name);
     *index = (uint32_t)graph->tensor_count++;
-    if (weir__table_put(&reader->tensors, &graph->arena, (weir__key){name, WEIR__BY_NAME}, weir__pointer(*index + 1)))
+    if (weir__table_put(&reader->tensors, &graph->arena, (weir__key){name, WEIR__BY_NAME},
+                        weir__pointer(*index + 1)))
         return true;
     weir__no_memory(reader->error);
     return false;

@@ -15,7 +15,8 @@ typedef struct {
 /* Zeroed memory and copies, which the graph owns. */
 void *weir__onnx_take(weir__onnx_reader *reader, size_t count, size_t size);
 void *weir__onnx_copy(weir__onnx_reader *reader, const void *data, size_t count, size_t size);
-const char *weir__onnx_text(weir__onnx_reader *reader, const char *format, ...) __attribute__((format(printf, 2, 3)));
+const char *weir__onnx_text(weir__onnx_reader *reader, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
 
 /* Always returns false. */
 bool weir__onnx_fail(const weir__onnx_reader *reader, weir_status status, const char *format, ...)

@@ -5,14 +5,15 @@
 
 static bool read_shape(const weir__onnx_reader *reader, const WeirOnnx__Tensor *tensor, weir__shape *shape) {
     if (tensor->n_sizes > WEIR_MAX_RANK)
-        return weir__onnx_fail(reader, WEIR_ERR_LIMIT, "the weight '%.200s' is past the limit of %d axes", tensor->name,
-                               WEIR_MAX_RANK);
+        return weir__onnx_fail(reader, WEIR_ERR_LIMIT, "the weight '%.200s' is past the limit of %d axes",
+                               tensor->name, WEIR_MAX_RANK);
     int64_t count = 1;
     for (size_t axis = 0; axis < tensor->n_sizes; axis++) {
         int64_t size = tensor->sizes[axis];
-        if (size < 0 || __builtin_mul_overflow(count, WEIR__MAX(size, 1), &count) || count > WEIR__MAX_STORED_ELEMENTS)
-            return weir__onnx_fail(reader, WEIR_ERR_LIMIT, "the sizes of the weight '%.200s' are negative or overflow",
-                                   tensor->name);
+        if (size < 0 || __builtin_mul_overflow(count, WEIR__MAX(size, 1), &count) ||
+            count > WEIR__MAX_STORED_ELEMENTS)
+            return weir__onnx_fail(reader, WEIR_ERR_LIMIT,
+                                   "the sizes of the weight '%.200s' are negative or overflow", tensor->name);
         shape->sizes[shape->rank++] = size;
     }
     return true;
@@ -30,7 +31,8 @@ static number_list list_for(const WeirOnnx__Tensor *tensor, weir_type type) {
     case WEIR_F64: return (number_list){tensor->doubles, tensor->n_doubles, sizeof(double)};
     case WEIR_I64: return (number_list){tensor->integers, tensor->n_integers, sizeof(int64_t)};
     case WEIR_U32:
-    case WEIR_U64: return (number_list){tensor->unsigned_integers, tensor->n_unsigned_integers, sizeof(uint64_t)};
+    case WEIR_U64:
+        return (number_list){tensor->unsigned_integers, tensor->n_unsigned_integers, sizeof(uint64_t)};
     default: return (number_list){tensor->narrow_integers, tensor->n_narrow_integers, sizeof(int32_t)};
     }
 }
@@ -41,8 +43,9 @@ static void *read_data(weir__onnx_reader *reader, WeirOnnx__Tensor *tensor, weir
     number_list list = list_for(tensor, type);
     size_t found = tensor->raw.len ? tensor->raw.len : list.count * size;
     if (found != count * size) {
-        weir__onnx_fail(reader, WEIR_ERR_INVALID, "the weight '%.200s' has %zu bytes, but its shape needs %zu",
-                        tensor->name, found, count * size);
+        weir__onnx_fail(reader, WEIR_ERR_INVALID,
+                        "the weight '%.200s' has %zu bytes, but its shape needs %zu", tensor->name, found,
+                        count * size);
         return NULL;
     }
     if (tensor->raw.len) {
@@ -52,7 +55,8 @@ static void *read_data(weir__onnx_reader *reader, WeirOnnx__Tensor *tensor, weir
     }
     char *data = weir__malloc(count * size);
     if (!data) weir__no_memory(reader->error);
-    for (size_t i = 0; data && i < count; i++) memcpy(data + i * size, (const char *)list.data + i * list.size, size);
+    for (size_t i = 0; data && i < count; i++)
+        memcpy(data + i * size, (const char *)list.data + i * list.size, size);
     return data;
 }
 

@@ -14,8 +14,8 @@ typedef struct weir__constants {
     size_t bytes;
 } weir__constants;
 
-/* A sealed buffer that `constants` owns. If no other program has the value, this folds and uploads it, and what
- * has been folded may then be forgotten. */
+/* A sealed buffer that `constants` owns. If no other program has the value, this folds and uploads it, and
+ * what has been folded may then be forgotten. */
 weir_buffer *weir__constant_buffer(weir__constants *constants, weir__program *program, weir__value *value);
 
 void weir__constants_free(weir__constants *constants);

@@ -37,7 +37,8 @@ static void place_output(weir__emitter *emitter, weir__value *output, weir_buffe
 weir_device_op *weir__emit_program(weir__emitter *emitter, weir_buffer *const *outputs) {
     weir__program *program = emitter->program;
     weir__values live = weir__live_values(program);
-    for (size_t i = 0; i < program->outputs.count; i++) place_output(emitter, program->outputs.items[i], outputs[i]);
+    for (size_t i = 0; i < program->outputs.count; i++)
+        place_output(emitter, program->outputs.items[i], outputs[i]);
     for (size_t i = live.count; i-- > 0;) {
         weir__value *value = live.items[i];
         program->origin = value->origin;
@@ -49,7 +50,7 @@ weir_device_op *weir__emit_program(weir__emitter *emitter, weir_buffer *const *o
     size_t count = 0;
     if (emitter->fault) ops[count++] = weir_op_fill(emitter->fault, weir_arg_u32(0));
     for (size_t i = emitter->op_count; i-- > 0;) ops[count++] = weir_ref(emitter->ops[i]);
-    weir_device_op *all = getenv("WEIR_X_THEN") ? weir_op_then(ops, count) : weir_op_all(ops, count);
+    weir_device_op *all = weir_op_all(ops, count);
     if (!emitter->fault) return all;
     return WEIR_THEN(all, weir_op_fail_if(emitter->fault, emitter->fault_messages, emitter->fault_count));
 }

@@ -1,5 +1,5 @@
-/* Turns a program's values into ops. It goes from the outputs to the inputs, and a value gets a kernel only if a
- * later kernel has asked for its memory. Failures are the program's. */
+/* Turns a program's values into ops. It goes from the outputs to the inputs, and a value gets a kernel only
+ * if a later kernel has asked for its memory. Failures are the program's. */
 #pragma once
 
 #include "graph/pipeline/model/emit/constants.h"
@@ -25,7 +25,8 @@ typedef struct {
 
 void weir__emitter_free(weir__emitter *emitter);
 
-/* Takes a new reference, which may be NULL for a lack of memory, and lends it for as long as the emitter lasts. */
+/* Takes a new reference, which may be NULL for a lack of memory, and lends it for as long as the emitter
+ * lasts. */
 weir_buffer *weir__hold(weir__emitter *emitter, weir_buffer *buffer);
 
 /* The value's dense elements: a temp that its kernel will write, or an uploaded constant. */

@@ -20,7 +20,8 @@ typedef struct {
     bool is_shared; /* with other users, which would each compute it again */
 } term;
 
-static bool compose(builder *b, const weir__strided *outer, const weir__strided *inner, weir__strided *result) {
+static bool compose(builder *b, const weir__strided *outer, const weir__strided *inner,
+                    weir__strided *result) {
     weir__split split;
     if (weir__compose(outer, inner, result, &split)) return true;
     if (!b->split.inner) b->split = split;
@@ -88,7 +89,8 @@ static uint8_t add_term(builder *b, term at) {
     if (value->primitive != WEIR__MAP || !should_compute(b, at)) return add_stored(b, at);
     bool is_square = value->input_count == 2 && value->inputs[0] == value->inputs[1];
     size_t operands = is_square ? 1 : value->input_count;
-    if (b->reserved_leaves + operands - 1 > PLAIN_MAX_OPERANDS || b->reserved_instructions == PLAIN_MAX_INSTRUCTIONS)
+    if (b->reserved_leaves + operands - 1 > PLAIN_MAX_OPERANDS ||
+        b->reserved_instructions == PLAIN_MAX_INSTRUCTIONS)
         return add_stored(b, at);
     b->reserved_leaves += operands - 1;
     b->reserved_instructions++;
@@ -97,8 +99,8 @@ static uint8_t add_term(builder *b, term at) {
     for (size_t i = 0; i < operands; i++)
         registers[i] = add_term(b, (term){.value = value->inputs[i], .layout = at.layout});
     for (size_t i = operands; i < 3; i++) registers[i] = registers[0];
-    b->expression->instructions[b->expression->instruction_count++] =
-        (plain_instruction){{value->as.operation, value->inputs[0]->type, value->type, registers[0], registers[1], registers[2]}};
+    b->expression->instructions[b->expression->instruction_count++] = (plain_instruction){
+        {value->as.operation, value->inputs[0]->type, value->type, registers[0], registers[1], registers[2]}};
     return registers[0];
 }
 
@@ -109,7 +111,8 @@ static weir__shape without_ones(const weir__shape *shape) {
     return rest;
 }
 
-void weir__expression_of(weir__program *program, weir__value *value, bool is_unfused, weir__expression *expression) {
+void weir__expression_of(weir__program *program, weir__value *value, bool is_unfused,
+                         weir__expression *expression) {
     weir__shape shape = without_ones(&value->shape);
     for (;;) {
         expression->shape = shape;

@@ -1,5 +1,5 @@
-/* The expression that one kernel computes for a view, a map or a gather. It takes in as many of the views, maps and
- * gathers before it as fit, and reads the rest from memory. */
+/* The expression that one kernel computes for a view, a map or a gather. It takes in as many of the views,
+ * maps and gathers before it as fit, and reads the rest from memory. */
 #pragma once
 
 #include "graph/pipeline/model/program/program.h"
@@ -24,4 +24,5 @@ typedef struct {
 } weir__expression;
 
 /* With `is_unfused`, it takes in only views. */
-void weir__expression_of(weir__program *program, weir__value *value, bool is_unfused, weir__expression *expression);
+void weir__expression_of(weir__program *program, weir__value *value, bool is_unfused,
+                         weir__expression *expression);

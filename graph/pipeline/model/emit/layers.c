@@ -1,5 +1,5 @@
-/* Makes the ops of <weir/nn.h>. An input is read where it lies if the op can take its strides, and is otherwise
- * copied. */
+/* Makes the ops of <weir/nn.h>. An input is read where it lies if the op can take its strides, and is
+ * otherwise copied. */
 #include "graph/pipeline/model/emit/kernels.h"
 
 #include <float.h>
@@ -20,14 +20,16 @@ typedef struct {
 
 static bool runs_along(const weir__strided *layout, uint32_t axis, uint32_t other) {
     const int64_t *sizes = layout->shape.sizes;
-    return (sizes[axis] == 1 || layout->strides[axis] == 1) && (sizes[other] == 1 || layout->strides[other] >= sizes[axis]);
+    return (sizes[axis] == 1 || layout->strides[axis] == 1) &&
+           (sizes[other] == 1 || layout->strides[other] >= sizes[axis]);
 }
 
 /* x is [batch..., rows, k]. A constant is laid out that way, which the kernels take fastest. */
 static factor factor_of(weir__emitter *emitter, weir__value *x) {
     enum { BATCH, ROWS, K };
     uint32_t rank = x->shape.rank;
-    weir__shape shape = WEIR__SHAPE(weir__shape_span(&x->shape, 0, rank - 2), x->shape.sizes[rank - 2], x->shape.sizes[rank - 1]);
+    weir__shape shape = WEIR__SHAPE(weir__shape_span(&x->shape, 0, rank - 2), x->shape.sizes[rank - 2],
+                                    x->shape.sizes[rank - 1]);
     weir__strided layout = weir__layout_of(x);
     bool has_strides = weir__relayout(&layout, &shape, &layout) && layout.strides[BATCH] >= 0;
     bool is_broadcast = has_strides && shape.sizes[BATCH] > 1 && layout.strides[BATCH] == 0;
@@ -36,13 +38,14 @@ static factor factor_of(weir__emitter *emitter, weir__value *x) {
     if (!has_strides || (is_transposed && !runs_along(&layout, ROWS, K)))
         return (factor){.buffer = weir__buffer_of(emitter, x)};
     return (factor){weir__buffer_from(emitter, weir__source_of(x), layout.offset),
-                    (size_t)layout.strides[is_transposed ? K : ROWS], (size_t)layout.strides[BATCH], is_transposed,
-                    is_broadcast};
+                    (size_t)layout.strides[is_transposed ? K : ROWS], (size_t)layout.strides[BATCH],
+                    is_transposed, is_broadcast};
 }
 
 void weir__emit_product(weir__emitter *emitter, weir__value *value) {
     uint32_t last = value->shape.rank - 1;
-    factor a = factor_of(emitter, value->inputs[WEIR__LAYER_X]), b = factor_of(emitter, value->inputs[WEIR__LAYER_WEIGHT]);
+    factor a = factor_of(emitter, value->inputs[WEIR__LAYER_X]),
+           b = factor_of(emitter, value->inputs[WEIR__LAYER_WEIGHT]);
     weir_nn_matmul_options options = {.size = sizeof options,
                                       .m = size_of(emitter, value, last - 1),
                                       .n = size_of(emitter, value, last),
@@ -109,9 +112,10 @@ void weir__emit_norm(weir__emitter *emitter, weir__value *value) {
 
 void weir__emit_softmax(weir__emitter *emitter, weir__value *value) {
     weir_buffer *x = dense_input(emitter, value, WEIR__LAYER_X);
-    weir__emit(emitter, weir_nn_softmax(emitter->nn, WEIR_NN_SOFTMAX_OPTIONS(.rows = size_of(emitter, value, 0),
-                                                                             .columns = size_of(emitter, value, 1),
-                                                                             .x = x, .y = value->buffer)));
+    weir__emit(emitter,
+               weir_nn_softmax(emitter->nn, WEIR_NN_SOFTMAX_OPTIONS(.rows = size_of(emitter, value, 0),
+                                                                    .columns = size_of(emitter, value, 1),
+                                                                    .x = x, .y = value->buffer)));
 }
 
 enum { BATCH, HEADS, TOKENS, HEAD_SIZE };
@@ -121,12 +125,14 @@ static weir_buffer *vectors_of(weir__emitter *emitter, weir__value *x, weir_nn_s
     weir__strided layout = weir__layout_of(x);
     const int64_t *sizes = layout.shape.sizes;
     bool has_strides = sizes[HEAD_SIZE] == 1 || layout.strides[HEAD_SIZE] == 1;
-    for (uint32_t axis = 0; axis < HEAD_SIZE; axis++) has_strides &= sizes[axis] == 1 || layout.strides[axis] > 0;
+    for (uint32_t axis = 0; axis < HEAD_SIZE; axis++)
+        has_strides &= sizes[axis] == 1 || layout.strides[axis] > 0;
     if (!has_strides) layout = weir__dense(&x->shape);
     *strides = (weir_nn_strides){.head = (size_t)layout.strides[HEADS],
                                  .token = (size_t)layout.strides[TOKENS],
                                  .batch = (size_t)layout.strides[BATCH]};
-    return has_strides ? weir__buffer_from(emitter, weir__source_of(x), layout.offset) : weir__buffer_of(emitter, x);
+    return has_strides ? weir__buffer_from(emitter, weir__source_of(x), layout.offset)
+                       : weir__buffer_of(emitter, x);
 }
 
 void weir__emit_attention(weir__emitter *emitter, weir__value *value) {

@@ -25,7 +25,8 @@ static bool steps_evenly(const weir__strided *layout, uint32_t outer) {
     return layout->strides[outer] == layout->strides[outer + 1] * layout->shape.sizes[outer + 1];
 }
 
-/* The axes that the kernel steps along, the innermost first. Neighbours that all the leaves allow become one. */
+/* The axes that the kernel steps along, the innermost first. Neighbours that all the leaves allow become one.
+ */
 typedef struct {
     uint32_t count;
     uint32_t innermost[WEIR_MAX_RANK]; /* of the expression's axes in each */
@@ -49,9 +50,11 @@ static kernel_axes merge_axes(const weir__expression *expression) {
     return axes;
 }
 
-static plain_source source_of(const weir__value *value, const weir__strided *layout, const kernel_axes *axes) {
+static plain_source source_of(const weir__value *value, const weir__strided *layout,
+                              const kernel_axes *axes) {
     plain_source source = {.type = (plain_type)value->type, .offset = (int32_t)layout->offset};
-    for (uint32_t i = 0; i < axes->count; i++) source.strides[i] = (int32_t)layout->strides[axes->innermost[i]];
+    for (uint32_t i = 0; i < axes->count; i++)
+        source.strides[i] = (int32_t)layout->strides[axes->innermost[i]];
     return source;
 }
 
@@ -70,22 +73,23 @@ static uint32_t count_lanes(const plain_map *args) {
     return PLAIN_LANES;
 }
 
-static void add_operand(weir__emitter *emitter, const weir__leaf *leaf, const kernel_axes *axes, plain_map *args,
-                        weir__pointers *pointers) {
+static void add_operand(weir__emitter *emitter, const weir__leaf *leaf, const kernel_axes *axes,
+                        plain_map *args, weir__pointers *pointers) {
     plain_operand *operand = &args->operands[args->operand_count++];
     if (!leaf->value) {
         operand->constant = leaf->number;
         return;
     }
     size_t offset = (size_t)((char *)operand - (char *)args);
-    weir_buffer *buffer = leaf->gather ? weir__weights_of(emitter, leaf->value) : weir__buffer_of(emitter, leaf->value);
+    weir_buffer *buffer =
+        leaf->gather ? weir__weights_of(emitter, leaf->value) : weir__buffer_of(emitter, leaf->value);
     operand->source = source_of(leaf->value, &leaf->layout, axes);
     weir__point(pointers, offset + offsetof(plain_operand, source.data), buffer, WEIR_MODE_IN);
     operand->is_vector = weir_buffer_alignment(buffer) >= PLAIN_LANES * weir_type_size(leaf->value->type);
     if (!leaf->gather) return;
     operand->indices = source_of(leaf->indices, &leaf->index_layout, axes);
-    weir__point(pointers, offset + offsetof(plain_operand, indices.data), weir__buffer_of(emitter, leaf->indices),
-                WEIR_MODE_IN);
+    weir__point(pointers, offset + offsetof(plain_operand, indices.data),
+                weir__buffer_of(emitter, leaf->indices), WEIR_MODE_IN);
     operand->length = (int32_t)leaf->gather->as.gather.length;
     operand->step = (int32_t)leaf->gather->as.gather.step;
     /* Constant indices have been checked. */
@@ -98,7 +102,8 @@ static void prepare_for_floats(const weir__expression *expression, plain_map *ar
     for (uint32_t i = 0; i < args->operand_count; i++) {
         plain_operand *operand = &args->operands[i];
         operand->is_vector = operand->is_vector && args->lanes > 1 && is_vector(operand);
-        operand->constant.real = plain_to_real((plain_type)expression->leaves[i].number_type, operand->constant);
+        operand->constant.real =
+            plain_to_real((plain_type)expression->leaves[i].number_type, operand->constant);
     }
 }
 
@@ -110,7 +115,9 @@ static const char *smallest_float_map(const plain_map *args, uint32_t rank) {
         uint32_t operands, rank, instructions;
     } kernels[] = {PLAIN_FLOAT_MAPS(LIMITS)};
     size_t i = 0;
-    while (args->operand_count > kernels[i].operands || rank > kernels[i].rank || args->instruction_count > kernels[i].instructions) i++;
+    while (args->operand_count > kernels[i].operands || rank > kernels[i].rank ||
+           args->instruction_count > kernels[i].instructions)
+        i++;
     return kernels[i].name;
 }
 
@@ -122,11 +129,13 @@ void weir__emit_map(weir__emitter *emitter, weir__value *value) {
                       .lanes = 1,
                       .instruction_count = (uint32_t)expression.instruction_count};
     memcpy(args.instructions, expression.instructions, args.instruction_count * sizeof *args.instructions);
-    for (uint32_t i = 0; i < PLAIN_MAX_RANK; i++) args.sizes[i] = weir__divisor_of(i < axes.count ? axes.sizes[i] : 1);
+    for (uint32_t i = 0; i < PLAIN_MAX_RANK; i++)
+        args.sizes[i] = weir__divisor_of(i < axes.count ? axes.sizes[i] : 1);
 
     weir__pointers pointers = {0};
     size_t earlier_faults = emitter->fault_count;
-    for (size_t i = 0; i < expression.leaf_count; i++) add_operand(emitter, &expression.leaves[i], &axes, &args, &pointers);
+    for (size_t i = 0; i < expression.leaf_count; i++)
+        add_operand(emitter, &expression.leaves[i], &axes, &args, &pointers);
     weir__point(&pointers, offsetof(plain_map, y), value->buffer, WEIR_MODE_OUT);
     if (emitter->fault_count > earlier_faults)
         weir__point(&pointers, offsetof(plain_map, fault), emitter->fault, WEIR_MODE_INOUT);

@@ -26,13 +26,15 @@ static uint32_t power_of_two_for(uint32_t count, uint32_t max) {
 /* Neighbouring threads take neighbouring elements: of one line if that is dense, and otherwise of several. */
 void weir__emit_reduce(weir__emitter *emitter, weir__value *value) {
     enum { WARP_SIZE = 32, MIN_ELEMENTS_EACH = 4 };
-    weir__pointers pointers = input_and_output(emitter, value, offsetof(plain_reduce, x), offsetof(plain_reduce, y));
+    weir__pointers pointers =
+        input_and_output(emitter, value, offsetof(plain_reduce, x), offsetof(plain_reduce, y));
     plain_reduce args = weir__reduce_args(value);
     uint32_t lines = (uint32_t)value->count, side_by_side = power_of_two_for(args.extent.inner, WARP_SIZE);
     uint32_t members = power_of_two_for(args.extent.length / MIN_ELEMENTS_EACH, PLAIN_THREADS / side_by_side);
     side_by_side = power_of_two_for(lines, PLAIN_THREADS / members);
     weir_launch launch = {.grid = {(lines - 1) / side_by_side + 1}, .block = {side_by_side, members}};
-    weir__emit_plain(emitter, (weir__plain_call){&weir_plain_along_axis_image, "reduce", launch, &args, sizeof args},
+    weir__emit_plain(emitter,
+                     (weir__plain_call){&weir_plain_along_axis_image, "reduce", launch, &args, sizeof args},
                      &pointers);
 }
 
@@ -41,38 +43,46 @@ void weir__emit_running_sum(weir__emitter *emitter, weir__value *value) {
         input_and_output(emitter, value, offsetof(plain_running_sum, x), offsetof(plain_running_sum, y));
     plain_running_sum args = weir__running_sum_args(value);
     weir_launch launch = weir_launch_1d((size_t)args.extent.outer * args.extent.inner);
-    weir__emit_plain(emitter, (weir__plain_call){&weir_plain_along_axis_image, "running_sum", launch, &args, sizeof args},
-                     &pointers);
+    weir__emit_plain(
+        emitter, (weir__plain_call){&weir_plain_along_axis_image, "running_sum", launch, &args, sizeof args},
+        &pointers);
 }
 
 void weir__emit_top_k(weir__emitter *emitter, weir__value *value) {
-    weir__pointers pointers = input_and_output(emitter, value, offsetof(plain_top_k, x), offsetof(plain_top_k, indices));
+    weir__pointers pointers =
+        input_and_output(emitter, value, offsetof(plain_top_k, x), offsetof(plain_top_k, indices));
     const weir__value *x = value->inputs[0];
     plain_top_k args = {.type = (plain_type)x->type,
                         .length = (uint32_t)x->shape.sizes[1],
                         .k = (uint32_t)value->shape.sizes[1],
                         .is_largest = value->as.is_largest};
-    weir_launch launch = {.grid = {(uint32_t)x->shape.sizes[0]}, .block = {power_of_two_for(args.length, PLAIN_THREADS)}};
-    weir__emit_plain(emitter, (weir__plain_call){&weir_plain_along_axis_image, "top_k", launch, &args, sizeof args},
+    weir_launch launch = {.grid = {(uint32_t)x->shape.sizes[0]},
+                          .block = {power_of_two_for(args.length, PLAIN_THREADS)}};
+    weir__emit_plain(emitter,
+                     (weir__plain_call){&weir_plain_along_axis_image, "top_k", launch, &args, sizeof args},
                      &pointers);
 }
 
 void weir__emit_scatter(weir__emitter *emitter, weir__value *value) {
     weir__pointers pointers = {0};
     weir__point(&pointers, offsetof(plain_scatter, y), value->buffer, WEIR_MODE_INOUT);
-    weir__point(&pointers, offsetof(plain_scatter, indices), weir__dense_buffer_of(emitter, value->inputs[1]), WEIR_MODE_IN);
-    weir__point(&pointers, offsetof(plain_scatter, updates), weir__dense_buffer_of(emitter, value->inputs[2]), WEIR_MODE_IN);
+    weir__point(&pointers, offsetof(plain_scatter, indices), weir__dense_buffer_of(emitter, value->inputs[1]),
+                WEIR_MODE_IN);
+    weir__point(&pointers, offsetof(plain_scatter, updates), weir__dense_buffer_of(emitter, value->inputs[2]),
+                WEIR_MODE_IN);
     plain_scatter args = weir__scatter_args(value);
     args.fault_code = weir__fault_code(emitter, value->origin, args.rows);
     weir__point(&pointers, offsetof(plain_scatter, fault), emitter->fault, WEIR_MODE_INOUT);
     weir_launch launch = weir_launch_1d((size_t)args.columns * (args.combines ? 1 : args.count));
-    weir__emit_plain(emitter, (weir__plain_call){&weir_plain_along_axis_image, "scatter", launch, &args, sizeof args},
+    weir__emit_plain(emitter,
+                     (weir__plain_call){&weir_plain_along_axis_image, "scatter", launch, &args, sizeof args},
                      &pointers);
     weir__emit(emitter, weir_op_copy(value->buffer, weir__dense_buffer_of(emitter, value->inputs[0])));
 }
 
 void weir__emit_pool(weir__emitter *emitter, weir__value *value) {
-    weir__pointers pointers = input_and_output(emitter, value, offsetof(plain_pool, x), offsetof(plain_pool, y));
+    weir__pointers pointers =
+        input_and_output(emitter, value, offsetof(plain_pool, x), offsetof(plain_pool, y));
     weir_type type = value->inputs[0]->type;
     uint32_t channels = (uint32_t)value->shape.sizes[4], lanes = PLAIN_POOL_LANES;
     bool has_vectors = weir__is_real(value->type) && type != WEIR_F64 && channels % lanes == 0 &&
@@ -83,7 +93,8 @@ void weir__emit_pool(weir__emitter *emitter, weir__value *value) {
                        .channels = channels,
                        .threads_in_pixel = weir__divisor_of(channels / lanes),
                        .window = value->as.pool};
-    for (uint32_t axis = 0; axis < 3; axis++) args.outputs[axis] = weir__divisor_of((uint32_t)value->shape.sizes[axis + 1]);
+    for (uint32_t axis = 0; axis < 3; axis++)
+        args.outputs[axis] = weir__divisor_of((uint32_t)value->shape.sizes[axis + 1]);
     weir__emit_plain(emitter,
                      (weir__plain_call){&weir_plain_pool_image, has_vectors ? "pool_vectors" : "pool",
                                         weir_launch_1d(args.threads), &args, sizeof args},
@@ -108,12 +119,15 @@ void weir__emit_blocks(weir__emitter *emitter, weir__value *value) {
                          .blocks_down = weir__divisor_of((uint32_t)sizes[1]),
                          .blocks_across = weir__divisor_of((uint32_t)sizes[2]),
                          .threads_in_block = weir__divisor_of((uint32_t)sizes[3] / PLAIN_BLOCK_MULTIPLE)};
-    for (size_t axis = 0; axis < WEIR__LENGTH(args.strides); axis++) args.strides[axis] = (uint32_t)layout.strides[axis];
+    for (size_t axis = 0; axis < WEIR__LENGTH(args.strides); axis++)
+        args.strides[axis] = (uint32_t)layout.strides[axis];
     weir__pointers pointers = {0};
-    weir__point(&pointers, offsetof(plain_blocks, x), weir__buffer_of(emitter, weir__source_of(x)), WEIR_MODE_IN);
+    weir__point(&pointers, offsetof(plain_blocks, x), weir__buffer_of(emitter, weir__source_of(x)),
+                WEIR_MODE_IN);
     weir__point(&pointers, offsetof(plain_blocks, y), value->buffer, WEIR_MODE_OUT);
     weir__emit_plain(emitter,
-                     (weir__plain_call){&weir_plain_blocks_image, "blocks", weir_launch_1d(args.threads), &args, sizeof args},
+                     (weir__plain_call){&weir_plain_blocks_image, "blocks", weir_launch_1d(args.threads),
+                                        &args, sizeof args},
                      &pointers);
 }
 
@@ -127,9 +141,11 @@ static piece piece_of(weir__emitter *emitter, weir__value *x, int64_t rows) {
     size_t size = weir_type_size(x->type), row_bytes = (size_t)(x->count / rows) * size;
     weir__strided layout = weir__layout_of(x);
     weir__shape matrix = WEIR__SHAPE(rows, x->count / rows);
-    if (!weir__relayout(&layout, &matrix, &layout) || layout.strides[0] < 0 || (matrix.sizes[1] > 1 && layout.strides[1] != 1))
+    if (!weir__relayout(&layout, &matrix, &layout) || layout.strides[0] < 0 ||
+        (matrix.sizes[1] > 1 && layout.strides[1] != 1))
         return (piece){weir__buffer_of(emitter, x), row_bytes, row_bytes};
-    return (piece){weir__buffer_from(emitter, weir__source_of(x), layout.offset), row_bytes, (size_t)layout.strides[0] * size};
+    return (piece){weir__buffer_from(emitter, weir__source_of(x), layout.offset), row_bytes,
+                   (size_t)layout.strides[0] * size};
 }
 
 void weir__emit_concat(weir__emitter *emitter, weir__value *value) {
@@ -142,7 +158,8 @@ void weir__emit_concat(weir__emitter *emitter, weir__value *value) {
         multiples |= pieces[i].row_bytes | pieces[i].stride_bytes | weir_buffer_alignment(pieces[i].buffer);
     }
     size_t unit = (size_t)1 << __builtin_ctzl(multiples);
-    plain_concat args = {.unit_bytes = (uint32_t)unit, .units = (uint32_t)(weir_buffer_bytes(value->buffer) / unit)};
+    plain_concat args = {.unit_bytes = (uint32_t)unit,
+                         .units = (uint32_t)(weir_buffer_bytes(value->buffer) / unit)};
     weir__pointers pointers = {0};
     uint32_t start = 0;
     for (size_t i = 0; i < PLAIN_MAX_PIECES; i++) {
@@ -150,11 +167,13 @@ void weir__emit_concat(weir__emitter *emitter, weir__value *value) {
         if (i >= value->input_count) continue;
         args.pieces[i].row_stride = (uint32_t)(pieces[i].stride_bytes / unit);
         start += (uint32_t)(pieces[i].row_bytes / unit);
-        weir__point(&pointers, (size_t)((char *)&args.pieces[i].data - (char *)&args), pieces[i].buffer, WEIR_MODE_IN);
+        weir__point(&pointers, (size_t)((char *)&args.pieces[i].data - (char *)&args), pieces[i].buffer,
+                    WEIR_MODE_IN);
     }
     args.row_units = weir__divisor_of(start);
     weir__point(&pointers, offsetof(plain_concat, y), value->buffer, WEIR_MODE_OUT);
     weir__emit_plain(emitter,
-                     (weir__plain_call){&weir_plain_concat_image, "concat", weir_launch_1d(args.units), &args, sizeof args},
+                     (weir__plain_call){&weir_plain_concat_image, "concat", weir_launch_1d(args.units), &args,
+                                        sizeof args},
                      &pointers);
 }

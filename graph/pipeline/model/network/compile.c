@@ -20,7 +20,8 @@ static uint64_t fold_budget_for(const weir__graph *graph) {
     uint64_t budget = MAX_FOLDED_BYTES;
     for (size_t i = 0; i < graph->weight_count; i++)
         if (graph->weights[i]->type)
-            budget += MAX_FOLDS_OF_A_WEIGHT * (uint64_t)weir__shape_count(&graph->weights[i]->shape) * sizeof(float);
+            budget += MAX_FOLDS_OF_A_WEIGHT * (uint64_t)weir__shape_count(&graph->weights[i]->shape) *
+                      sizeof(float);
     return budget;
 }
 
@@ -28,7 +29,8 @@ static weir_buffer *add_port(weir__emitter *emitter, weir__network_plan *plan, s
                              const weir__value *value) {
     weir__plan_port *port = &plan->ports[index];
     port->tensor = (weir_tensor){name, value->type, value->shape.rank, .count = (size_t)value->count};
-    for (uint32_t axis = 0; axis < value->shape.rank; axis++) port->tensor.shape[axis] = (size_t)value->shape.sizes[axis];
+    for (uint32_t axis = 0; axis < value->shape.rank; axis++)
+        port->tensor.shape[axis] = (size_t)value->shape.sizes[axis];
     if (!value->count) return NULL;
     snprintf(port->slot, sizeof port->slot, "%zu", index);
     return weir__hold(emitter, weir_slot(port->slot, value->type, (size_t)value->count));
@@ -44,7 +46,8 @@ static void compile(const weir__network *network, const weir_tensor *shapes, wei
     for (size_t i = 0; i < ports.input_count; i++)
         inputs[i]->buffer = add_port(emitter, plan, i, ports.inputs[i].name, inputs[i]);
     for (size_t i = 0; i < ports.output_count; i++)
-        outputs[i] = add_port(emitter, plan, ports.input_count + i, ports.outputs[i].name, program->outputs.items[i]);
+        outputs[i] =
+            add_port(emitter, plan, ports.input_count + i, ports.outputs[i].name, program->outputs.items[i]);
 
     plan->op = weir__emit_program(emitter, outputs);
     plan->kernels = emitter->op_count;
@@ -61,7 +64,8 @@ __attribute__((noinline)) static void try_to_compile(const weir__network *networ
     if (setjmp(emitter->program->on_failure) == 0) compile(network, shapes, emitter, plan);
 }
 
-weir__network_plan *weir__compile_network(weir__network *network, const weir_tensor *inputs, weir_error *error) {
+weir__network_plan *weir__compile_network(weir__network *network, const weir_tensor *inputs,
+                                          weir_error *error) {
     weir__ports ports = network->graph.ports;
     size_t count = ports.input_count + ports.output_count;
     weir__network_plan *plan = weir__object_new(sizeof *plan + count * sizeof *plan->ports, destroy, error);
@@ -70,7 +74,8 @@ weir__network_plan *weir__compile_network(weir__network *network, const weir_ten
     plan->port_count = count;
     const weir__constants *others[WEIR__MAX_PLANS];
     for (size_t i = 0; i < network->plan_count; i++) others[i] = &network->plans[i]->constants;
-    plan->constants = (weir__constants){.context = network->context, .others = others, .other_count = network->plan_count};
+    plan->constants =
+        (weir__constants){.context = network->context, .others = others, .other_count = network->plan_count};
 
     weir_error cause = {0};
     weir__program program = {.fold_budget = fold_budget_for(&network->graph),

@@ -20,4 +20,5 @@ struct weir__network_plan {
 };
 
 /* A new reference, or NULL. It needs the compile lock, and shares the constants of the network's plans. */
-weir__network_plan *weir__compile_network(weir__network *network, const weir_tensor *inputs, weir_error *error);
+weir__network_plan *weir__compile_network(weir__network *network, const weir_tensor *inputs,
+                                          weir_error *error);

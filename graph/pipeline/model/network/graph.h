@@ -6,8 +6,8 @@
 
 enum { WEIR__MAX_NODES = 1 << 18, WEIR__MAX_TENSORS = 1 << 20 };
 
-/* Starts as {0}. Tensors are numbered from 0. A node comes after those that give its inputs. A port or a weight of
- * a type that weir lacks has the type 0. */
+/* Starts as {0}. Tensors are numbered from 0. A node comes after those that give its inputs. A port or a
+ * weight of a type that weir lacks has the type 0. */
 typedef struct {
     weir__arena arena; /* has everything but the weights' data */
     int64_t opset;

@@ -18,7 +18,8 @@ static weir__value *in_working_type(const lowering *l, weir__value *value) {
 
 static weir__value *value_of(const lowering *l, uint32_t tensor) {
     if (tensor == WEIR__NO_TENSOR) return NULL;
-    if (!l->tensors[tensor]) l->tensors[tensor] = in_working_type(l, weir__weight_value(l->program, l->graph->initial[tensor]));
+    if (!l->tensors[tensor])
+        l->tensors[tensor] = in_working_type(l, weir__weight_value(l->program, l->graph->initial[tensor]));
     return l->tensors[tensor];
 }
 
@@ -45,14 +46,16 @@ static void lower_node(const lowering *l, const weir__node *node) {
     weir__set_output(&call, 0, node->definition->lower(&call));
     for (size_t i = 0; i < node->output_count; i++) {
         if (node->outputs[i] == WEIR__NO_TENSOR) continue;
-        if (!call.outputs[i]) weir__program_fail(program, WEIR_ERR_UNSUPPORTED, "weir does not compute its output %zu", i);
+        if (!call.outputs[i])
+            weir__program_fail(program, WEIR_ERR_UNSUPPORTED, "weir does not compute its output %zu", i);
         l->tensors[node->outputs[i]] = in_working_type(l, call.outputs[i]);
     }
 }
 
 static void add_output(const lowering *l, size_t index) {
     const weir__port *port = &l->graph->ports.outputs[index];
-    if (l->graph->initial[l->graph->output_tensors[index]] && !l->graph->initial[l->graph->output_tensors[index]]->type)
+    if (l->graph->initial[l->graph->output_tensors[index]] &&
+        !l->graph->initial[l->graph->output_tensors[index]]->type)
         weir__refuse(l->program, "the output '%s' is a weight of another type", port->name);
     weir__value *value = value_of(l, l->graph->output_tensors[index]);
     if (value->type != port->type && !(weir__is_real(value->type) && weir__is_real(port->type)))
@@ -70,9 +73,10 @@ static void fuse(weir__program *program, weir_type precision) {
     weir__merge_projections(program);
 }
 
-void weir__lower_graph(weir__program *program, const weir__graph *graph, const weir_tensor *shapes, weir_type precision,
-                       bool is_unfused, weir__value **inputs) {
-    lowering l = {program, graph, precision, weir__program_take(program, graph->tensor_count, sizeof *l.tensors)};
+void weir__lower_graph(weir__program *program, const weir__graph *graph, const weir_tensor *shapes,
+                       weir_type precision, bool is_unfused, weir__value **inputs) {
+    lowering l = {program, graph, precision,
+                  weir__program_take(program, graph->tensor_count, sizeof *l.tensors)};
     for (size_t i = 0; i < graph->ports.input_count; i++) inputs[i] = add_input(&l, i, &shapes[i]);
     for (size_t i = 0; i < graph->node_count; i++) lower_node(&l, &graph->nodes[i]);
     program->origin = NULL;

@@ -65,7 +65,8 @@ weir__ports weir__network_ports(const weir__network *network) {
 void weir__network_shed_weights(weir__network *network) {
     for (size_t i = 0; i < network->graph.weight_count; i++) {
         weir__weight *weight = network->graph.weights[i];
-        if (weight->is_needed || weir__shape_count(&weight->shape) * (int64_t)weir_type_size(weight->type) < MIN_SHED_BYTES)
+        if (weight->is_needed ||
+            weir__shape_count(&weight->shape) * (int64_t)weir_type_size(weight->type) < MIN_SHED_BYTES)
             continue;
         free(weight->data);
         weight->data = NULL;
@@ -75,7 +76,8 @@ void weir__network_shed_weights(weir__network *network) {
 static bool has_same_weights(const weir__graph *a, const weir__graph *b) {
     if (a->stamp != b->stamp || a->weight_count != b->weight_count) return false;
     for (size_t i = 0; i < a->weight_count; i++)
-        if (a->weights[i]->type != b->weights[i]->type || !weir__shape_equals(&a->weights[i]->shape, &b->weights[i]->shape))
+        if (a->weights[i]->type != b->weights[i]->type ||
+            !weir__shape_equals(&a->weights[i]->shape, &b->weights[i]->shape))
             return false;
     return true;
 }
@@ -94,5 +96,6 @@ weir_status weir__network_restore_weights(void *data, weir_error *error) {
     }
     weir__graph_free(&again);
     if (!cause.status) return WEIR_OK;
-    return weir_fail(error, cause.status, "these sizes need weights from the model's file, but %s", cause.message);
+    return weir_fail(error, cause.status, "these sizes need weights from the model's file, but %s",
+                     cause.message);
 }

@@ -31,7 +31,7 @@ struct weir__network {
 weir__network *weir__network_load(weir_context *context, const char *path, weir__graph_reader *read,
                                   weir_type precision, weir_error *error);
 
-/* Frees the large weights that were only laid out for the device. A plan that must lay one out in another way calls
- * the second function, which reads the file again. Both need the compile lock. */
+/* Frees the large weights that were only laid out for the device. A plan that must lay one out in another way
+ * calls the second function, which reads the file again. Both need the compile lock. */
 void weir__network_shed_weights(weir__network *network);
 weir_status weir__network_restore_weights(void *network, weir_error *error);

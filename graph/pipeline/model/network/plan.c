@@ -2,7 +2,8 @@
 
 static bool is_for(const weir__network_plan *plan, const weir_tensor *inputs) {
     for (size_t i = 0; i < plan->input_count; i++)
-        if (memcmp(plan->ports[i].tensor.shape, inputs[i].shape, inputs[i].rank * sizeof(size_t)) != 0) return false;
+        if (memcmp(plan->ports[i].tensor.shape, inputs[i].shape, inputs[i].rank * sizeof(size_t)) != 0)
+            return false;
     return true;
 }
 
@@ -28,7 +29,8 @@ static size_t least_recently_used(const weir__network *network) {
 
 static void keep(weir__network *network, weir__network_plan *plan) {
     pthread_mutex_lock(&network->plan_lock);
-    size_t index = network->plan_count < WEIR__MAX_PLANS ? network->plan_count++ : least_recently_used(network);
+    size_t index =
+        network->plan_count < WEIR__MAX_PLANS ? network->plan_count++ : least_recently_used(network);
     weir__network_plan *dropped = network->plans[index];
     network->plans[index] = weir_handle_ref(plan);
     network->last_uses[index] = ++network->uses;
@@ -36,7 +38,8 @@ static void keep(weir__network *network, weir__network_plan *plan) {
     weir_handle_unref(dropped);
 }
 
-weir__network_plan *weir__network_plan_for(weir__network *network, const weir_tensor *inputs, weir_error *error) {
+weir__network_plan *weir__network_plan_for(weir__network *network, const weir_tensor *inputs,
+                                           weir_error *error) {
     weir__network_plan *plan = find(network, inputs);
     if (plan) return plan;
     pthread_mutex_lock(&network->compile_lock);

@@ -1,5 +1,5 @@
-/* Running a network. It is compiled for each set of input shapes, and keeps its latest plans. Every call here is
- * safe from any thread at once. */
+/* Running a network. It is compiled for each set of input shapes, and keeps its latest plans. Every call here
+ * is safe from any thread at once. */
 #pragma once
 
 #include "graph/pipeline/model/network/ports.h"

@@ -36,7 +36,8 @@ __attribute__((format(printf, 3, 4))) static void add_gap(gap_list *gaps, const 
 }
 
 static void check_attributes(const weir__node *node, gap_list *gaps) {
-    for (const weir__attribute *each = node->attributes; each < node->attributes + node->attribute_count; each++) {
+    for (const weir__attribute *each = node->attributes; each < node->attributes + node->attribute_count;
+         each++) {
         char lacking[MAX_GAP_BYTES];
         if (!weir__takes_attribute(node->definition, each, lacking, sizeof lacking))
             add_gap(gaps, node, "%s with %s", node->kind, lacking);
@@ -59,7 +60,8 @@ static void check_inputs(const weir__graph *graph, const weir__node *node, bool 
         if (graph->initial[tensor] && !graph->initial[tensor]->type)
             add_gap(gaps, node, "the type of a weight of %s", node->kind);
         if (!is_data[tensor] || has_bit(definition->unread_inputs, i)) continue;
-        if (has_bit(definition->shape_inputs, i)) add_gap(gaps, node, "%s whose input %zu depends on data", node->kind, i);
+        if (has_bit(definition->shape_inputs, i))
+            add_gap(gaps, node, "%s whose input %zu depends on data", node->kind, i);
         reads_data = true;
     }
     for (size_t i = 0; i < node->output_count; i++)
@@ -71,7 +73,8 @@ static void check_ports(const weir__port *ports, size_t count, const char *side,
         if (!ports[i].type) add_gap(gaps, NULL, "the type of the %s '%s'", side, ports[i].name);
 }
 
-/* Nodes have the ends of their names, or with a `name_bytes` of 0 their numbers. Returns how many gaps fit. */
+/* Nodes have the ends of their names, or with a `name_bytes` of 0 their numbers. Returns how many gaps fit.
+ */
 static size_t write_list(const gap_list *gaps, size_t name_bytes, char *text, size_t size) {
     size_t used = 0;
     for (size_t i = 0; i < gaps->count; i++) {
@@ -82,7 +85,8 @@ static size_t write_list(const gap_list *gaps, size_t name_bytes, char *text, si
             snprintf(where, sizeof where, " (node '%s%s')", name == node->name ? "" : "...", name);
         else if (node)
             snprintf(where, sizeof where, " (#%zu)", node->number);
-        size_t length = (size_t)snprintf(text + used, size - used, "%s%s%s", i ? ", " : "", gaps->items[i].what, where);
+        size_t length =
+            (size_t)snprintf(text + used, size - used, "%s%s%s", i ? ", " : "", gaps->items[i].what, where);
         if (length >= size - used) {
             text[used] = '\0';
             return i;
@@ -100,7 +104,8 @@ static weir_status report(const gap_list *gaps, size_t max_bytes, weir_error *er
     for (size_t i = 0; i < WEIR__LENGTH(name_bytes) && listed < gaps->count; i++)
         listed = write_list(gaps, name_bytes[i], list, size);
     weir__replace_controls(list);
-    return weir_fail(error, WEIR_ERR_UNSUPPORTED, "%s%s%s", start, list, listed < gaps->count || gaps->has_more ? more : "");
+    return weir_fail(error, WEIR_ERR_UNSUPPORTED, "%s%s%s", start, list,
+                     listed < gaps->count || gaps->has_more ? more : "");
 }
 
 static weir_status check_arity(const weir__node *node, weir_error *error) {

@@ -26,7 +26,8 @@ static weir__value *with_heads(const weir__call *call, size_t index, const char 
 /* The keys or the values after the past ones, with a head for each of the queries'. */
 static weir__value *keys_or_values(const weir__call *call, size_t index, int64_t heads) {
     weir__program *program = call->program;
-    weir__value *x = with_heads(call, index, "kv_num_heads"), *past = weir__optional_input(call, index - K + PAST_KEYS);
+    weir__value *x = with_heads(call, index, "kv_num_heads"),
+                *past = weir__optional_input(call, index - K + PAST_KEYS);
     if (past) {
         weir__require_rank(call, past, 4, 4);
         x = weir__concat(program, (weir__value *[]){past, x}, 2, 2);
@@ -34,13 +35,16 @@ static weir__value *keys_or_values(const weir__call *call, size_t index, int64_t
     weir__set_output(call, index - K + PRESENT_KEYS, x);
     const int64_t *sizes = x->shape.sizes;
     if (!sizes[1] || heads % sizes[1])
-        weir__refuse(program, "%" PRId64 " heads of keys do not divide %" PRId64 " of queries", sizes[1], heads);
-    weir__value *shared = weir__broadcast(program, weir__insert_axis(program, x, 2),
-                                          WEIR__SHAPE(sizes[0], sizes[1], heads / sizes[1], sizes[2], sizes[3]));
+        weir__refuse(program, "%" PRId64 " heads of keys do not divide %" PRId64 " of queries", sizes[1],
+                     heads);
+    weir__value *shared =
+        weir__broadcast(program, weir__insert_axis(program, x, 2),
+                        WEIR__SHAPE(sizes[0], sizes[1], heads / sizes[1], sizes[2], sizes[3]));
     return weir__reshape(program, shared, WEIR__SHAPE(sizes[0], heads, sizes[2], sizes[3]));
 }
 
-static weir__value *and_not_after(weir__program *program, weir__value *is_seen, weir__value *x, weir__value *limit) {
+static weir__value *and_not_after(weir__program *program, weir__value *is_seen, weir__value *x,
+                                  weir__value *limit) {
     return weir__binary(program, PLAIN_AND, is_seen, weir__binary(program, PLAIN_LESS_EQUAL, x, limit));
 }
 
@@ -59,16 +63,22 @@ static weir__value *visible_by_place(const weir__call *call, const weir__shape *
         queries = weir__binary(program, PLAIN_ADD, queries, first);
     }
     double left = (double)weir__integer(call, "left_window_size", -1);
-    double right = weir__integer(call, "is_causal", 0) ? 0 : (double)weir__integer(call, "right_window_size", -1);
-    if (left >= 0) is_seen = and_not_after(program, is_seen, weir__with_number(program, PLAIN_SUBTRACT, queries, left), keys);
-    if (right >= 0) is_seen = and_not_after(program, is_seen, keys, weir__with_number(program, PLAIN_ADD, queries, right));
+    double right =
+        weir__integer(call, "is_causal", 0) ? 0 : (double)weir__integer(call, "right_window_size", -1);
+    if (left >= 0)
+        is_seen =
+            and_not_after(program, is_seen, weir__with_number(program, PLAIN_SUBTRACT, queries, left), keys);
+    if (right >= 0)
+        is_seen =
+            and_not_after(program, is_seen, keys, weir__with_number(program, PLAIN_ADD, queries, right));
     return is_seen;
 }
 
 static weir__value *add_masks(const weir__call *call, weir__value *scores) {
     weir__program *program = call->program;
     weir__value *is_seen = visible_by_place(call, &scores->shape), *mask = weir__optional_input(call, MASK);
-    weir__value *hidden = weir__scalar(program, scores->type, -INFINITY), *bias = weir__scalar(program, scores->type, 0);
+    weir__value *hidden = weir__scalar(program, scores->type, -INFINITY),
+                *bias = weir__scalar(program, scores->type, 0);
     if (mask) {
         weir__require_rank(call, mask, 1, 4);
         uint32_t last = mask->shape.rank - 1;
@@ -87,28 +97,34 @@ static weir__value *add_masks(const weir__call *call, weir__value *scores) {
 static weir__value *attention(const weir__call *call) {
     weir__program *program = call->program;
     weir__value *q = with_heads(call, Q, "q_num_heads");
-    weir__value *k = keys_or_values(call, K, q->shape.sizes[1]), *v = keys_or_values(call, V, q->shape.sizes[1]);
+    weir__value *k = keys_or_values(call, K, q->shape.sizes[1]),
+                *v = keys_or_values(call, V, q->shape.sizes[1]);
     weir__require_real(program, q);
-    float scale = weir__real(call, "scale", 1 / sqrtf((float)q->shape.sizes[3])), cap = weir__real(call, "softcap", 0);
+    float scale = weir__real(call, "scale", 1 / sqrtf((float)q->shape.sizes[3])),
+          cap = weir__real(call, "softcap", 0);
 
     weir__value *stages[4]; /* scaled, capped, masked, and the weights */
-    stages[0] = weir__matmul(program, weir__with_number(program, PLAIN_MULTIPLY, q, scale), weir__transpose(program, k));
+    stages[0] = weir__matmul(program, weir__with_number(program, PLAIN_MULTIPLY, q, scale),
+                             weir__transpose(program, k));
     stages[1] = stages[0];
     if (cap > 0) {
-        weir__value *squashed = weir__unary(program, PLAIN_TANH, weir__with_number(program, PLAIN_DIVIDE, stages[0], cap));
+        weir__value *squashed =
+            weir__unary(program, PLAIN_TANH, weir__with_number(program, PLAIN_DIVIDE, stages[0], cap));
         stages[1] = weir__with_number(program, PLAIN_MULTIPLY, squashed, cap);
     }
     stages[2] = add_masks(call, stages[1]);
     weir__value *weights = weir__softmax(program, stages[2], 3);
     /* A query that sees no key gives zeros. */
-    stages[3] = weir__select(program, weir__unary(program, PLAIN_IS_NAN, weights), weir__scalar(program, q->type, 0), weights);
+    stages[3] = weir__select(program, weir__unary(program, PLAIN_IS_NAN, weights),
+                             weir__scalar(program, q->type, 0), weights);
     weir__set_output(call, SCORES, stages[weir__integer(call, "qk_matmul_output_mode", 0)]);
 
     weir__value *y = weir__matmul(program, weir__cast(program, stages[3], v->type), v);
     y = weir__cast(program, y, q->type);
     if (call->inputs[Q]->shape.rank == 4) return y;
     const int64_t *sizes = y->shape.sizes;
-    return weir__reshape(program, WEIR__PERMUTE(program, y, 0, 2, 1, 3), WEIR__SHAPE(sizes[0], sizes[2], sizes[1] * sizes[3]));
+    return weir__reshape(program, WEIR__PERMUTE(program, y, 0, 2, 1, 3),
+                         WEIR__SHAPE(sizes[0], sizes[2], sizes[1] * sizes[3]));
 }
 
 const weir__operator weir__attention_operators[] = {

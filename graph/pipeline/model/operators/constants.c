@@ -20,8 +20,8 @@ static weir__value *constant(const weir__call *call) {
 static weir__value *constant_of_shape(const weir__call *call) {
     weir__program *program = call->program;
     const weir__attribute *value = weir__attribute_named(call, "value");
-    weir__value *element =
-        value && value->tensor ? weir__weight_value(program, value->tensor) : weir__scalar(program, WEIR_F32, 0);
+    weir__value *element = value && value->tensor ? weir__weight_value(program, value->tensor)
+                                                  : weir__scalar(program, WEIR_F32, 0);
     return weir__broadcast(program, weir__reshape(program, element, (weir__shape){0}),
                            weir__shape_of_list(call, weir__integers_at(call, 0)));
 }
@@ -47,7 +47,8 @@ static weir__value *range(const weir__call *call) {
     weir__value *bounds[3]; /* start, limit and step */
     weir_type type = call->inputs[0]->type, wide = weir__is_real(type) ? WEIR_F64 : WEIR_I64;
     for (size_t i = 0; i < 3; i++)
-        bounds[i] = weir__cast(program, weir__reshape(program, weir__constant_at(call, i), (weir__shape){0}), wide);
+        bounds[i] =
+            weir__cast(program, weir__reshape(program, weir__constant_at(call, i), (weir__shape){0}), wide);
     double span = *weir__fold_reals(program, weir__binary(program, PLAIN_SUBTRACT, bounds[1], bounds[0]));
     double count = ceil(span / *weir__fold_reals(program, bounds[2]));
     if (!(count <= (double)WEIR__MAX_ELEMENTS) || isinf(count))

@@ -8,15 +8,16 @@
 
 #include <inttypes.h>
 
-/* Both have five axes. Each plane of the window is a convolution of two axes, over all the planes that it meets. */
-static weir__value *convolve(weir__program *program, weir__value *x, weir__value *weights, const weir__window *window,
-                             int64_t groups) {
+/* Both have five axes. Each plane of the window is a convolution of two axes, over all the planes that it
+ * meets. */
+static weir__value *convolve(weir__program *program, weir__value *x, weir__value *weights,
+                             const weir__window *window, int64_t groups) {
     const weir__window_axis *deep = &window->axes[0], *down = &window->axes[1], *across = &window->axes[2];
-    weir__layer layer = {
-        .groups = weir__check_stored(program, groups),
-        .stride = {(uint32_t)down->stride, (uint32_t)across->stride},
-        .dilation = {(uint32_t)down->dilation, (uint32_t)across->dilation},
-        .padding = {(uint32_t)down->before, (uint32_t)across->before, (uint32_t)down->after, (uint32_t)across->after}};
+    weir__layer layer = {.groups = weir__check_stored(program, groups),
+                         .stride = {(uint32_t)down->stride, (uint32_t)across->stride},
+                         .dilation = {(uint32_t)down->dilation, (uint32_t)across->dilation},
+                         .padding = {(uint32_t)down->before, (uint32_t)across->before, (uint32_t)down->after,
+                                     (uint32_t)across->after}};
     x = weir__pad(program, x, 1, deep->before, deep->after, weir__scalar(program, x->type, 0));
     int64_t images = x->shape.sizes[0];
     weir__shape planes = weir__shape_without(&x->shape, 0);
@@ -24,12 +25,13 @@ static weir__value *convolve(weir__program *program, weir__value *x, weir__value
     weir__value *sum = NULL;
     for (int64_t tap = 0; tap < deep->window; tap++) {
         weir__value *met = weir__slice_by(program, x, 1, tap * deep->dilation, deep->output, deep->stride);
-        weir__value *term =
-            weir__convolve(program, weir__reshape(program, met, planes), weir__pick(program, weights, 1, tap), layer);
+        weir__value *term = weir__convolve(program, weir__reshape(program, met, planes),
+                                           weir__pick(program, weights, 1, tap), layer);
         sum = sum ? weir__binary(program, PLAIN_ADD, sum, term) : term;
     }
-    return weir__reshape(program, sum,
-                         WEIR__SHAPE(images, deep->output, down->output, across->output, weights->shape.sizes[0]));
+    return weir__reshape(
+        program, sum,
+        WEIR__SHAPE(images, deep->output, down->output, across->output, weights->shape.sizes[0]));
 }
 
 static weir__window read_window(const weir__call *call) {
@@ -43,7 +45,8 @@ static int64_t read_groups(const weir__call *call, bool is_transposed) {
     const weir__shape *x = &call->inputs[0]->shape, *weights = &call->inputs[1]->shape;
     int64_t groups = weir__integer(call, "group", 1);
     bool fits = groups >= 1 && x->sizes[1] % groups == 0 && weights->sizes[0] % groups == 0;
-    if (fits) fits = is_transposed ? weights->sizes[0] == x->sizes[1] : weights->sizes[1] == x->sizes[1] / groups;
+    if (fits)
+        fits = is_transposed ? weights->sizes[0] == x->sizes[1] : weights->sizes[1] == x->sizes[1] / groups;
     if (!fits || !call->inputs[1]->count)
         weir__refuse(call->program, "weights of %s in %" PRId64 " groups do not fit an input of %s",
                      weir__shape_text_of(weights).text, groups, weir__shape_text_of(x).text);
@@ -64,13 +67,16 @@ static weir__value *conv(const weir__call *call) {
     weir__window window = read_window(call);
     weir__slide_window(call, &window);
     return finish(call, convolve(program, weir__to_channels_last(program, call->inputs[0]),
-                                 weir__to_channels_last(program, call->inputs[1]), &window, read_groups(call, false)));
+                                 weir__to_channels_last(program, call->inputs[1]), &window,
+                                 read_groups(call, false)));
 }
 
 /* Sets the size of the output, and the padding that is cut from it. */
-static void size_transposed_axis(const weir__call *call, weir__window_axis *axis, size_t index, size_t count) {
+static void size_transposed_axis(const weir__call *call, weir__window_axis *axis, size_t index,
+                                 size_t count) {
     weir__program *program = call->program;
-    weir__integers extra = weir__integers_named(call, "output_padding"), sizes = weir__integers_named(call, "output_shape");
+    weir__integers extra = weir__integers_named(call, "output_padding"),
+                   sizes = weir__integers_named(call, "output_shape");
     if ((extra.items && extra.count != count) || (sizes.items && sizes.count < count))
         weir__refuse(program, "expected %zu numbers in output_padding and in output_shape", count);
     if (!axis->input) weir__refuse(program, "its input has no pixels");
@@ -88,7 +94,8 @@ static void size_transposed_axis(const weir__call *call, weir__window_axis *axis
 }
 
 /* Puts zeros between the pixels, and turns the axis into that of the plain convolution of the result. */
-static weir__value *spread_out(weir__program *program, weir__value *x, uint32_t place, weir__window_axis *axis) {
+static weir__value *spread_out(weir__program *program, weir__value *x, uint32_t place,
+                               weir__window_axis *axis) {
     weir__value *zero = weir__scalar(program, x->type, 0);
     weir__shape shape = x->shape;
     int64_t length = axis->input * axis->stride, needed = axis->output + weir__reach(axis) - 1;
@@ -107,12 +114,13 @@ static weir__value *spread_out(weir__program *program, weir__value *x, uint32_t 
 /* From [channels, depth, height, width, a group's filters] to the weights of a plain convolution. */
 static weir__value *turn_weights(weir__program *program, weir__value *weights, int64_t groups) {
     const int64_t *sizes = weights->shape.sizes;
-    weir__value *turned =
-        weir__reshape(program, weights, WEIR__SHAPE(groups, sizes[0] / groups, sizes[1], sizes[2], sizes[3], sizes[4]));
+    weir__value *turned = weir__reshape(
+        program, weights, WEIR__SHAPE(groups, sizes[0] / groups, sizes[1], sizes[2], sizes[3], sizes[4]));
     turned = WEIR__PERMUTE(program, turned, 0, 5, 2, 3, 4, 1);
     for (uint32_t axis = 2; axis < 5; axis++)
         turned = weir__slice_by(program, turned, axis, sizes[axis - 1] - 1, sizes[axis - 1], -1);
-    return weir__reshape(program, turned, WEIR__SHAPE(groups * sizes[4], sizes[1], sizes[2], sizes[3], sizes[0] / groups));
+    return weir__reshape(program, turned,
+                         WEIR__SHAPE(groups * sizes[4], sizes[1], sizes[2], sizes[3], sizes[0] / groups));
 }
 
 static weir__value *conv_transpose(const weir__call *call) {
@@ -130,6 +138,7 @@ static weir__value *conv_transpose(const weir__call *call) {
 
 const weir__operator weir__conv_operators[] = {
     {"Conv", conv, 2, 3, .attributes = WEIR__WINDOW_ATTRIBUTES " group"},
-    {"ConvTranspose", conv_transpose, 2, 3, .attributes = WEIR__WINDOW_ATTRIBUTES " group output_padding output_shape"},
+    {"ConvTranspose", conv_transpose, 2, 3,
+     .attributes = WEIR__WINDOW_ATTRIBUTES " group output_padding output_shape"},
     {0},
 };

@@ -59,7 +59,8 @@ static weir__value *where(const weir__call *call) {
 }
 
 static weir__value *cast(const weir__call *call) {
-    return weir__cast(call->program, call->inputs[0], weir__type_numbered(weir__required_integer(call, "to")));
+    return weir__cast(call->program, call->inputs[0],
+                      weir__type_numbered(weir__required_integer(call, "to")));
 }
 
 static weir__value *cast_like(const weir__call *call) {
@@ -73,7 +74,8 @@ static bool is_exactly(weir__program *program, weir__value *x, double wanted) {
 
 static weir__value *clip(const weir__call *call) {
     weir__program *program = call->program;
-    weir__value *x = call->inputs[0], *min = weir__optional_input(call, 1), *max = weir__optional_input(call, 2);
+    weir__value *x = call->inputs[0], *min = weir__optional_input(call, 1),
+                *max = weir__optional_input(call, 2);
     if (weir__is_real(x->type) && is_exactly(program, min, 0) && is_exactly(program, max, 6))
         return weir__unary(program, PLAIN_RELU6, x);
     if (min) x = weir__binary(program, PLAIN_MAX, x, min);
@@ -104,16 +106,19 @@ static weir__value *elu(const weir__call *call) {
     weir__program *program = call->program;
     weir__value *x = call->inputs[0];
     weir__value *below = weir__with_number(program, PLAIN_SUBTRACT, weir__unary(program, PLAIN_EXP, x), 1);
-    return if_negative(program, x, weir__with_number(program, PLAIN_MULTIPLY, below, weir__real(call, "alpha", 1)));
+    return if_negative(program, x,
+                       weir__with_number(program, PLAIN_MULTIPLY, below, weir__real(call, "alpha", 1)));
 }
 
 static weir__value *ramp(weir__program *program, weir__value *x, double slope, double middle) {
-    weir__value *line = weir__with_number(program, PLAIN_ADD, weir__with_number(program, PLAIN_MULTIPLY, x, slope), middle);
+    weir__value *line =
+        weir__with_number(program, PLAIN_ADD, weir__with_number(program, PLAIN_MULTIPLY, x, slope), middle);
     return weir__with_number(program, PLAIN_MIN, weir__unary(program, PLAIN_RELU, line), 1);
 }
 
 static weir__value *hard_sigmoid(const weir__call *call) {
-    return ramp(call->program, call->inputs[0], weir__real(call, "alpha", 0.2f), weir__real(call, "beta", 0.5f));
+    return ramp(call->program, call->inputs[0], weir__real(call, "alpha", 0.2f),
+                weir__real(call, "beta", 0.5f));
 }
 
 static weir__value *hard_swish(const weir__call *call) {
@@ -123,15 +128,18 @@ static weir__value *hard_swish(const weir__call *call) {
 
 static weir__value *swish(const weir__call *call) {
     weir__program *program = call->program;
-    weir__value *scaled = weir__with_number(program, PLAIN_MULTIPLY, call->inputs[0], weir__real(call, "alpha", 1));
-    return weir__binary(program, PLAIN_MULTIPLY, call->inputs[0], weir__unary(program, PLAIN_SIGMOID, scaled));
+    weir__value *scaled =
+        weir__with_number(program, PLAIN_MULTIPLY, call->inputs[0], weir__real(call, "alpha", 1));
+    return weir__binary(program, PLAIN_MULTIPLY, call->inputs[0],
+                        weir__unary(program, PLAIN_SIGMOID, scaled));
 }
 
 /* max(x, 0) + log(1 + exp(-|x|)), which cannot overflow. */
 static weir__value *softplus(const weir__call *call) {
     weir__program *program = call->program;
     weir__value *x = call->inputs[0];
-    weir__value *small = weir__unary(program, PLAIN_EXP, weir__unary(program, PLAIN_NEGATE, weir__unary(program, PLAIN_ABS, x)));
+    weir__value *small = weir__unary(program, PLAIN_EXP,
+                                     weir__unary(program, PLAIN_NEGATE, weir__unary(program, PLAIN_ABS, x)));
     return weir__binary(program, PLAIN_ADD, weir__unary(program, PLAIN_RELU, x),
                         weir__unary(program, PLAIN_LOG, weir__with_number(program, PLAIN_ADD, small, 1)));
 }
@@ -139,7 +147,8 @@ static weir__value *softplus(const weir__call *call) {
 static weir__value *is_infinite(const weir__call *call) {
     weir__program *program = call->program;
     weir__value *x = call->inputs[0];
-    bool positive = weir__integer(call, "detect_positive", 1), negative = weir__integer(call, "detect_negative", 1);
+    bool positive = weir__integer(call, "detect_positive", 1),
+         negative = weir__integer(call, "detect_negative", 1);
     weir__require_real(program, x);
     if (!positive && !negative) return weir__filled(program, WEIR_BOOL, x->shape, 0);
     if (positive && negative) x = weir__unary(program, PLAIN_ABS, x);
@@ -148,7 +157,8 @@ static weir__value *is_infinite(const weir__call *call) {
 
 static weir__value *dropout(const weir__call *call) {
     if (weir__integer_at(call, 2, 0))
-        weir__program_fail(call->program, WEIR_ERR_UNSUPPORTED, "it is in training mode; export the model for inference");
+        weir__program_fail(call->program, WEIR_ERR_UNSUPPORTED,
+                           "it is in training mode; export the model for inference");
     weir__set_output(call, 1, weir__filled(call->program, WEIR_BOOL, call->inputs[0]->shape, 1));
     return call->inputs[0];
 }

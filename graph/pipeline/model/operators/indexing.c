@@ -36,8 +36,8 @@ static uint32_t tuple_length(const weir__call *call, uint32_t first) {
     weir__require_rank(call, tuples, first + 1, WEIR_MAX_RANK);
     int64_t length = tuples->shape.sizes[tuples->shape.rank - 1];
     if (first + length > data->shape.rank)
-        weir__refuse(call->program, "indices of %s do not fit data of %s", weir__shape_text_of(&tuples->shape).text,
-                     weir__shape_text_of(&data->shape).text);
+        weir__refuse(call->program, "indices of %s do not fit data of %s",
+                     weir__shape_text_of(&tuples->shape).text, weir__shape_text_of(&data->shape).text);
     return (uint32_t)length;
 }
 
@@ -46,7 +46,9 @@ static weir__value *flatten_tuples(const weir__call *call, uint32_t first, uint3
     weir__program *program = call->program;
     const weir__shape *shape = &call->inputs[0]->shape;
     weir__value *tuples = weir__cast(program, weir__as_indices(program, call->inputs[1]), WEIR_I64);
-    if (length == 0) return weir__filled(program, WEIR_I64, weir__shape_without(&tuples->shape, tuples->shape.rank - 1), 0);
+    if (length == 0)
+        return weir__filled(program, WEIR_I64, weir__shape_without(&tuples->shape, tuples->shape.rank - 1),
+                            0);
     if (length == 1) return weir__pick(program, tuples, tuples->shape.rank - 1, 0);
     weir__value *flat = weir__scalar(program, WEIR_I64, 0), *is_valid = weir__scalar(program, WEIR_BOOL, 1);
     for (uint32_t i = 0; i < length; i++) {
@@ -54,7 +56,8 @@ static weir__value *flatten_tuples(const weir__call *call, uint32_t first, uint3
         weir__value *part = weir__pick(program, tuples, tuples->shape.rank - 1, i);
         weir__value *is_too_low = weir__with_number(program, PLAIN_LESS, part, -size);
         is_valid = weir__binary(program, PLAIN_AND, weir__unary(program, PLAIN_NOT, is_too_low), is_valid);
-        is_valid = weir__binary(program, PLAIN_AND, weir__with_number(program, PLAIN_LESS, part, size), is_valid);
+        is_valid =
+            weir__binary(program, PLAIN_AND, weir__with_number(program, PLAIN_LESS, part, size), is_valid);
         flat = weir__binary(program, PLAIN_ADD, weir__with_number(program, PLAIN_MODULO, part, size),
                             weir__with_number(program, PLAIN_MULTIPLY, flat, size));
     }
@@ -66,7 +69,8 @@ static weir__value *flatten_tuples(const weir__call *call, uint32_t first, uint3
 static weir__shape shape_of_slices(const weir__call *call, const weir__value *flat, uint32_t rest) {
     weir__shape shape = flat->shape;
     const weir__shape *data = &call->inputs[0]->shape;
-    for (uint32_t axis = rest; axis < data->rank; axis++) weir__shape_add(call->program, &shape, data->sizes[axis]);
+    for (uint32_t axis = rest; axis < data->rank; axis++)
+        weir__shape_add(call->program, &shape, data->sizes[axis]);
     return shape;
 }
 
@@ -79,23 +83,26 @@ static weir__value *gather_nd(const weir__call *call) {
     if (memcmp(flat->shape.sizes, data->shape.sizes, first * sizeof(int64_t)) != 0)
         weir__refuse(program, "the data and the indices differ in their first %u axes", first);
     weir__shape shape = shape_of_slices(call, flat, rest);
-    int64_t batch = weir__shape_span(&data->shape, 0, first), count = weir__shape_span(&flat->shape, first, flat->shape.rank);
+    int64_t batch = weir__shape_span(&data->shape, 0, first),
+            count = weir__shape_span(&flat->shape, first, flat->shape.rank);
     int64_t inner = weir__shape_span(&data->shape, rest, data->shape.rank);
 
-    data = weir__reshape(program, data, WEIR__SHAPE(batch, weir__shape_span(&data->shape, first, rest), inner));
+    data =
+        weir__reshape(program, data, WEIR__SHAPE(batch, weir__shape_span(&data->shape, first, rest), inner));
     weir__value *slices;
     if (batch == 1) {
         slices = weir__gather(program, weir__pick(program, data, 0, 0), 0, flat);
     } else {
         flat = weir__reshape(program, flat, WEIR__SHAPE(batch, count, 1));
-        slices = weir__gather_elements(program, data, 1, weir__broadcast(program, flat, WEIR__SHAPE(batch, count, inner)));
+        slices = weir__gather_elements(program, data, 1,
+                                       weir__broadcast(program, flat, WEIR__SHAPE(batch, count, inner)));
     }
     return weir__reshape(program, slices, shape);
 }
 
 /* `rows` is a matrix. With PLAIN_CAST an update replaces its row. */
-static weir__value *scatter(weir__program *program, plain_operation operation, weir__value *rows, weir__value *indices,
-                            weir__value *updates) {
+static weir__value *scatter(weir__program *program, plain_operation operation, weir__value *rows,
+                            weir__value *indices, weir__value *updates) {
     WEIR__VALUE(result, WEIR__SCATTER, rows->type, rows->shape);
     result.as.scatter.operation = operation;
     result.as.scatter.combines = operation != PLAIN_CAST;
@@ -103,12 +110,16 @@ static weir__value *scatter(weir__program *program, plain_operation operation, w
 }
 
 /* A mean of integers is rounded down. */
-static weir__value *scatter_means(weir__program *program, weir__value *rows, weir__value *indices, weir__value *updates) {
+static weir__value *scatter_means(weir__program *program, weir__value *rows, weir__value *indices,
+                                  weir__value *updates) {
     weir_type type = weir__is_real(rows->type) ? WEIR__MAX(rows->type, WEIR_F32) : WEIR_I64;
-    weir__value *sums = scatter(program, PLAIN_ADD, weir__cast(program, rows, type), indices, weir__cast(program, updates, type));
+    weir__value *sums = scatter(program, PLAIN_ADD, weir__cast(program, rows, type), indices,
+                                weir__cast(program, updates, type));
     weir__value *ones = weir__filled(program, type, WEIR__SHAPE(rows->shape.sizes[0], 1), 1);
-    weir__value *counts = scatter(program, PLAIN_ADD, ones, indices, weir__filled(program, type, indices->shape, 1));
-    if (type == WEIR_I64) sums = weir__binary(program, PLAIN_SUBTRACT, sums, weir__binary(program, PLAIN_MODULO, sums, counts));
+    weir__value *counts =
+        scatter(program, PLAIN_ADD, ones, indices, weir__filled(program, type, indices->shape, 1));
+    if (type == WEIR_I64)
+        sums = weir__binary(program, PLAIN_SUBTRACT, sums, weir__binary(program, PLAIN_MODULO, sums, counts));
     return weir__cast(program, weir__binary(program, PLAIN_DIVIDE, sums, counts), rows->type);
 }
 
@@ -157,18 +168,21 @@ static weir__value *pad_by_repeating(const weir__call *call, weir__value *x, uin
         else
             places[i] = WEIR__MIN(WEIR__MAX(place, 0), size - 1);
     }
-    return weir__gather(call->program, x, axis, weir__literal(call->program, WEIR_I64, WEIR__SHAPE(length), places));
+    return weir__gather(call->program, x, axis,
+                        weir__literal(call->program, WEIR_I64, WEIR__SHAPE(length), places));
 }
 
 /* A negative pad cuts. */
-static weir__value *cut(const weir__call *call, weir__value *x, uint32_t axis, int64_t before, int64_t after) {
+static weir__value *cut(const weir__call *call, weir__value *x, uint32_t axis, int64_t before,
+                        int64_t after) {
     int64_t kept = weir__add_sizes(call->program, x->shape.sizes[axis], WEIR__MIN(before, 0));
     kept = weir__add_sizes(call->program, kept, WEIR__MIN(after, 0));
     if (kept < 0) weir__refuse(call->program, "its negative pads take more than axis %u has", axis);
     return weir__slice(call->program, x, axis, -WEIR__MIN(before, 0), kept);
 }
 
-static weir__value *pad_axis(const weir__call *call, weir__value *x, uint32_t axis, int64_t before, int64_t after) {
+static weir__value *pad_axis(const weir__call *call, weir__value *x, uint32_t axis, int64_t before,
+                             int64_t after) {
     weir__program *program = call->program;
     int64_t added_before = WEIR__MAX(before, 0), added_after = WEIR__MAX(after, 0);
     if (weir__add_sizes(program, added_before, added_after) == 0) return cut(call, x, axis, before, after);
@@ -176,7 +190,8 @@ static weir__value *pad_axis(const weir__call *call, weir__value *x, uint32_t ax
         return pad_by_repeating(call, cut(call, x, axis, before, after), axis, added_before, added_after);
     weir__value *filler = weir__optional_input(call, 2);
     if (!filler || !filler->count) filler = weir__scalar(program, x->type, 0);
-    x = weir__pad(program, x, axis, added_before, added_after, weir__reshape(program, filler, (weir__shape){0}));
+    x = weir__pad(program, x, axis, added_before, added_after,
+                  weir__reshape(program, filler, (weir__shape){0}));
     return cut(call, x, axis, before, after);
 }
 
@@ -185,7 +200,8 @@ static weir__value *pad(const weir__call *call) {
     weir__integers pads = weir__integers_at(call, 1), axes = weir__integers_at(call, 3);
     size_t count = axes.items ? axes.count : x->shape.rank;
     weir__axis_set(call, axes, x->shape.rank);
-    if (pads.count != 2 * count) weir__refuse(call->program, "expected %zu pads, found %zu", 2 * count, pads.count);
+    if (pads.count != 2 * count)
+        weir__refuse(call->program, "expected %zu pads, found %zu", 2 * count, pads.count);
     for (size_t i = 0; i < count; i++) {
         uint32_t axis = weir__axis(call, axes.items ? axes.items[i] : (int64_t)i, x->shape.rank);
         x = pad_axis(call, x, axis, pads.items[i], pads.items[count + i]);
@@ -198,11 +214,13 @@ static weir__value *trilu(const weir__call *call) {
     weir__value *x = call->inputs[0], *k = weir__optional_input(call, 1);
     weir__require_rank(call, x, 2, WEIR_MAX_RANK);
     if (!x->count) return x;
-    weir__value *rows = weir__along(program, weir__count_from(program, 0, x->shape.sizes[x->shape.rank - 2]), 0, 2);
+    weir__value *rows =
+        weir__along(program, weir__count_from(program, 0, x->shape.sizes[x->shape.rank - 2]), 0, 2);
     weir__value *columns = weir__count_from(program, 0, x->shape.sizes[x->shape.rank - 1]);
     if (k) rows = weir__binary(program, PLAIN_ADD, rows, weir__reshape(program, k, (weir__shape){0}));
-    weir__value *is_kept = weir__integer(call, "upper", 1) ? weir__binary(program, PLAIN_LESS_EQUAL, rows, columns)
-                                                           : weir__binary(program, PLAIN_LESS_EQUAL, columns, rows);
+    weir__value *is_kept = weir__integer(call, "upper", 1)
+                               ? weir__binary(program, PLAIN_LESS_EQUAL, rows, columns)
+                               : weir__binary(program, PLAIN_LESS_EQUAL, columns, rows);
     return weir__select(program, is_kept, x, weir__scalar(program, x->type, 0));
 }
 

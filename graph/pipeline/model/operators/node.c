@@ -60,7 +60,8 @@ weir__value *weir__constant_at(const weir__call *call, size_t index) {
     weir__value *input = weir__optional_input(call, index);
     if (input && !input->is_constant)
         weir__program_fail(call->program, WEIR_ERR_UNSUPPORTED,
-                           "input %zu decides a shape, but comes from a layer that runs only on the device", index);
+                           "input %zu decides a shape, but comes from a layer that runs only on the device",
+                           index);
     return input;
 }
 
@@ -108,7 +109,8 @@ weir__shape weir__shape_of_list(const weir__call *call, weir__integers sizes) {
 void weir__require_rank(const weir__call *call, const weir__value *x, uint32_t min, uint32_t max) {
     if (x->shape.rank >= min && x->shape.rank <= max) return;
     if (min == max)
-        weir__refuse(call->program, "expected a tensor of %u axes, found %s", min, weir__shape_text_of(&x->shape).text);
+        weir__refuse(call->program, "expected a tensor of %u axes, found %s", min,
+                     weir__shape_text_of(&x->shape).text);
     weir__refuse(call->program, "expected a tensor of %u to %u axes, found %s", min, max,
                  weir__shape_text_of(&x->shape).text);
 }
@@ -129,7 +131,8 @@ weir__value *weir__weight_value(weir__program *program, weir__weight *weight) {
 
 weir_type weir__type_numbered(int64_t number) {
     static const weir_type types[] = {
-        [1] = WEIR_F32,  [2] = WEIR_U8,   [3] = WEIR_I8,   [4] = WEIR_U16,  [5] = WEIR_I16,  [6] = WEIR_I32, [7] = WEIR_I64,
-        [9] = WEIR_BOOL, [10] = WEIR_F16, [11] = WEIR_F64, [12] = WEIR_U32, [13] = WEIR_U64, [16] = WEIR_BF16};
+        [1] = WEIR_F32,  [2] = WEIR_U8,   [3] = WEIR_I8,   [4] = WEIR_U16,  [5] = WEIR_I16,
+        [6] = WEIR_I32,  [7] = WEIR_I64,  [9] = WEIR_BOOL, [10] = WEIR_F16, [11] = WEIR_F64,
+        [12] = WEIR_U32, [13] = WEIR_U64, [16] = WEIR_BF16};
     return number >= 0 && number < (int64_t)WEIR__LENGTH(types) ? types[number] : 0;
 }

@@ -1,5 +1,5 @@
-/* A node of a network, and the table of the operators that it can be. They have the names, attributes and meanings
- * of ONNX's. */
+/* A node of a network, and the table of the operators that it can be. They have the names, attributes and
+ * meanings of ONNX's. */
 #pragma once
 
 #include "graph/pipeline/model/program/program.h"
@@ -18,9 +18,9 @@ typedef struct {
 #define WEIR__NO_TENSOR UINT32_MAX
 
 typedef struct {
-    const char *name; /* may be empty */
-    const char *kind; /* such as "Conv", after its domain if it has one */
-    size_t number;    /* its place in the file */
+    const char *name;                        /* may be empty */
+    const char *kind;                        /* such as "Conv", after its domain if it has one */
+    size_t number;                           /* its place in the file */
     const struct weir__operator *definition; /* NULL if there is none of that kind */
     const weir__attribute *attributes;
     const uint32_t *inputs, *outputs; /* indices of the network's tensors */
@@ -39,14 +39,14 @@ enum { WEIR__ANY_NUMBER = UINT16_MAX };
 
 typedef struct weir__operator {
     const char *kind;
-    /* Says what the node computes, in primitives, and so gives the outputs their types and shapes. Returns the
-     * first output. */
+    /* Says what the node computes, in primitives, and so gives the outputs their types and shapes. Returns
+     * the first output. */
     weir__value *(*lower)(const weir__call *call);
     uint16_t min_inputs, max_inputs;
     /* Those that it takes, with spaces between. "mode=a|b" takes only those values. */
     const char *attributes;
-    uint32_t shape_inputs; /* a bit for each input that decides a shape, and so must not depend on data */
-    uint32_t unread_inputs; /* a bit for each input of which only the shape or the type is used */
+    uint32_t shape_inputs;     /* a bit for each input that decides a shape, and so must not depend on data */
+    uint32_t unread_inputs;    /* a bit for each input of which only the shape or the type is used */
     plain_operation operation; /* for a function that serves several operators */
 } weir__operator;
 

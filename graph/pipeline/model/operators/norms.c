@@ -12,14 +12,17 @@ static float epsilon_of(const weir__call *call) {
 
 /* `bias` may be NULL. */
 static weir__value *affine(weir__program *program, weir__value *x, weir__value *weight, weir__value *bias) {
-    x = weir__binary(program, PLAIN_MULTIPLY, x, weir__broadcast(program, weir__cast(program, weight, x->type), x->shape));
+    x = weir__binary(program, PLAIN_MULTIPLY, x,
+                     weir__broadcast(program, weir__cast(program, weight, x->type), x->shape));
     if (!bias) return x;
-    return weir__binary(program, PLAIN_ADD, x, weir__broadcast(program, weir__cast(program, bias, x->type), x->shape));
+    return weir__binary(program, PLAIN_ADD, x,
+                        weir__broadcast(program, weir__cast(program, bias, x->type), x->shape));
 }
 
 static weir__value *inverse_deviation(const weir__call *call, weir__value *variance) {
     weir__program *program = call->program;
-    weir__value *deviation = weir__unary(program, PLAIN_SQRT, weir__with_number(program, PLAIN_ADD, variance, epsilon_of(call)));
+    weir__value *deviation =
+        weir__unary(program, PLAIN_SQRT, weir__with_number(program, PLAIN_ADD, variance, epsilon_of(call)));
     return weir__binary(program, PLAIN_DIVIDE, weir__scalar(program, variance->type, 1), deviation);
 }
 
@@ -27,8 +30,10 @@ static void set_statistics(const weir__call *call, uint32_t first) {
     weir__program *program = call->program;
     weir__value *x = weir__cast(program, call->inputs[0], WEIR_F32);
     weir__axes axes = weir__axes_from(x, first);
-    weir__value *mean = weir__mean(program, x, axes), *centred = weir__binary(program, PLAIN_SUBTRACT, x, mean);
-    weir__value *variance = weir__mean(program, weir__binary(program, PLAIN_MULTIPLY, centred, centred), axes);
+    weir__value *mean = weir__mean(program, x, axes),
+                *centred = weir__binary(program, PLAIN_SUBTRACT, x, mean);
+    weir__value *variance =
+        weir__mean(program, weir__binary(program, PLAIN_MULTIPLY, centred, centred), axes);
     weir__set_output(call, 1, mean);
     weir__set_output(call, 2, inverse_deviation(call, variance));
 }
@@ -80,10 +85,12 @@ static weir__value *group_norm(const weir__call *call) {
     int64_t groups = weir__required_integer(call, "num_groups"), channels = x->shape.sizes[1];
     if (groups < 1 || channels % groups)
         weir__refuse(program, "%" PRId64 " groups do not divide %" PRId64 " channels", groups, channels);
-    weir__shape grouped = WEIR__SHAPE(x->shape.sizes[0], groups, weir__shape_span(&x->shape, 1, x->shape.rank) / groups);
+    weir__shape grouped =
+        WEIR__SHAPE(x->shape.sizes[0], groups, weir__shape_span(&x->shape, 1, x->shape.rank) / groups);
     weir__value *y = weir__normalise(program, weir__reshape(program, x, grouped), 2, epsilon_of(call), true);
     if (call->opset >= 21) y = weir__reshape(program, y, x->shape);
-    return weir__reshape(program, affine(program, y, per_channel(call, 1, y), per_channel(call, 2, y)), x->shape);
+    return weir__reshape(program, affine(program, y, per_channel(call, 1, y), per_channel(call, 2, y)),
+                         x->shape);
 }
 
 const weir__operator weir__norm_operators[] = {

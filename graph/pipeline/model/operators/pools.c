@@ -19,9 +19,9 @@ static weir__value *pool(const weir__call *call, plain_pool_kind kind) {
     for (uint32_t i = 0; i < 3; i++) {
         const weir__window_axis *axis = &window.axes[i];
         pooled.shape.sizes[i + 1] = axis->output;
-        pooled.as.pool.axes[i] = (plain_pool_axis){(uint32_t)axis->input,    (uint32_t)axis->window,
-                                                   (uint32_t)axis->stride,   (uint32_t)axis->dilation,
-                                                   (uint32_t)axis->before,   (uint32_t)axis->after};
+        pooled.as.pool.axes[i] =
+            (plain_pool_axis){(uint32_t)axis->input,    (uint32_t)axis->window, (uint32_t)axis->stride,
+                              (uint32_t)axis->dilation, (uint32_t)axis->before, (uint32_t)axis->after};
     }
     return weir__to_channels_first(program, WEIR__ADD(program, &pooled, pixels), x->shape.rank);
 }
@@ -39,13 +39,16 @@ static weir__value *indices_of_maxima(const weir__call *call) {
             order.axes[reversed.rank] = axis - 2;
             weir__shape_add(program, &reversed, shape->sizes[axis]);
         }
-        weir__value *places = weir__permute(program, weir__reshape(program, weir__count_from(program, 0, pixels), reversed), order);
+        weir__value *places = weir__permute(
+            program, weir__reshape(program, weir__count_from(program, 0, pixels), reversed), order);
         indices = weir__gather(program, weir__reshape(program, places, WEIR__SHAPE(pixels)), 0, indices);
     }
     weir__shape planes = *shape;
     for (uint32_t axis = 2; axis < planes.rank; axis++) planes.sizes[axis] = 1;
-    weir__value *starts = weir__reshape(program, weir__count_from(program, 0, weir__shape_count(&planes)), planes);
-    return weir__binary(program, PLAIN_ADD, indices, weir__with_number(program, PLAIN_MULTIPLY, starts, (double)pixels));
+    weir__value *starts =
+        weir__reshape(program, weir__count_from(program, 0, weir__shape_count(&planes)), planes);
+    return weir__binary(program, PLAIN_ADD, indices,
+                        weir__with_number(program, PLAIN_MULTIPLY, starts, (double)pixels));
 }
 
 static weir__value *max_pool(const weir__call *call) {

@@ -1,4 +1,5 @@
-/* LSTM and GRU. All the inputs go through one product, and then each step is a product and elementwise work. */
+/* LSTM and GRU. All the inputs go through one product, and then each step is a product and elementwise work.
+ */
 #include "graph/pipeline/model/operators/families.h"
 #include "graph/pipeline/model/program/layers.h"
 #include "graph/pipeline/model/program/maps.h"
@@ -36,7 +37,8 @@ static weir__value *activate(const direction *d, size_t which, size_t count, wei
     }
     float clip = weir__real(d->call, "clip", 0);
     if (clip > 0 && which < 2)
-        x = weir__with_number(d->program, PLAIN_MIN, weir__with_number(d->program, PLAIN_MAX, x, -clip), clip);
+        x = weir__with_number(d->program, PLAIN_MIN, weir__with_number(d->program, PLAIN_MAX, x, -clip),
+                              clip);
     return weir__unary(d->program, operation, x);
 }
 
@@ -70,7 +72,8 @@ static void lstm_step(direction *d, weir__value *input) {
     weir__value *admitted = lstm_gate(d, sums, INPUT, cell), *kept = lstm_gate(d, sums, FORGET, cell);
     if (weir__integer(d->call, "input_forget", 0))
         kept = weir__binary(d->program, PLAIN_SUBTRACT, weir__scalar(d->program, cell->type, 1), admitted);
-    cell = add(d, multiply(d, kept, cell), multiply(d, admitted, activate(d, 1, 3, gate(d, sums, CANDIDATE))));
+    cell =
+        add(d, multiply(d, kept, cell), multiply(d, admitted, activate(d, 1, 3, gate(d, sums, CANDIDATE))));
     d->states[CELL] = cell;
     d->states[HIDDEN] = multiply(d, lstm_gate(d, sums, OUTPUT, cell), activate(d, 2, 3, cell));
 }
@@ -86,7 +89,8 @@ static void gru_step(direction *d, weir__value *input) {
     if (resets_last)
         past = multiply(d, reset, gate(d, sums, CANDIDATE));
     else
-        past = add(d, project(d, multiply(d, reset, hidden), CANDIDATE, 1), gate(d, d->state_bias, CANDIDATE));
+        past =
+            add(d, project(d, multiply(d, reset, hidden), CANDIDATE, 1), gate(d, d->state_bias, CANDIDATE));
     weir__value *candidate = activate(d, 1, 2, add(d, past, gate(d, input, CANDIDATE)));
     weir__value *change = weir__binary(d->program, PLAIN_SUBTRACT, hidden, candidate);
     d->states[HIDDEN] = add(d, candidate, multiply(d, update, change));
@@ -99,7 +103,8 @@ static bool is_batch_first(const weir__call *call) {
 /* An input whose first axis is the direction, or zeros if it is left out. */
 static weir__value *part_for(const direction *d, size_t index, weir__shape shape) {
     weir__value *x = weir__optional_input(d->call, index);
-    if (!x) x = weir__filled(d->program, d->call->inputs[X]->type, shape, 0);
+    if (!x)
+        x = weir__filled(d->program, d->call->inputs[X]->type, shape, 0);
     else if (index >= FIRST_STATES && index < PEEPHOLES && is_batch_first(d->call) && x->shape.rank == 3)
         x = WEIR__PERMUTE(d->program, x, 1, 0, 2);
     weir__require_shape(d->call, "an input", x, shape);
@@ -115,8 +120,10 @@ static weir__value *take_step(direction *d, const cell_kind *kind, weir__value *
     weir__value *hidden = d->states[HIDDEN];
     if (!lengths) return hidden;
     weir__require_shape(d->call, "lengths", lengths, WEIR__SHAPE(hidden->shape.sizes[0]));
-    weir__value *has_ended = weir__with_number(program, PLAIN_LESS_EQUAL, weir__along(program, lengths, 0, 2), (double)time);
-    for (size_t i = 0; i < kind->states; i++) d->states[i] = weir__select(program, has_ended, before[i], d->states[i]);
+    weir__value *has_ended =
+        weir__with_number(program, PLAIN_LESS_EQUAL, weir__along(program, lengths, 0, 2), (double)time);
+    for (size_t i = 0; i < kind->states; i++)
+        d->states[i] = weir__select(program, has_ended, before[i], d->states[i]);
     return weir__select(program, has_ended, weir__scalar(program, hidden->type, 0), hidden);
 }
 
@@ -125,7 +132,8 @@ static weir__value *start(direction *d, const cell_kind *kind, weir__value *x, i
     weir__program *program = d->program;
     int64_t all = kind->gates * d->width;
     d->state_weights = part_for(d, STATE_WEIGHTS, WEIR__SHAPE(directions, all, d->width));
-    if (weir__optional_input(d->call, PEEPHOLES)) d->peepholes = part_for(d, PEEPHOLES, WEIR__SHAPE(directions, 3 * d->width));
+    if (weir__optional_input(d->call, PEEPHOLES))
+        d->peepholes = part_for(d, PEEPHOLES, WEIR__SHAPE(directions, 3 * d->width));
     for (size_t i = 0; i < kind->states; i++)
         d->states[i] = part_for(d, FIRST_STATES + i, WEIR__SHAPE(directions, x->shape.sizes[1], d->width));
     weir__value *biases = part_for(d, BIASES, WEIR__SHAPE(directions, 2 * all));
@@ -165,7 +173,8 @@ static weir__value *recur(const weir__call *call, const cell_kind *kind) {
     }
     /* As [step, batch, direction, width], which is how the next layer takes it. */
     weir__value *y = weir__concat(program, sequences, (size_t)directions, 2);
-    return is_batch_first(call) ? WEIR__PERMUTE(program, y, 1, 0, 2, 3) : WEIR__PERMUTE(program, y, 0, 2, 1, 3);
+    return is_batch_first(call) ? WEIR__PERMUTE(program, y, 1, 0, 2, 3)
+                                : WEIR__PERMUTE(program, y, 0, 2, 1, 3);
 }
 
 static weir__value *lstm(const weir__call *call) {
@@ -176,7 +185,8 @@ static weir__value *gru(const weir__call *call) {
     return recur(call, &(cell_kind){.gates = 3, .states = 1, .step = gru_step});
 }
 
-#define SHARED "activations=Sigmoid|Tanh|Relu clip direction=forward|reverse|bidirectional hidden_size layout "
+#define SHARED \
+    "activations=Sigmoid|Tanh|Relu clip direction=forward|reverse|bidirectional hidden_size layout "
 
 const weir__operator weir__recurrent_operators[] = {
     {"GRU", gru, 3, 6, .attributes = SHARED "linear_before_reset"},

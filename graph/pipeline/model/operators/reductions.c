@@ -13,7 +13,8 @@ static weir__axes reduced_axes(const weir__call *call) {
     return weir__integer(call, "noop_with_empty_axes", 0) ? 0 : weir__axes_from(call->inputs[0], 0);
 }
 
-static weir__value *reduce_over(const weir__call *call, weir__value *x, weir__axes axes, plain_reduction how) {
+static weir__value *reduce_over(const weir__call *call, weir__value *x, weir__axes axes,
+                                plain_reduction how) {
     weir__value *result = weir__reduce(call->program, x, axes, how);
     if (weir__integer(call, "keepdims", 1)) return result;
     weir__shape shape = {0};
@@ -48,7 +49,8 @@ static weir__value *reduce_sum_square(const weir__call *call) {
 static weir__value *reduce_l2(const weir__call *call) {
     weir__program *program = call->program;
     weir_type type = call->inputs[0]->type;
-    weir__value *x = weir__cast(program, call->inputs[0], type == WEIR_F32 || weir__is_half(type) ? WEIR_F32 : WEIR_F64);
+    weir__value *x =
+        weir__cast(program, call->inputs[0], type == WEIR_F32 || weir__is_half(type) ? WEIR_F32 : WEIR_F64);
     weir__value *squares = sum_of(call, weir__binary(program, PLAIN_MULTIPLY, x, x));
     return weir__cast(program, weir__unary(program, PLAIN_SQRT, squares), type);
 }
@@ -63,7 +65,8 @@ static weir__value *index_of_extreme(const weir__call *call) {
 
 static weir__value *cum_sum(const weir__call *call) {
     weir__value *x = call->inputs[0];
-    weir__value *lines = weir__around(call->program, x, weir__axis(call, weir__integer_at(call, 1, 0), x->shape.rank));
+    weir__value *lines =
+        weir__around(call->program, x, weir__axis(call, weir__integer_at(call, 1, 0), x->shape.rank));
     WEIR__VALUE(sums, WEIR__RUNNING_SUM, x->type, lines->shape);
     sums.as.running_sum.is_exclusive = weir__integer(call, "exclusive", 0) != 0;
     sums.as.running_sum.is_reversed = weir__integer(call, "reverse", 0) != 0;
@@ -73,9 +76,11 @@ static weir__value *cum_sum(const weir__call *call) {
 static weir__value *top_k(const weir__call *call) {
     weir__program *program = call->program;
     weir__value *x = call->inputs[0];
-    uint32_t axis = weir__axis(call, weir__integer(call, "axis", -1), x->shape.rank), last = x->shape.rank - 1;
+    uint32_t axis = weir__axis(call, weir__integer(call, "axis", -1), x->shape.rank),
+             last = x->shape.rank - 1;
     int64_t k = weir__integer_at(call, 1, 0), length = x->shape.sizes[axis];
-    if (k < 0 || k > length) weir__refuse(program, "expected a k from 0 to %" PRId64 ", found %" PRId64, length, k);
+    if (k < 0 || k > length)
+        weir__refuse(program, "expected a k from 0 to %" PRId64 ", found %" PRId64, length, k);
     weir__value *rows = weir__move_axis(program, x, axis, last);
     weir__shape shape = rows->shape;
     shape.sizes[last] = k;
@@ -94,7 +99,8 @@ static bool takes_later_axes(const weir__call *call) {
 }
 
 static uint32_t softmax_axis(const weir__call *call) {
-    return weir__axis(call, weir__integer(call, "axis", takes_later_axes(call) ? 1 : -1), call->inputs[0]->shape.rank);
+    return weir__axis(call, weir__integer(call, "axis", takes_later_axes(call) ? 1 : -1),
+                      call->inputs[0]->shape.rank);
 }
 
 static weir__value *softmax(const weir__call *call) {
@@ -112,17 +118,21 @@ static weir__value *log_softmax(const weir__call *call) {
     weir__value *x = weir__cast(program, call->inputs[0], weir__is_half(type) ? WEIR_F32 : type);
     uint32_t axis = softmax_axis(call);
     weir__axes axes = takes_later_axes(call) ? weir__axes_from(x, axis) : 1u << axis;
-    x = weir__binary(program, PLAIN_SUBTRACT, x, weir__reduce(program, x, axes, (plain_reduction){.operation = PLAIN_MAX}));
-    weir__value *total =
-        weir__reduce(program, weir__unary(program, PLAIN_EXP, x), axes, (plain_reduction){.operation = PLAIN_ADD});
-    return weir__cast(program, weir__binary(program, PLAIN_SUBTRACT, x, weir__unary(program, PLAIN_LOG, total)), type);
+    x = weir__binary(program, PLAIN_SUBTRACT, x,
+                     weir__reduce(program, x, axes, (plain_reduction){.operation = PLAIN_MAX}));
+    weir__value *total = weir__reduce(program, weir__unary(program, PLAIN_EXP, x), axes,
+                                      (plain_reduction){.operation = PLAIN_ADD});
+    return weir__cast(program,
+                      weir__binary(program, PLAIN_SUBTRACT, x, weir__unary(program, PLAIN_LOG, total)), type);
 }
 
 #define REDUCTION 1, 2, .attributes = "axes keepdims noop_with_empty_axes", .shape_inputs = WEIR__INPUT_BIT(1)
 
 const weir__operator weir__reduction_operators[] = {
-    {"ArgMax", index_of_extreme, 1, 1, .attributes = "axis keepdims select_last_index", .operation = PLAIN_MAX},
-    {"ArgMin", index_of_extreme, 1, 1, .attributes = "axis keepdims select_last_index", .operation = PLAIN_MIN},
+    {"ArgMax", index_of_extreme, 1, 1, .attributes = "axis keepdims select_last_index",
+     .operation = PLAIN_MAX},
+    {"ArgMin", index_of_extreme, 1, 1, .attributes = "axis keepdims select_last_index",
+     .operation = PLAIN_MIN},
     {"CumSum", cum_sum, 2, 2, .attributes = "exclusive reverse", .shape_inputs = WEIR__INPUT_BIT(1)},
     {"LogSoftmax", log_softmax, 1, 1, .attributes = "axis"},
     {"ReduceL1", reduce_l1, REDUCTION},

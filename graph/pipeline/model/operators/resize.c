@@ -29,7 +29,8 @@ static double source_of(const weir__call *call, const resized_axis *axis, int64_
     if (transforms_by(call, "align_corners")) return output > 1 ? place * (input - 1) / (output - 1) : 0;
     if (transforms_by(call, "pytorch_half_pixel")) return output > 1 ? centred : 0;
     if (transforms_by(call, "half_pixel_symmetric")) return centred + (input - output / axis->scale) / 2;
-    if (transforms_by(call, "tf_crop_and_resize")) return (axis->start + part * (axis->end - axis->start)) * (input - 1);
+    if (transforms_by(call, "tf_crop_and_resize"))
+        return (axis->start + part * (axis->end - axis->start)) * (input - 1);
     return centred;
 }
 
@@ -38,7 +39,8 @@ static double nearest_to(const weir__call *call, double source) {
     if (fabs(source * 2 - rint(source * 2)) < 1e-9) source = rint(source * 2) / 2;
     if (weir__text_is(call, "nearest_mode", "floor")) return floor(source);
     if (weir__text_is(call, "nearest_mode", "ceil")) return ceil(source);
-    return weir__text_is(call, "nearest_mode", "round_prefer_ceil") ? floor(source + 0.5) : ceil(source - 0.5);
+    return weir__text_is(call, "nearest_mode", "round_prefer_ceil") ? floor(source + 0.5)
+                                                                    : ceil(source - 0.5);
 }
 
 static int64_t clamp_to_input(const resized_axis *axis, double place) {
@@ -75,7 +77,8 @@ static weir__value *interpolate(const weir__call *call, weir__value *x, const re
     int64_t *places = weir__take_folded(program, count, sizeof *places); /* as [tap][output] */
     float *weights = weir__take_folded(program, count, sizeof *weights);
     for (int64_t i = 0; i < axis->output; i++) {
-        double source = source_of(call, axis, i), first = floor(source) + 1 - (double)with.taps / 2, total = 0;
+        double source = source_of(call, axis, i), first = floor(source) + 1 - (double)with.taps / 2,
+               total = 0;
         for (int64_t tap = 0; tap < with.taps; tap++) {
             double place = first + (double)tap;
             bool is_dropped = with.excludes_outside && (place < 0 || place >= (double)axis->input);
@@ -88,8 +91,10 @@ static weir__value *interpolate(const weir__call *call, weir__value *x, const re
     weir__value *sum = NULL;
     for (int64_t first = 0; first < count; first += axis->output) {
         weir__shape shape = WEIR__SHAPE(axis->output);
-        weir__value *term = weir__gather(program, x, axis->axis, weir__literal(program, WEIR_I64, shape, places + first));
-        weir__value *weight = weir__along(program, weir__literal(program, WEIR_F32, shape, weights + first), axis->axis, x->shape.rank);
+        weir__value *term =
+            weir__gather(program, x, axis->axis, weir__literal(program, WEIR_I64, shape, places + first));
+        weir__value *weight = weir__along(program, weir__literal(program, WEIR_F32, shape, weights + first),
+                                          axis->axis, x->shape.rank);
         term = weir__binary(program, PLAIN_MULTIPLY, weir__cast(program, term, WEIR_F32), weight);
         sum = sum ? weir__binary(program, PLAIN_ADD, sum, term) : term;
     }
@@ -99,8 +104,10 @@ static weir__value *interpolate(const weir__call *call, weir__value *x, const re
 static weir__value *take_nearest(const weir__call *call, weir__value *x, const resized_axis *axis) {
     weir__program *program = call->program;
     int64_t *places = weir__take_folded(program, axis->output, sizeof *places);
-    for (int64_t i = 0; i < axis->output; i++) places[i] = clamp_to_input(axis, nearest_to(call, source_of(call, axis, i)));
-    return weir__gather(program, x, axis->axis, weir__literal(program, WEIR_I64, WEIR__SHAPE(axis->output), places));
+    for (int64_t i = 0; i < axis->output; i++)
+        places[i] = clamp_to_input(axis, nearest_to(call, source_of(call, axis, i)));
+    return weir__gather(program, x, axis->axis,
+                        weir__literal(program, WEIR_I64, WEIR__SHAPE(axis->output), places));
 }
 
 static weir__value *extrapolate(const weir__call *call, weir__value *y, const resized_axis *axis) {
@@ -119,7 +126,8 @@ static weir__value *extrapolate(const weir__call *call, weir__value *y, const re
 static const double *numbers_at(const weir__call *call, size_t index, size_t count) {
     weir__value *input = weir__constant_at(call, index);
     if (!input || !input->count) return NULL;
-    if ((size_t)input->count != count) weir__refuse(call->program, "expected %zu numbers in input %zu", count, index);
+    if ((size_t)input->count != count)
+        weir__refuse(call->program, "expected %zu numbers in input %zu", count, index);
     return weir__fold_reals(call->program, input);
 }
 
@@ -127,7 +135,8 @@ static void set_sizes(const weir__call *call, resized_axis *axes, size_t count) 
     const double *scales = numbers_at(call, SCALES, count), *sizes = numbers_at(call, SIZES, count);
     if (!scales && !sizes) weir__refuse(call->program, "expected scales or sizes");
     bool is_not_larger = weir__text_is(call, "keep_aspect_ratio_policy", "not_larger");
-    bool keeps_ratio = sizes && (is_not_larger || weir__text_is(call, "keep_aspect_ratio_policy", "not_smaller"));
+    bool keeps_ratio =
+        sizes && (is_not_larger || weir__text_is(call, "keep_aspect_ratio_policy", "not_smaller"));
     double common = NAN;
     for (size_t i = 0; i < count; i++) {
         axes[i].scale = sizes ? sizes[i] / (double)axes[i].input : scales[i];
@@ -150,7 +159,8 @@ static weir__value *resize(const weir__call *call) {
     weir__integers given = weir__integers_named(call, "axes");
     weir__axis_set(call, given, x->shape.rank);
     size_t count = given.items ? given.count : x->shape.rank;
-    const double *region = transforms_by(call, "tf_crop_and_resize") ? numbers_at(call, ROI, 2 * count) : NULL;
+    const double *region =
+        transforms_by(call, "tf_crop_and_resize") ? numbers_at(call, ROI, 2 * count) : NULL;
     resized_axis axes[WEIR_MAX_RANK];
     for (size_t i = 0; i < count; i++) {
         uint32_t axis = weir__axis(call, given.items ? given.items[i] : (int64_t)i, x->shape.rank);
@@ -162,7 +172,8 @@ static weir__value *resize(const weir__call *call) {
     bool interpolates = weir__text_is(call, "mode", "linear") || weir__text_is(call, "mode", "cubic");
     weir__value *y = x;
     for (const resized_axis *axis = axes; axis < axes + count; axis++) {
-        if (axis->output == axis->input && (axis->scale == 1 || !axis->input) && axis->start == 0 && axis->end == 1)
+        if (axis->output == axis->input && (axis->scale == 1 || !axis->input) && axis->start == 0 &&
+            axis->end == 1)
             continue;
         y = interpolates && axis->output ? interpolate(call, y, axis) : take_nearest(call, y, axis);
     }
@@ -173,11 +184,12 @@ static weir__value *resize(const weir__call *call) {
 
 const weir__operator weir__resize_operators[] = {
     {"Resize", resize, 1, 4,
-     .attributes = "antialias axes cubic_coeff_a exclude_outside extrapolation_value mode=nearest|linear|cubic "
-                   "keep_aspect_ratio_policy=stretch|not_larger|not_smaller "
-                   "nearest_mode=round_prefer_floor|round_prefer_ceil|floor|ceil "
-                   "coordinate_transformation_mode=half_pixel|half_pixel_symmetric|pytorch_half_pixel|align_corners|"
-                   "asymmetric|tf_half_pixel_for_nn|tf_crop_and_resize",
+     .attributes =
+         "antialias axes cubic_coeff_a exclude_outside extrapolation_value mode=nearest|linear|cubic "
+         "keep_aspect_ratio_policy=stretch|not_larger|not_smaller "
+         "nearest_mode=round_prefer_floor|round_prefer_ceil|floor|ceil "
+         "coordinate_transformation_mode=half_pixel|half_pixel_symmetric|pytorch_half_pixel|align_corners|"
+         "asymmetric|tf_half_pixel_for_nn|tf_crop_and_resize",
      .shape_inputs = ~WEIR__INPUT_BIT(0)},
     {0},
 };

@@ -36,8 +36,9 @@ static weir__value *flatten(const weir__call *call) {
     weir__value *x = call->inputs[0];
     int64_t given = weir__integer(call, "axis", 1);
     uint32_t rank = x->shape.rank, axis = given == rank ? rank : weir__axis(call, given, rank);
-    return weir__reshape(call->program, x,
-                         WEIR__SHAPE(weir__shape_span(&x->shape, 0, axis), weir__shape_span(&x->shape, axis, rank)));
+    return weir__reshape(
+        call->program, x,
+        WEIR__SHAPE(weir__shape_span(&x->shape, 0, axis), weir__shape_span(&x->shape, axis, rank)));
 }
 
 static weir__value *squeeze(const weir__call *call) {
@@ -50,7 +51,8 @@ static weir__value *squeeze(const weir__call *call) {
         if (axes.count ? !(dropped >> axis & 1) : size != 1)
             weir__shape_add(call->program, &shape, size);
         else if (size != 1)
-            weir__refuse(call->program, "cannot squeeze axis %u of %s", axis, weir__shape_text_of(&x->shape).text);
+            weir__refuse(call->program, "cannot squeeze axis %u of %s", axis,
+                         weir__shape_text_of(&x->shape).text);
     }
     return weir__reshape(call->program, x, shape);
 }
@@ -61,7 +63,8 @@ static weir__value *unsqueeze(const weir__call *call) {
     weir__shape shape = x->shape;
     for (size_t i = 0; i < axes.count; i++) weir__shape_add(call->program, &shape, 1);
     uint32_t added = weir__axis_set(call, axes, shape.rank), next = 0;
-    for (uint32_t axis = 0; axis < shape.rank; axis++) shape.sizes[axis] = added >> axis & 1 ? 1 : x->shape.sizes[next++];
+    for (uint32_t axis = 0; axis < shape.rank; axis++)
+        shape.sizes[axis] = added >> axis & 1 ? 1 : x->shape.sizes[next++];
     return weir__reshape(call->program, x, shape);
 }
 
@@ -94,7 +97,8 @@ static weir__value *tile(const weir__call *call) {
         int64_t outer = weir__shape_span(&shape, 0, axis), inner = weir__shape_span(&shape, axis, shape.rank);
         shape.sizes[axis] = weir__multiply_sizes(program, shape.sizes[axis], repeats.items[axis]);
         x = weir__reshape(program, x, WEIR__SHAPE(outer, 1, inner));
-        x = weir__reshape(program, weir__broadcast(program, x, WEIR__SHAPE(outer, repeats.items[axis], inner)), shape);
+        x = weir__reshape(program,
+                          weir__broadcast(program, x, WEIR__SHAPE(outer, repeats.items[axis], inner)), shape);
     }
     return x;
 }
@@ -104,8 +108,8 @@ static int64_t clamp_place(int64_t place, int64_t size, int64_t min, int64_t max
     return WEIR__MIN(WEIR__MAX(place, min), max);
 }
 
-static weir__value *slice_axis(const weir__call *call, weir__value *x, uint32_t axis, int64_t start, int64_t end,
-                               int64_t step) {
+static weir__value *slice_axis(const weir__call *call, weir__value *x, uint32_t axis, int64_t start,
+                               int64_t end, int64_t step) {
     int64_t size = x->shape.sizes[axis];
     if (step == 0) weir__refuse(call->program, "a step is 0");
     if (size == 0) return x;
@@ -152,7 +156,8 @@ static weir__value *depth_to_space(const weir__call *call) {
     weir__program *program = call->program;
     weir__value *x = call->inputs[0];
     weir__require_rank(call, x, 4, 4);
-    int64_t side = weir__required_integer(call, "blocksize"), block = weir__multiply_sizes(program, side, side);
+    int64_t side = weir__required_integer(call, "blocksize"),
+            block = weir__multiply_sizes(program, side, side);
     if (side < 1) weir__refuse(program, "expected a blocksize of 1 or more");
     int64_t images = x->shape.sizes[0], channels = x->shape.sizes[1] / block;
     int64_t height = x->shape.sizes[2], width = x->shape.sizes[3];

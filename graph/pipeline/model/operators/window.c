@@ -7,10 +7,11 @@
 /* With this, no sum or product of a window's numbers overflows. */
 enum { MAX_WINDOW_NUMBER = 1 << 24 };
 
-static int64_t number_at(const weir__call *call, const char *name, weir__integers list, size_t count, size_t index,
-                         int64_t min) {
+static int64_t number_at(const weir__call *call, const char *name, weir__integers list, size_t count,
+                         size_t index, int64_t min) {
     if (!list.items) return min;
-    if (list.count != count) weir__refuse(call->program, "expected %zu %s, found %zu", count, name, list.count);
+    if (list.count != count)
+        weir__refuse(call->program, "expected %zu %s, found %zu", count, name, list.count);
     if (list.items[index] < min || list.items[index] > MAX_WINDOW_NUMBER)
         weir__refuse(call->program, "expected %s from %" PRId64 " to %d, found %" PRId64, name, min,
                      MAX_WINDOW_NUMBER, list.items[index]);

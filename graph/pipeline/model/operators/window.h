@@ -1,5 +1,5 @@
-/* The windows of convolutions and pooling. An input of one or two spatial axes gets leading ones of size 1, so
- * there are always three. */
+/* The windows of convolutions and pooling. An input of one or two spatial axes gets leading ones of size 1,
+ * so there are always three. */
 #pragma once
 
 #include "graph/pipeline/model/operators/node.h"
@@ -17,7 +17,8 @@ static inline int64_t weir__reach(const weir__window_axis *axis) {
     return (axis->window - 1) * axis->dilation + 1;
 }
 
-#define WEIR__WINDOW_ATTRIBUTES "auto_pad=NOTSET|SAME_UPPER|SAME_LOWER|VALID dilations kernel_shape pads strides"
+#define WEIR__WINDOW_ATTRIBUTES \
+    "auto_pad=NOTSET|SAME_UPPER|SAME_LOWER|VALID dilations kernel_shape pads strides"
 
 /* Reads the attributes for input 0. It leaves out the outputs' sizes, and what auto_pad adds. */
 weir__window weir__read_window(const weir__call *call, weir__integers sizes);

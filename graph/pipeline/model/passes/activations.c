@@ -1,5 +1,5 @@
-/* Finds GELU and SiLU. Each is x times a gate, which is a function of a polynomial of x. Matching that polynomial
- * by its coefficients covers the many orders in which models write it. */
+/* Finds GELU and SiLU. Each is x times a gate, which is a function of a polynomial of x. Matching that
+ * polynomial by its coefficients covers the many orders in which models write it. */
 #include "graph/pipeline/model/passes/match.h"
 #include "graph/pipeline/model/passes/passes.h"
 #include "graph/pipeline/model/program/fold.h"
@@ -28,7 +28,8 @@ static bool multiply(const polynomial *a, const polynomial *b, polynomial *produ
 }
 
 /* It recurses up to MAX_DEPTH deep. */
-static bool as_polynomial(weir__program *program, weir__value *value, weir__value *x, int depth, polynomial *found) {
+static bool as_polynomial(weir__program *program, weir__value *value, weir__value *x, int depth,
+                          polynomial *found) {
     double scale = 1;
     polynomial a, b;
     weir__operands of;
@@ -38,8 +39,10 @@ static bool as_polynomial(weir__program *program, weir__value *value, weir__valu
         found->of_power[1] = 1;
     } else if (!weir__is_number(program, value, &found->of_power[0])) {
         bool is_sum = weir__match(program, value, PLAIN_ADD, &of);
-        if (depth == MAX_DEPTH || (!is_sum && !weir__match(program, value, PLAIN_MULTIPLY, &of))) return false;
-        if (!as_polynomial(program, of.x, x, depth + 1, &a) || !as_polynomial(program, of.y, x, depth + 1, &b))
+        if (depth == MAX_DEPTH || (!is_sum && !weir__match(program, value, PLAIN_MULTIPLY, &of)))
+            return false;
+        if (!as_polynomial(program, of.x, x, depth + 1, &a) ||
+            !as_polynomial(program, of.y, x, depth + 1, &b))
             return false;
         if (!is_sum && !multiply(&a, &b, found)) return false;
         for (int i = 0; is_sum && i < TERMS; i++) found->of_power[i] = a.of_power[i] + b.of_power[i];
@@ -63,7 +66,8 @@ static const struct {
 static bool is_close(const polynomial *found, const polynomial *wanted, weir_type type) {
     double tolerance = weir__is_half(type) ? 1e-2 : 2e-5;
     for (int i = 0; i < TERMS; i++)
-        if (!(fabs(found->of_power[i] - wanted->of_power[i]) <= tolerance * wanted->of_power[i])) return false;
+        if (!(fabs(found->of_power[i] - wanted->of_power[i]) <= tolerance * wanted->of_power[i]))
+            return false;
     return true;
 }
 

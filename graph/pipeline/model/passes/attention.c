@@ -35,15 +35,18 @@ static bool find_beside_term(weir__program *program, weir__value *rest, weir__va
 
 static bool replaces_by_mask(weir__program *program, weir__value *value) {
     double number;
-    return weir__is_number(program, value, &number) && number <= (value->type == WEIR_F16 ? -65504 : MAX_REPLACING_MASK);
+    return weir__is_number(program, value, &number) &&
+           number <= (value->type == WEIR_F16 ? -65504 : MAX_REPLACING_MASK);
 }
 
 /* It recurses once for each term. */
 static bool find_scores(weir__program *program, weir__value *value, scores so_far, scores *found) {
-    value = weir__without_casts(program, weir__without_scale(program, weir__without_casts(program, value), &so_far.scale));
+    value = weir__without_casts(
+        program, weir__without_scale(program, weir__without_casts(program, value), &so_far.scale));
     weir__operands of;
     if (weir__match(program, value, PLAIN_ADD, &of))
-        return find_beside_term(program, of.x, of.y, so_far, found) || find_beside_term(program, of.y, of.x, so_far, found);
+        return find_beside_term(program, of.x, of.y, so_far, found) ||
+               find_beside_term(program, of.y, of.x, so_far, found);
     if (weir__match(program, value, PLAIN_SELECT, &of) && so_far.scale > 0) {
         weir__value *zero = weir__scalar(program, value->type, 0);
         if (replaces_by_mask(program, of.z))
@@ -53,7 +56,8 @@ static bool find_scores(weir__program *program, weir__value *value, scores so_fa
     }
     *found = so_far;
     found->product = weir__unshaped(value);
-    return found->product->primitive == WEIR__PRODUCT && size_from_end(found->product, 0) == size_from_end(value, 0) &&
+    return found->product->primitive == WEIR__PRODUCT &&
+           size_from_end(found->product, 0) == size_from_end(value, 0) &&
            size_from_end(found->product, 1) == size_from_end(value, 1);
 }
 
@@ -63,11 +67,13 @@ static weir__value *before_softmax(weir__program *program, weir__value *weights)
     weir__operands guard, test;
     double zero;
     weights = weir__without_casts(program, weights);
-    if (weir__match(program, weights, PLAIN_SELECT, &guard) && weir__match(program, guard.x, PLAIN_IS_NAN, &test) &&
-        weir__are_same(test.x, guard.z) && weir__is_number(program, guard.y, &zero) && zero == 0)
+    if (weir__match(program, weights, PLAIN_SELECT, &guard) &&
+        weir__match(program, guard.x, PLAIN_IS_NAN, &test) && weir__are_same(test.x, guard.z) &&
+        weir__is_number(program, guard.y, &zero) && zero == 0)
         weights = weir__without_casts(program, guard.z);
     weir__value *softmax = weir__unshaped(weights);
-    if (softmax->primitive != WEIR__SOFTMAX || size_from_end(softmax, 0) != size_from_end(weights, 0)) return NULL;
+    if (softmax->primitive != WEIR__SOFTMAX || size_from_end(softmax, 0) != size_from_end(weights, 0))
+        return NULL;
     return weir__reshape(program, softmax->inputs[WEIR__LAYER_X], weights->shape);
 }
 
@@ -88,7 +94,8 @@ static weir__value *with_heads(weir__program *program, weir__value *x, int64_t h
 /* One of each run of `group` heads, if those are all the same; or NULL. */
 static weir__value *shared_heads(weir__program *program, weir__value *x, int64_t group) {
     const int64_t *sizes = x->shape.sizes;
-    weir__value *grouped = weir__reshape(program, x, WEIR__SHAPE(sizes[0], sizes[1] / group, group, sizes[2], sizes[3]));
+    weir__value *grouped =
+        weir__reshape(program, x, WEIR__SHAPE(sizes[0], sizes[1] / group, group, sizes[2], sizes[3]));
     return weir__layout_of(grouped).strides[2] == 0 ? weir__pick(program, grouped, 2, 0) : NULL;
 }
 
@@ -112,12 +119,14 @@ static void set_masks(weir__program *program, weir__value *attention, const scor
         weir__masks_add(program, &masks, with_heads(program, found->terms[i], q->shape.sizes[1]));
     attention->as.attention.is_causal = masks.is_causal;
     if (masks.key_mask)
-        attention->inputs[WEIR__KEY_MASK] = weir__pick(program, weir__pick(program, masks.key_mask, 1, 0), 1, 0);
+        attention->inputs[WEIR__KEY_MASK] =
+            weir__pick(program, weir__pick(program, masks.key_mask, 1, 0), 1, 0);
     if (!masks.bias) return;
     weir__value *bias = weir__without_repeats(program, masks.bias);
     weir__shape shape = bias->shape;
     shape.sizes[3] = masks.bias->shape.sizes[3];
-    attention->inputs[WEIR__SCORE_BIAS] = weir__narrow(program, weir__broadcast(program, bias, shape), q->type);
+    attention->inputs[WEIR__SCORE_BIAS] =
+        weir__narrow(program, weir__broadcast(program, bias, shape), q->type);
 }
 
 static weir__value *find_attention(weir__program *program, weir__value *value, const void *is_narrowed) {
@@ -132,8 +141,8 @@ static weir__value *find_attention(weir__program *program, weir__value *value, c
     if (head_size > MAX_HEAD_SIZE || size_from_end(v, 0) != head_size || q->type != v->type) return NULL;
     if (!isnormal((float)found.scale)) return NULL;
 
-    weir__value *inputs[WEIR__ATTENTION_INPUTS] = {with_heads(program, q, heads), with_heads(program, k, heads),
-                                                   with_heads(program, v, heads)};
+    weir__value *inputs[WEIR__ATTENTION_INPUTS] = {
+        with_heads(program, q, heads), with_heads(program, k, heads), with_heads(program, v, heads)};
     drop_shared_heads(program, &inputs[WEIR__KEYS], &inputs[WEIR__VALUES]);
     const int64_t *sizes = inputs[WEIR__QUERIES]->shape.sizes;
     WEIR__VALUE(attention, WEIR__ATTENTION, value->type, WEIR__SHAPE(sizes[0], sizes[2], heads, head_size));
@@ -141,7 +150,8 @@ static weir__value *find_attention(weir__program *program, weir__value *value, c
     attention.input_count = WEIR__ATTENTION_INPUTS;
     attention.as.attention.scale = (float)found.scale;
     set_masks(program, &attention, &found, *(const bool *)is_narrowed || weir__is_half(value->type));
-    return weir__reshape(program, WEIR__PERMUTE(program, weir__add_value(program, &attention), 0, 2, 1, 3), value->shape);
+    return weir__reshape(program, WEIR__PERMUTE(program, weir__add_value(program, &attention), 0, 2, 1, 3),
+                         value->shape);
 }
 
 void weir__find_attention(weir__program *program, bool is_narrowed) {

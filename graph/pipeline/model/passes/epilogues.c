@@ -1,5 +1,5 @@
-/* Joins to a product, a convolution or a norm what follows it: a scale and a bias for each column, a residual and
- * an activation. Each round joins one step. */
+/* Joins to a product, a convolution or a norm what follows it: a scale and a bias for each column, a residual
+ * and an activation. Each round joins one step. */
 #include "graph/pipeline/model/passes/match.h"
 #include "graph/pipeline/model/passes/passes.h"
 #include "graph/pipeline/model/program/maps.h"
@@ -18,11 +18,13 @@ static bool is_dense(const weir__value *value) {
 
 /* Whether nothing but a bias has been joined. */
 static bool is_linear(const weir__value *layer) {
-    return layer->primitive == WEIR__NORM || (!layer->as.layer.activation && !layer->inputs[WEIR__LAYER_RESIDUAL]);
+    return layer->primitive == WEIR__NORM ||
+           (!layer->as.layer.activation && !layer->inputs[WEIR__LAYER_RESIDUAL]);
 }
 
 static bool join_bias(weir__program *program, weir__value *layer, weir__value *term) {
-    weir__value **bias = &layer->inputs[WEIR__LAYER_BIAS], *row = weir__repeated_row(program, term, columns_of(layer));
+    weir__value **bias = &layer->inputs[WEIR__LAYER_BIAS],
+                *row = weir__repeated_row(program, term, columns_of(layer));
     if (!row || (layer->primitive != WEIR__NORM && layer->as.layer.activation)) return false;
     if (!row->is_constant && (*bias || row->count == term->count)) return false;
     if (*bias && !(*bias)->is_constant) return false;
@@ -40,14 +42,16 @@ static bool join_residual(weir__program *program, weir__value *layer, weir__valu
 }
 
 /* The scale goes into the weights and the bias, whose first axis is the result's columns. */
-static bool join_scale(weir__program *program, weir__value *layer, plain_operation operation, weir__value *factor) {
+static bool join_scale(weir__program *program, weir__value *layer, plain_operation operation,
+                       weir__value *factor) {
     weir__value **weights = &layer->inputs[WEIR__LAYER_WEIGHT], **bias = &layer->inputs[WEIR__LAYER_BIAS];
     weir__value *row = weir__repeated_row(program, factor, columns_of(layer));
     if (!row || !row->is_constant || row->type != layer->type || !is_linear(layer)) return false;
     if ((*weights && !(*weights)->is_constant) || (*bias && !(*bias)->is_constant)) return false;
     if (layer->primitive == WEIR__PRODUCT && layer->shape.rank > 2) return false;
     if (*weights)
-        *weights = weir__binary(program, operation, *weights, weir__along(program, row, 0, (*weights)->shape.rank));
+        *weights =
+            weir__binary(program, operation, *weights, weir__along(program, row, 0, (*weights)->shape.rank));
     else if (operation == PLAIN_MULTIPLY)
         *weights = row;
     else
@@ -58,8 +62,9 @@ static bool join_scale(weir__program *program, weir__value *layer, plain_operati
 
 static bool join_activation(weir__value *layer, plain_operation operation) {
     static const weir_nn_activation activations[PLAIN_SELECT + 1] = {
-        [PLAIN_RELU] = WEIR_NN_RELU,           [PLAIN_RELU6] = WEIR_NN_RELU6, [PLAIN_GELU] = WEIR_NN_GELU,
-        [PLAIN_GELU_TANH] = WEIR_NN_GELU_TANH, [PLAIN_SILU] = WEIR_NN_SILU,   [PLAIN_SIGMOID] = WEIR_NN_SIGMOID,
+        [PLAIN_RELU] = WEIR_NN_RELU, [PLAIN_RELU6] = WEIR_NN_RELU6,
+        [PLAIN_GELU] = WEIR_NN_GELU, [PLAIN_GELU_TANH] = WEIR_NN_GELU_TANH,
+        [PLAIN_SILU] = WEIR_NN_SILU, [PLAIN_SIGMOID] = WEIR_NN_SIGMOID,
         [PLAIN_TANH] = WEIR_NN_TANH};
     if (layer->primitive == WEIR__NORM || layer->as.layer.activation || !activations[operation]) return false;
     layer->as.layer.activation = activations[operation];
@@ -71,7 +76,8 @@ static bool join(weir__program *program, weir__value *layer, const weir__value *
     plain_operation operation = map->as.operation;
     if (map->input_count != 2) return join_activation(layer, operation);
     weir__value *other = map->inputs[1 - which];
-    if (operation == PLAIN_ADD) return join_bias(program, layer, other) || join_residual(program, layer, other);
+    if (operation == PLAIN_ADD)
+        return join_bias(program, layer, other) || join_residual(program, layer, other);
     if (operation == PLAIN_MULTIPLY || (operation == PLAIN_DIVIDE && which == 0))
         return join_scale(program, layer, operation, other);
     return false;
@@ -104,9 +110,11 @@ static bool is_stored_anyway(weir__value *term, weir_type type) {
 
 static weir__value *join_sum_to_norm(weir__program *program, weir__value *value, const void *data) {
     (void)data;
-    const weir__value *sum = value->primitive == WEIR__NORM ? used_only_here(value->inputs[WEIR__LAYER_X]) : NULL;
+    const weir__value *sum =
+        value->primitive == WEIR__NORM ? used_only_here(value->inputs[WEIR__LAYER_X]) : NULL;
     if (!sum || !weir__is_map_of(sum, PLAIN_ADD)) return NULL;
-    if (!is_stored_anyway(sum->inputs[0], value->type) || !is_stored_anyway(sum->inputs[1], value->type)) return NULL;
+    if (!is_stored_anyway(sum->inputs[0], value->type) || !is_stored_anyway(sum->inputs[1], value->type))
+        return NULL;
     weir__value joined = weir__draft_of(program, value);
     joined.inputs[WEIR__LAYER_X] = weir__reshape(program, sum->inputs[0], value->shape);
     joined.inputs[WEIR__LAYER_RESIDUAL] = weir__reshape(program, sum->inputs[1], value->shape);

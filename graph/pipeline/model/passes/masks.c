@@ -26,9 +26,10 @@ static weir__value *both(weir__program *program, weir__value *a, weir__value *b)
     return weir__binary(program, PLAIN_AND, a, b);
 }
 
-/* Takes the parts of the condition that need no bias, and returns the rest or NULL. It recurses up to MAX_DEPTH
- * deep. */
-static weir__value *take_condition(weir__program *program, weir__masks *masks, weir__value *is_seen, int depth) {
+/* Takes the parts of the condition that need no bias, and returns the rest or NULL. It recurses up to
+ * MAX_DEPTH deep. */
+static weir__value *take_condition(weir__program *program, weir__masks *masks, weir__value *is_seen,
+                                   int depth) {
     weir__strided layout = weir__layout_of(is_seen);
     weir__operands of;
     if (is_causal(program, is_seen)) {
@@ -69,6 +70,7 @@ static weir__value *take_mask(weir__program *program, weir__masks *masks, weir__
 void weir__masks_add(weir__program *program, weir__masks *masks, weir__value *term) {
     term = take_mask(program, masks, term);
     if (!term) return;
-    if (masks->bias) term = weir__binary(program, PLAIN_ADD, masks->bias, weir__cast(program, term, masks->bias->type));
+    if (masks->bias)
+        term = weir__binary(program, PLAIN_ADD, masks->bias, weir__cast(program, term, masks->bias->type));
     masks->bias = term;
 }

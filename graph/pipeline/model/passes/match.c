@@ -22,7 +22,8 @@ bool weir__rewrite(weir__program *program, weir__rule *rule, const void *data) {
     return has_changed;
 }
 
-bool weir__match(weir__program *program, weir__value *value, plain_operation operation, weir__operands *found) {
+bool weir__match(weir__program *program, weir__value *value, plain_operation operation,
+                 weir__operands *found) {
     const weir__value *map = weir__source_of(value);
     if (!weir__is_map_of(map, operation)) return false;
     weir__strided layout = weir__layout_of(value);
@@ -61,10 +62,12 @@ bool weir__are_same(weir__value *a, weir__value *b) {
     left = weir__coalesce(&left);
     right = weir__coalesce(&right);
     return weir__source_of(a) == weir__source_of(b) && left.offset == right.offset &&
-           weir__shape_equals(&left.shape, &right.shape) && memcmp(left.strides, right.strides, sizeof left.strides) == 0;
+           weir__shape_equals(&left.shape, &right.shape) &&
+           memcmp(left.strides, right.strides, sizeof left.strides) == 0;
 }
 
-static weir__value *repeated_along(weir__program *program, weir__value *value, int64_t columns, uint32_t axis) {
+static weir__value *repeated_along(weir__program *program, weir__value *value, int64_t columns,
+                                   uint32_t axis) {
     if (value->count % columns) return NULL;
     weir__value *matrix = weir__reshape(program, value, WEIR__SHAPE(value->count / columns, columns));
     return weir__layout_of(matrix).strides[axis] == 0 ? weir__pick(program, matrix, axis, 0) : NULL;

@@ -6,8 +6,8 @@
 /* Returns an equal value of the same type and shape, or NULL. */
 typedef weir__value *weir__rule(weir__program *program, weir__value *value, const void *data);
 
-/* Tries the rule on every live value that is not a constant. Returns whether it replaced any. The rule sees the
- * program as it was before. */
+/* Tries the rule on every live value that is not a constant. Returns whether it replaced any. The rule sees
+ * the program as it was before. */
 bool weir__rewrite(weir__program *program, weir__rule *rule, const void *data);
 
 typedef struct {
@@ -15,7 +15,8 @@ typedef struct {
 } weir__operands;
 
 /* Whether the value, or what it is a view of, is this operation. The operands then have the value's shape. */
-bool weir__match(weir__program *program, weir__value *value, plain_operation operation, weir__operands *found);
+bool weir__match(weir__program *program, weir__value *value, plain_operation operation,
+                 weir__operands *found);
 
 /* Takes off multiplications and divisions by a number, and multiplies `scale` by them. */
 weir__value *weir__without_scale(weir__program *program, weir__value *value, double *scale);

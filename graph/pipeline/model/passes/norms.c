@@ -1,5 +1,5 @@
-/* Finds layer norms and RMS norms that are written as means, and drops casts to f32 around a norm or a softmax,
- * which compute in f32 anyway. */
+/* Finds layer norms and RMS norms that are written as means, and drops casts to f32 around a norm or a
+ * softmax, which compute in f32 anyway. */
 #include "graph/pipeline/model/passes/match.h"
 #include "graph/pipeline/model/passes/passes.h"
 #include "graph/pipeline/model/program/fold.h"
@@ -37,17 +37,21 @@ static weir__value *find_norm(weir__program *program, weir__value *value, const 
     weir__operands quotient, root, sum, square, difference;
     double epsilon;
     if (value->primitive != WEIR__MAP || !match_quotient(program, value, &quotient)) return NULL;
-    if (!weir__match(program, quotient.y, PLAIN_SQRT, &root) || !weir__match(program, root.x, PLAIN_ADD, &sum))
+    if (!weir__match(program, quotient.y, PLAIN_SQRT, &root) ||
+        !weir__match(program, root.x, PLAIN_ADD, &sum))
         return NULL;
     weir__value *squares = averaged_rows(program, sum.x), *x = quotient.x;
     if (!squares || !weir__is_number(program, sum.y, &epsilon) || !(epsilon >= 0)) return NULL;
     if (!weir__match(program, squares, PLAIN_MULTIPLY, &square) || square.x != square.y) return NULL;
     if (!weir__are_same(weir__without_casts(program, square.x), weir__without_casts(program, x))) return NULL;
 
-    weir__value *rows = weir__match(program, x, PLAIN_SUBTRACT, &difference) ? averaged_rows(program, difference.y) : NULL;
-    bool subtracts_mean = rows && weir__shape_equals(&rows->shape, &squares->shape) && weir__are_same(rows, difference.x);
+    weir__value *rows =
+        weir__match(program, x, PLAIN_SUBTRACT, &difference) ? averaged_rows(program, difference.y) : NULL;
+    bool subtracts_mean =
+        rows && weir__shape_equals(&rows->shape, &squares->shape) && weir__are_same(rows, difference.x);
     if (!subtracts_mean) rows = weir__reshape(program, x, squares->shape);
-    return weir__reshape(program, weir__normalise(program, rows, 1, (float)epsilon, subtracts_mean), value->shape);
+    return weir__reshape(program, weir__normalise(program, rows, 1, (float)epsilon, subtracts_mean),
+                         value->shape);
 }
 
 static weir__value *drop_casts(weir__program *program, weir__value *value, const void *data) {
@@ -56,7 +60,8 @@ static weir__value *drop_casts(weir__program *program, weir__value *value, const
     weir__value *layer = weir__unshaped(value->inputs[0]);
     weir__operands widened;
     if (layer->primitive != WEIR__NORM && layer->primitive != WEIR__SOFTMAX) return NULL;
-    if (!weir__match(program, layer->inputs[WEIR__LAYER_X], PLAIN_CAST, &widened) || widened.x->type != value->type)
+    if (!weir__match(program, layer->inputs[WEIR__LAYER_X], PLAIN_CAST, &widened) ||
+        widened.x->type != value->type)
         return NULL;
     weir__value narrow = weir__draft_of(program, layer);
     narrow.type = value->type;

@@ -1,6 +1,6 @@
-/* Moves a program of f32 to 16 bits. The layers and large tables change their type, and so does whatever is stored
- * for a layer. All else stays in f32, and reads 16-bit numbers where it finds them. So sums, masks, positions and
- * small constants keep their range. Types change in place. */
+/* Moves a program of f32 to 16 bits. The layers and large tables change their type, and so does whatever is
+ * stored for a layer. All else stays in f32, and reads 16-bit numbers where it finds them. So sums, masks,
+ * positions and small constants keep their range. Types change in place. */
 #include "graph/pipeline/model/passes/passes.h"
 #include "graph/pipeline/model/program/maps.h"
 #include "graph/pipeline/model/program/order.h"
@@ -14,7 +14,8 @@ static bool is_layer(const weir__value *value) {
 /* How many of its first inputs it only moves, so that it has their type. */
 static size_t moved_inputs(const weir__value *value) {
     if (value->primitive == WEIR__CONCAT) return value->input_count;
-    return value->primitive == WEIR__VIEW || value->primitive == WEIR__GATHER || value->primitive == WEIR__POOL;
+    return value->primitive == WEIR__VIEW || value->primitive == WEIR__GATHER ||
+           value->primitive == WEIR__POOL;
 }
 
 static void mark_what_feeds_layers(weir__values live) {
@@ -46,10 +47,12 @@ static void convert_inputs(weir__program *program, weir__value *value, size_t co
 
 static weir_type type_of_moved(const weir__value *value, weir_type narrow) {
     const weir__value *first = value->inputs[0];
-    if (value->primitive == WEIR__GATHER && first->is_constant && first->count >= MIN_NARROWED_TABLE) return narrow;
+    if (value->primitive == WEIR__GATHER && first->is_constant && first->count >= MIN_NARROWED_TABLE)
+        return narrow;
     if (value->primitive != WEIR__CONCAT) return first->type;
     for (size_t i = 0; i < value->input_count; i++)
-        if (value->inputs[i]->type == WEIR_F32 && !value->inputs[i]->is_constant && !value->feeds_layer) return WEIR_F32;
+        if (value->inputs[i]->type == WEIR_F32 && !value->inputs[i]->is_constant && !value->feeds_layer)
+            return WEIR_F32;
     return narrow;
 }
 

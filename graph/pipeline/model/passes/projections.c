@@ -42,11 +42,12 @@ static void merge(weir__program *program, weir__value *const *products, size_t c
     }
 }
 
-/* It replaces the products, and never the attention itself. Over another sequence, the keys and the values still
- * share their input. */
+/* It replaces the products, and never the attention itself. Over another sequence, the keys and the values
+ * still share their input. */
 static weir__value *merge_projections(weir__program *program, weir__value *value, const void *data) {
     (void)data;
-    weir__value *of_values = value->primitive == WEIR__ATTENTION ? projection_of(value->inputs[WEIR__VALUES]) : NULL;
+    weir__value *of_values =
+        value->primitive == WEIR__ATTENTION ? projection_of(value->inputs[WEIR__VALUES]) : NULL;
     if (!of_values) return NULL;
     weir__value *products[3];
     size_t count = 0;

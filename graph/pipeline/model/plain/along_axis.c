@@ -3,8 +3,8 @@
 #include "graph/pipeline/model/plain/lanes.h"
 
 /* Merges the partials of `members` threads that lie `apart` in the block. The first gets the result. */
-static inline plain_partial merge_team(plain_reduction how, plain_type type, plain_partial own, uint32_t member,
-                                       uint32_t members, uint32_t apart) {
+static inline plain_partial merge_team(plain_reduction how, plain_type type, plain_partial own,
+                                       uint32_t member, uint32_t members, uint32_t apart) {
     WEIR_SHARED(plain_partial, partials, PLAIN_THREADS);
     uint32_t rank = weir_thread_rank();
     for (uint32_t half = members / 2; half; half /= 2) {
@@ -16,7 +16,8 @@ static inline plain_partial merge_team(plain_reduction how, plain_type type, pla
 }
 
 /* As plain_reduce_part(), for the commonest reduction. It has several loads in flight. */
-WEIR_INLINE plain_partial sum_floats(plain_type type, const plain_reduce *r, uint32_t line, uint32_t first, uint32_t step) {
+WEIR_INLINE plain_partial sum_floats(plain_type type, const plain_reduce *r, uint32_t line, uint32_t first,
+                                     uint32_t step) {
     enum { AT_ONCE = 8 };
     int64_t start = plain_line_start(r->extent, line);
     double total = 0;
@@ -26,7 +27,8 @@ WEIR_INLINE plain_partial sum_floats(plain_type type, const plain_reduce *r, uin
             uint32_t place = i + j * step < r->extent.length ? i + j * step : i;
             terms[j] = load_float(type, r->x, start + (int64_t)place * r->extent.inner);
         }
-        WEIR_UNROLL for (uint32_t j = 0; j < AT_ONCE; j++) total += i + j * step < r->extent.length ? terms[j] : 0;
+        WEIR_UNROLL for (uint32_t j = 0; j < AT_ONCE; j++) total +=
+            i + j * step < r->extent.length ? terms[j] : 0;
     }
     return (plain_partial){plain_real(total), 0};
 }
@@ -49,14 +51,16 @@ WEIR_KERNEL void reduce(plain_reduce r) {
 }
 
 WEIR_KERNEL void running_sum(plain_running_sum s) {
-    if (weir_index_1d() < (size_t)s.extent.outer * s.extent.inner) plain_sum_line(&s, (uint32_t)weir_index_1d());
+    if (weir_index_1d() < (size_t)s.extent.outer * s.extent.inner)
+        plain_sum_line(&s, (uint32_t)weir_index_1d());
 }
 
 /* The first of this thread's elements, in sorted order, that comes after `last`. */
 static inline plain_partial next_candidate(const plain_top_k *t, plain_reduction how, plain_partial last) {
     plain_partial best = {.index = -1};
     for (uint32_t i = weir_thread_rank(); i < t->length; i += weir_block_threads()) {
-        plain_partial each = {plain_load(t->type, t->x, (int64_t)weir_block_index().x * t->length + i), (int32_t)i};
+        plain_partial each = {plain_load(t->type, t->x, (int64_t)weir_block_index().x * t->length + i),
+                              (int32_t)i};
         if (last.index < 0 || plain_precedes(t->type, t->is_largest, false, last, each))
             best = plain_merge(how, t->type, best, each);
     }

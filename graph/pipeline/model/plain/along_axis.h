@@ -30,10 +30,12 @@ static inline bool plain_precedes(plain_type type, bool is_largest, bool prefers
     return is_less != is_largest;
 }
 
-static inline plain_partial plain_merge(plain_reduction how, plain_type type, plain_partial x, plain_partial y) {
+static inline plain_partial plain_merge(plain_reduction how, plain_type type, plain_partial x,
+                                        plain_partial y) {
     if (x.index < 0) return y;
     if (y.index < 0) return x;
-    if (how.gives_index) return plain_precedes(type, how.operation == PLAIN_MAX, how.prefers_last, x, y) ? x : y;
+    if (how.gives_index)
+        return plain_precedes(type, how.operation == PLAIN_MAX, how.prefers_last, x, y) ? x : y;
     return (plain_partial){plain_combine(how.operation, type, x.value, y.value), 0};
 }
 
@@ -43,7 +45,8 @@ static inline plain_partial plain_reduce_part(const plain_reduce *r, uint32_t li
     int64_t start = plain_line_start(r->extent, line);
     plain_partial total = {.index = -1};
     for (uint32_t i = first; i < r->extent.length; i += step) {
-        plain_partial next = {plain_load(r->from_type, r->x, start + (int64_t)i * r->extent.inner), (int32_t)i};
+        plain_partial next = {plain_load(r->from_type, r->x, start + (int64_t)i * r->extent.inner),
+                              (int32_t)i};
         total = plain_merge(r->reduction, r->from_type, total, next);
     }
     return total;

@@ -1,5 +1,6 @@
-/* The arguments that the host gives the plain kernels. Sizes and strides count elements, of which no tensor has
- * 2^31. A kernel indexes the arrays here only by constants, or clang would copy them to each thread's stack. */
+/* The arguments that the host gives the plain kernels. Sizes and strides count elements, of which no tensor
+ * has 2^31. A kernel indexes the arrays here only by constants, or clang would copy them to each thread's
+ * stack. */
 #pragma once
 
 #include "graph/pipeline/model/plain/types.h"
@@ -8,8 +9,8 @@
 enum { PLAIN_THREADS = 256, PLAIN_MAX_RANK = 8, PLAIN_LANES = 4 };
 enum { PLAIN_MAX_OPERANDS = 8, PLAIN_MAX_INSTRUCTIONS = 16 };
 
-/* Most expressions are small, and a kernel with lower limits is much faster. Each of these is a kernel's name, and
- * its most operands, axes and instructions. */
+/* Most expressions are small, and a kernel with lower limits is much faster. Each of these is a kernel's
+ * name, and its most operands, axes and instructions. */
 #define PLAIN_FLOAT_MAPS(X)  \
     X(map_2_floats, 2, 3, 4) \
     X(map_4_floats, 4, 4, 8) \
@@ -115,7 +116,12 @@ typedef struct {
     uint32_t input, window, stride, dilation, before, after; /* the last two are padding */
 } plain_pool_axis;
 
-typedef enum { PLAIN_MAX_POOL, PLAIN_MAX_POOL_INDEX, PLAIN_MEAN_POOL, PLAIN_PADDED_MEAN_POOL } plain_pool_kind;
+typedef enum {
+    PLAIN_MAX_POOL,
+    PLAIN_MAX_POOL_INDEX,
+    PLAIN_MEAN_POOL,
+    PLAIN_PADDED_MEAN_POOL
+} plain_pool_kind;
 
 typedef struct {
     plain_pool_kind kind;

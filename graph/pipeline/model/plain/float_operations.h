@@ -28,7 +28,8 @@ static inline float plain_sigmoid(float x) {
 }
 
 /* The operations with long code. A kernel has one copy of this, however many elements a thread takes. */
-__attribute__((noinline, unused)) static float plain_float_function(plain_operation operation, float x, float y) {
+__attribute__((noinline, unused)) static float plain_float_function(plain_operation operation, float x,
+                                                                    float y) {
     switch (operation) {
     case PLAIN_SIGN: return x == 0 || __builtin_isnan(x) ? x : __builtin_copysignf(1, x);
     case PLAIN_FLOOR: return weir_floorf(x);

@@ -8,7 +8,8 @@
 
 typedef uint32_t word_pair __attribute__((vector_size(8), may_alias));
 
-/* Aligned lanes of f16, bf16 or f32, as they lie in memory. Nothing waits for them until they are unpacked. */
+/* Aligned lanes of f16, bf16 or f32, as they lie in memory. Nothing waits for them until they are unpacked.
+ */
 WEIR_INLINE weir_f32x4 load_packed(plain_type type, const void *data, int64_t index) {
     if (type == PLAIN_F32) return *(const weir_f32x4 *)((const float *)data + index);
     word_pair pair = *(const word_pair *)((const uint16_t *)data + index);
@@ -31,8 +32,8 @@ WEIR_INLINE float load_float(plain_type type, const void *data, int64_t index) {
 }
 
 /* Lanes of any type at any stride. */
-__attribute__((noinline, unused)) static weir_f32x4 load_lanes(plain_type type, const void *data, int64_t index,
-                                                               int64_t stride) {
+__attribute__((noinline, unused)) static weir_f32x4 load_lanes(plain_type type, const void *data,
+                                                               int64_t index, int64_t stride) {
     float first = load_float(type, data, index);
     weir_f32x4 lanes = {first, first, first, first};
     if (stride == 0) return lanes;
@@ -45,11 +46,12 @@ WEIR_INLINE void store_packed(plain_type type, void *data, int64_t index, weir_f
     if (type == PLAIN_F32)
         *(weir_f32x4 *)((float *)data + index) = lanes;
     else if (type == PLAIN_F16)
-        *(word_pair *)((uint16_t *)data + index) = (word_pair){weir_f16x2_from_floats(lanes[0], lanes[1]).bits,
-                                                               weir_f16x2_from_floats(lanes[2], lanes[3]).bits};
+        *(word_pair *)((uint16_t *)data + index) = (word_pair){
+            weir_f16x2_from_floats(lanes[0], lanes[1]).bits, weir_f16x2_from_floats(lanes[2], lanes[3]).bits};
     else
-        *(word_pair *)((uint16_t *)data + index) = (word_pair){weir_bf16x2_from_floats(lanes[0], lanes[1]).bits,
-                                                               weir_bf16x2_from_floats(lanes[2], lanes[3]).bits};
+        *(word_pair *)((uint16_t *)data + index) =
+            (word_pair){weir_bf16x2_from_floats(lanes[0], lanes[1]).bits,
+                        weir_bf16x2_from_floats(lanes[2], lanes[3]).bits};
 }
 
 /* An integer type takes only numbers that it can hold. */

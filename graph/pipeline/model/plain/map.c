@@ -16,8 +16,8 @@ WEIR_KERNEL void map(plain_map m) {
         if (i >= m.operand_count) continue;
         registers[i] = operand->constant;
         if (operand->source.data)
-            registers[i] =
-                load_operand(operand->source.type, operand->source.data, offset_of_operand(&m, operand, &at, load_index(operand, &at)));
+            registers[i] = load_operand(operand->source.type, operand->source.data,
+                                        offset_of_operand(&m, operand, &at, load_index(operand, &at)));
     }
     WEIR_NO_UNROLL for (uint32_t i = 0; i < m.instruction_count; i++) {
         plain_instruction step = instruction_at(&m, PLAIN_MAX_INSTRUCTIONS, i);

@@ -22,7 +22,8 @@ WEIR_INLINE weir_f32x4 read_register(map_limits limits, const register_file *fil
     return found;
 }
 
-WEIR_INLINE weir_f32x4 start_load(const plain_map *m, const plain_operand *operand, const place *at, int64_t index) {
+WEIR_INLINE weir_f32x4 start_load(const plain_map *m, const plain_operand *operand, const place *at,
+                                  int64_t index) {
     const plain_source *source = &operand->source;
     float constant = (float)operand->constant.real;
     if (!source->data) return (weir_f32x4){constant, constant, constant, constant};
@@ -32,7 +33,8 @@ WEIR_INLINE weir_f32x4 start_load(const plain_map *m, const plain_operand *opera
 }
 
 WEIR_INLINE weir_f32x4 in_each_lane(plain_operation operation, weir_f32x4 x, weir_f32x4 y, weir_f32x4 z) {
-    WEIR_UNROLL for (int i = 0; i < PLAIN_LANES; i++) x[i] = plain_float_operation(operation, x[i], y[i], z[i]);
+    WEIR_UNROLL for (int i = 0; i < PLAIN_LANES; i++) x[i] =
+        plain_float_operation(operation, x[i], y[i], z[i]);
     return x;
 }
 
@@ -89,9 +91,10 @@ WEIR_INLINE void map(const plain_map *m, map_limits limits) {
 /* As many blocks as leave enough registers. */
 #define BLOCKS_FOR(operands) ((operands) <= 2 ? 5 : (operands) <= 4 ? 4 : 3)
 
-#define KERNEL(name, operands, rank, instructions)                                                     \
-    WEIR_KERNEL WEIR_LAUNCH_BOUNDS(PLAIN_THREADS, BLOCKS_FOR(operands)) WEIR_MANUAL_WAIT void name(plain_map m) { \
-        map(&m, (map_limits){operands, rank, instructions});                                           \
+#define KERNEL(name, operands, rank, instructions)                      \
+    WEIR_KERNEL WEIR_LAUNCH_BOUNDS(PLAIN_THREADS, BLOCKS_FOR(operands)) \
+        WEIR_MANUAL_WAIT void name(plain_map m) {                       \
+        map(&m, (map_limits){operands, rank, instructions});            \
     }
 
 PLAIN_FLOAT_MAPS(KERNEL)

@@ -47,7 +47,8 @@ WEIR_INLINE int32_t offset_of_operand(const plain_map *map, const plain_operand 
     return offset;
 }
 
-WEIR_INLINE plain_instruction instruction_at(const plain_map *map, uint32_t max_instructions, uint32_t index) {
+WEIR_INLINE plain_instruction instruction_at(const plain_map *map, uint32_t max_instructions,
+                                             uint32_t index) {
     uint32_t word = map->instructions[0].word;
     WEIR_UNROLL for (uint32_t i = 1; i < max_instructions; i++) {
         if (i == index) word = map->instructions[i].word;

@@ -15,7 +15,8 @@ static inline int64_t plain_integer_quotient(plain_type type, int64_t x, int64_t
     return y == -1 ? (int64_t)(0 - (uint64_t)x) : x / y;
 }
 
-static inline int64_t plain_integer_division(plain_operation operation, plain_type type, int64_t x, int64_t y) {
+static inline int64_t plain_integer_division(plain_operation operation, plain_type type, int64_t x,
+                                             int64_t y) {
     int64_t quotient = plain_integer_quotient(type, x, y);
     if (operation == PLAIN_DIVIDE || y == 0) return quotient;
     int64_t rest = (int64_t)((uint64_t)x - (uint64_t)quotient * (uint64_t)y);
@@ -93,7 +94,8 @@ static inline plain_number plain_operate(plain_operation operation, plain_type f
                                          plain_number x, plain_number y, plain_number z) {
     if (operation == PLAIN_SELECT) return x.integer ? y : z;
     if (operation == PLAIN_CAST) return plain_cast(from, to, x);
-    if (operation == PLAIN_NARROW) return plain_real(plain_round_to(to, plain_keep_finite(to, (float)x.real)));
+    if (operation == PLAIN_NARROW)
+        return plain_real(plain_round_to(to, plain_keep_finite(to, (float)x.real)));
     if (!plain_is_real(from))
         return plain_integer(plain_wrap(to, plain_integer_operation(operation, from, x.integer, y.integer)));
     double result = plain_double_operation(operation, x.real, y.real);
@@ -101,8 +103,8 @@ static inline plain_number plain_operate(plain_operation operation, plain_type f
     return plain_real(to == PLAIN_F64 ? result : (float)result);
 }
 
-/* One step of a reduction, which keeps all the precision of a plain_number. Its operation is a sum, a product,
- * a minimum or a maximum. */
+/* One step of a reduction, which keeps all the precision of a plain_number. Its operation is a sum, a
+ * product, a minimum or a maximum. */
 static inline plain_number plain_combine(plain_operation operation, plain_type type, plain_number x,
                                          plain_number y) {
     bool is_real = plain_is_real(type);

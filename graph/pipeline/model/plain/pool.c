@@ -46,9 +46,11 @@ WEIR_INLINE window window_of(const plain_pool *p, uint32_t thread, uint32_t lane
     return w;
 }
 
-WEIR_INLINE uint32_t pixel_of_tap(const plain_pool *p, const window *w, uint32_t plane, uint32_t row, uint32_t column) {
+WEIR_INLINE uint32_t pixel_of_tap(const plain_pool *p, const window *w, uint32_t plane, uint32_t row,
+                                  uint32_t column) {
     const plain_pool_axis *axes = p->window.axes;
-    uint32_t line = (w->planes.first + plane * axes[0].dilation) * axes[1].input + w->rows.first + row * axes[1].dilation;
+    uint32_t line =
+        (w->planes.first + plane * axes[0].dilation) * axes[1].input + w->rows.first + row * axes[1].dilation;
     return line * axes[2].input + w->columns.first + column * axes[2].dilation;
 }
 
@@ -87,13 +89,15 @@ WEIR_INLINE void add_taps(plain_type type, bool is_mean, const plain_pool *p, ui
     weir_f32x4 packed[TAPS_AT_ONCE][VECTORS];
     WEIR_UNROLL for (uint32_t tap = 0; tap < TAPS_AT_ONCE; tap++) {
         uint32_t at = first + (tap < count ? tap : count - 1) * p->window.axes[2].dilation * p->channels;
-        WEIR_UNROLL for (uint32_t i = 0; i < VECTORS; i++) packed[tap][i] = load_packed(type, p->x, at + i * PLAIN_LANES);
+        WEIR_UNROLL for (uint32_t i = 0; i < VECTORS; i++) packed[tap][i] =
+            load_packed(type, p->x, at + i * PLAIN_LANES);
     }
     WEIR_UNROLL for (uint32_t tap = 0; tap < TAPS_AT_ONCE; tap++) {
         if (is_mean && tap >= count) continue;
         WEIR_UNROLL for (uint32_t i = 0; i < VECTORS; i++) {
             weir_f32x4 x = unpack(type, packed[tap][i]);
-            WEIR_UNROLL for (int j = 0; j < PLAIN_LANES; j++) totals[i][j] = combine(is_mean, totals[i][j], x[j]);
+            WEIR_UNROLL for (int j = 0; j < PLAIN_LANES; j++) totals[i][j] =
+                combine(is_mean, totals[i][j], x[j]);
         }
     }
 }

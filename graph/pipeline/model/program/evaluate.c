@@ -15,7 +15,8 @@ static int64_t row_stride(const weir__strided *layout) {
 
 /* With a constant size, each memcpy is one move. */
 WEIR_INLINE void copy_row_of(size_t size, char *to, const char *from, int64_t stride, int64_t length) {
-    for (int64_t i = 0; i < length; i++) memcpy(to + i * (int64_t)size, from + i * stride * (int64_t)size, size);
+    for (int64_t i = 0; i < length; i++)
+        memcpy(to + i * (int64_t)size, from + i * stride * (int64_t)size, size);
 }
 
 static void copy_row(size_t size, char *to, const char *from, int64_t stride, int64_t length) {
@@ -35,7 +36,8 @@ static void evaluate_view(const weir__value *view, char *to) {
     int64_t size = (int64_t)weir_type_size(view->type);
     weir__strided layout = weir__layout_of(view);
     layout = weir__coalesce(&layout);
-    int64_t length = row_length(&layout.shape), stride = row_stride(&layout), band = stride > 1 ? BAND : length;
+    int64_t length = row_length(&layout.shape), stride = row_stride(&layout),
+            band = stride > 1 ? BAND : length;
     for (int64_t first = 0; first < length; first += band) {
         weir__row_cursor at = {0};
         char *row = to + first * size;
@@ -52,7 +54,8 @@ static void evaluate_view(const weir__value *view, char *to) {
 static bool convert_quickly(const weir__value *map, void *to) {
     const weir__value *x = weir__source_of(map->inputs[0]);
     weir__strided layout = weir__layout_of(map->inputs[0]);
-    if (map->as.operation > PLAIN_NARROW || !weir__is_real(x->type) || !weir__is_real(map->type)) return false;
+    if (map->as.operation > PLAIN_NARROW || !weir__is_real(x->type) || !weir__is_real(map->type))
+        return false;
     if (!weir__is_dense(&layout) || x->type == WEIR_F64) return false;
     const char *from = (const char *)x->elements + (size_t)layout.offset * weir_type_size(x->type);
     weir__convert(x->type, from, map->type, to, (size_t)map->count);

@@ -1,7 +1,7 @@
 #include "graph/pipeline/model/program/fold.h"
 
-#include "graph/pipeline/model/program/evaluate.h"
 #include "graph/pipeline/model/plain/numbers.h"
+#include "graph/pipeline/model/program/evaluate.h"
 
 #include <inttypes.h>
 
@@ -10,8 +10,9 @@ enum { MAX_UNIFORM_REALS = 16 };
 static void charge(weir__program *program, int64_t count, size_t size) {
     uint64_t bytes = (uint64_t)count * size;
     if (bytes > program->fold_budget)
-        weir__program_fail(program, WEIR_ERR_LIMIT,
-                           "a constant of %" PRId64 " elements takes the model past the limit on folded bytes", count);
+        weir__program_fail(
+            program, WEIR_ERR_LIMIT,
+            "a constant of %" PRId64 " elements takes the model past the limit on folded bytes", count);
     program->fold_budget -= bytes;
 }
 
@@ -79,7 +80,8 @@ const void *weir__fold(weir__program *program, weir__value *value) {
             continue;
         }
         for (size_t i = 0; i < top->input_count; i++)
-            if (!is_folded(program, needed_input(top, i))) weir__values_add(program, stack, needed_input(top, i));
+            if (!is_folded(program, needed_input(top, i)))
+                weir__values_add(program, stack, needed_input(top, i));
         if (stack->count > depth) continue;
         top->elements = fold_one(program, top);
         top->fold_round = program->fold_round;

@@ -9,7 +9,8 @@ const void *weir__fold(weir__program *program, weir__value *value);
 /* Frees all that has been folded. */
 void weir__forget_folds(weir__program *program);
 
-/* Room for elements that are worked out by other means. It lasts as long, and counts against the same limit. */
+/* Room for elements that are worked out by other means. It lasts as long, and counts against the same limit.
+ */
 void *weir__take_folded(weir__program *program, int64_t count, size_t size);
 
 /* The elements of a constant of any type, converted. They last as long. */

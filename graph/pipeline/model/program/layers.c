@@ -18,7 +18,8 @@ weir__value *weir__around(weir__program *program, weir__value *x, uint32_t axis)
 
 static weir__value *extreme_of(weir__program *program, weir_type type, bool is_largest) {
     if (weir__is_real(type)) return weir__scalar(program, type, is_largest ? INFINITY : -INFINITY);
-    if (type == WEIR_BOOL || type % 2 == WEIR_U8 % 2) return weir__integer_scalar(program, type, is_largest ? -1 : 0);
+    if (type == WEIR_BOOL || type % 2 == WEIR_U8 % 2)
+        return weir__integer_scalar(program, type, is_largest ? -1 : 0);
     int64_t largest = INT64_MAX >> (64 - 8 * weir_type_size(type));
     return weir__integer_scalar(program, type, is_largest ? largest : -largest - 1);
 }
@@ -62,7 +63,8 @@ weir__value *weir__reduce(weir__program *program, weir__value *x, weir__axes axe
 
     uint32_t first, end;
     weir__permutation order = order_for(x, axes, &first, &end);
-    weir__value *ordered = weir__permute(program, x, order), *lines = as_three_axes(program, ordered, first, end);
+    weir__value *ordered = weir__permute(program, x, order),
+                *lines = as_three_axes(program, ordered, first, end);
     WEIR__VALUE(reduce, WEIR__REDUCE, type, WEIR__SHAPE(lines->shape.sizes[0], 1, lines->shape.sizes[2]));
     reduce.as.reduce.operation = how.operation;
     reduce.as.reduce.is_mean = how.is_mean;
@@ -83,11 +85,13 @@ static weir__value *for_layer(weir__program *program, weir__value *x) {
     return x->type == WEIR_F64 ? weir__cast(program, x, WEIR_F32) : x;
 }
 
-static weir__value *add_layer(weir__program *program, weir__value *wanted, weir__value *x, weir__value *weights) {
+static weir__value *add_layer(weir__program *program, weir__value *wanted, weir__value *x,
+                              weir__value *weights) {
     weir_type type = x->type;
     x = for_layer(program, x);
     wanted->type = x->type;
-    weir__value *result = WEIR__ADD(program, wanted, x, weights ? for_layer(program, weights) : NULL, NULL, NULL);
+    weir__value *result =
+        WEIR__ADD(program, wanted, x, weights ? for_layer(program, weights) : NULL, NULL, NULL);
     return weir__cast(program, result, type);
 }
 
@@ -107,7 +111,8 @@ static weir__value *multiply_plainly(weir__program *program, weir__value *a, wei
     uint32_t rank = WEIR__MAX(a->shape.rank, b->shape.rank);
     weir__value *terms = weir__binary(program, PLAIN_MULTIPLY, weir__insert_axis(program, a, a->shape.rank),
                                       weir__insert_axis(program, b, b->shape.rank - 2));
-    weir__value *sums = weir__reduce(program, terms, 1u << (rank - 1), (plain_reduction){.operation = PLAIN_ADD});
+    weir__value *sums =
+        weir__reduce(program, terms, 1u << (rank - 1), (plain_reduction){.operation = PLAIN_ADD});
     return weir__pick(program, sums, rank - 1, 0);
 }
 
@@ -119,7 +124,8 @@ weir__value *weir__matmul(weir__program *program, weir__value *a, weir__value *b
         weir__refuse(program, "cannot multiply %s by %s", weir__shape_text_of(&a->shape).text,
                      weir__shape_text_of(&b->shape).text);
     bool is_outer_product_of_constants = k == 1 && a->is_constant && b->is_constant;
-    if (!weir__is_real(a->type) || k == 0 || is_outer_product_of_constants) return multiply_plainly(program, a, b);
+    if (!weir__is_real(a->type) || k == 0 || is_outer_product_of_constants)
+        return multiply_plainly(program, a, b);
 
     weir__shape of_a = batch_of(a), of_b = batch_of(b), batch = weir__common_shape(program, &of_a, &of_b);
     weir__shape shape = matrices(batch, m, n);
@@ -152,7 +158,8 @@ weir__value *weir__convolve(weir__program *program, weir__value *x, weir__value 
     return add_layer(program, &conv, x, weights);
 }
 
-static weir__value *add_row_layer(weir__program *program, weir__value *wanted, weir__value *x, uint32_t first) {
+static weir__value *add_row_layer(weir__program *program, weir__value *wanted, weir__value *x,
+                                  uint32_t first) {
     wanted->shape =
         WEIR__SHAPE(weir__shape_span(&x->shape, 0, first), weir__shape_span(&x->shape, first, x->shape.rank));
     weir__value *rows = weir__reshape(program, x, wanted->shape);

@@ -125,7 +125,8 @@ bool weir__relayout(const weir__strided *layout, const weir__shape *shape, weir_
 
 int64_t weir__row_start(const weir__strided *layout, const weir__row_cursor *at) {
     int64_t start = layout->offset;
-    for (uint32_t axis = 0; axis + 1 < layout->shape.rank; axis++) start += at->along[axis] * layout->strides[axis];
+    for (uint32_t axis = 0; axis + 1 < layout->shape.rank; axis++)
+        start += at->along[axis] * layout->strides[axis];
     return start;
 }
 

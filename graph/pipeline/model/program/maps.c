@@ -84,7 +84,8 @@ static weir__value *add_binary(weir__program *program, plain_operation operation
     if (commutes(operation) && x->is_constant && !y->is_constant) return add_binary(program, operation, y, x);
     if (is_neutral(program, operation, y))
         return weir__broadcast(program, x, weir__common_shape(program, &x->shape, &y->shape));
-    return add_map(program, operation, plain_is_test(operation) ? WEIR_BOOL : x->type, (weir__value *[]){x, y});
+    return add_map(program, operation, plain_is_test(operation) ? WEIR_BOOL : x->type,
+                   (weir__value *[]){x, y});
 }
 
 weir__value *weir__binary(weir__program *program, plain_operation operation, weir__value *x, weir__value *y) {
@@ -96,7 +97,8 @@ weir__value *weir__binary(weir__program *program, plain_operation operation, wei
 }
 
 weir__value *weir__with_number(weir__program *program, plain_operation operation, weir__value *x, double y) {
-    return add_binary(program, operation, x, weir__scalar(program, weir__is_half(x->type) ? WEIR_F32 : x->type, y));
+    return add_binary(program, operation, x,
+                      weir__scalar(program, weir__is_half(x->type) ? WEIR_F32 : x->type, y));
 }
 
 weir__value *weir__select(weir__program *program, weir__value *condition, weir__value *x, weir__value *y) {
@@ -107,7 +109,8 @@ weir__value *weir__select(weir__program *program, weir__value *condition, weir__
     if (!weir__is_number(program, condition, &truth))
         return add_map(program, PLAIN_SELECT, x->type, (weir__value *[]){condition, x, y});
     weir__shape shape = weir__common_shape(program, &x->shape, &y->shape);
-    return weir__broadcast(program, truth != 0 ? x : y, weir__common_shape(program, &shape, &condition->shape));
+    return weir__broadcast(program, truth != 0 ? x : y,
+                           weir__common_shape(program, &shape, &condition->shape));
 }
 
 weir__value *weir__cast(weir__program *program, weir__value *x, weir_type type) {

@@ -12,13 +12,16 @@ weir__value *weir__as_indices(weir__program *program, weir__value *indices) {
 }
 
 /* Checks constant indices. If strides can say what they are, this gives those. */
-static bool find_spacing(weir__program *program, weir__value *indices, int64_t length, weir__strided *spacing) {
+static bool find_spacing(weir__program *program, weir__value *indices, int64_t length,
+                         weir__strided *spacing) {
     weir__value *distinct = weir__without_repeats(program, indices);
     const int64_t *numbers = weir__fold_integers(program, distinct);
     weir__strided dense = weir__dense(&distinct->shape);
-    *spacing = (weir__strided){.shape = distinct->shape, .offset = weir__check_index(program, numbers[0], length)};
+    *spacing =
+        (weir__strided){.shape = distinct->shape, .offset = weir__check_index(program, numbers[0], length)};
     for (uint32_t axis = 0; axis < dense.shape.rank; axis++)
-        spacing->strides[axis] = weir__check_index(program, numbers[dense.strides[axis]], length) - spacing->offset;
+        spacing->strides[axis] =
+            weir__check_index(program, numbers[dense.strides[axis]], length) - spacing->offset;
 
     bool is_even = true;
     for (int64_t i = 0; i < distinct->count; i++) {
@@ -31,8 +34,8 @@ static bool find_spacing(weir__program *program, weir__value *indices, int64_t l
 }
 
 /* `layout` has the strides of the table's other axes, and the indices have its shape. */
-static weir__value *add_gather(weir__program *program, weir__value *table, uint32_t axis, weir__value *indices,
-                               weir__strided layout) {
+static weir__value *add_gather(weir__program *program, weir__value *table, uint32_t axis,
+                               weir__value *indices, weir__strided layout) {
     int64_t length = table->shape.sizes[axis], step = weir__dense(&table->shape).strides[axis];
     if (!indices->count) return weir__literal(program, table->type, layout.shape, NULL);
     if (!length) weir__refuse(program, "every index is out of range for a size of 0");
@@ -51,7 +54,8 @@ static weir__value *add_gather(weir__program *program, weir__value *table, uint3
     return WEIR__ADD(program, &gather, table, indices);
 }
 
-static weir__value *gather_dense(weir__program *program, weir__value *table, uint32_t axis, weir__value *indices) {
+static weir__value *gather_dense(weir__program *program, weir__value *table, uint32_t axis,
+                                 weir__value *indices) {
     weir__strided of_table = weir__dense(&table->shape), of_indices = weir__dense(&indices->shape);
     weir__strided layout = {0}, spread = {0};
     for (uint32_t each = 0; each < table->shape.rank; each++) {
@@ -109,7 +113,8 @@ weir__value *weir__concat(weir__program *program, weir__value *const *inputs, si
         weir__require_same_type(program, inputs[0], inputs[i]);
         shape.sizes[axis] = inputs[i]->shape.sizes[axis];
         if (!weir__shape_equals(&shape, &inputs[i]->shape))
-            weir__refuse(program, "cannot join %s and %s along axis %u", weir__shape_text_of(&inputs[0]->shape).text,
+            weir__refuse(program, "cannot join %s and %s along axis %u",
+                         weir__shape_text_of(&inputs[0]->shape).text,
                          weir__shape_text_of(&inputs[i]->shape).text, axis);
         length = weir__add_sizes(program, length, shape.sizes[axis]);
         if (inputs[i]->count > largest->count) largest = inputs[i];
@@ -131,6 +136,7 @@ weir__value *weir__pad(weir__program *program, weir__value *x, uint32_t axis, in
     weir__shape start = x->shape, end = x->shape;
     start.sizes[axis] = before;
     end.sizes[axis] = after;
-    weir__value *pieces[] = {weir__broadcast(program, filler, start), x, weir__broadcast(program, filler, end)};
+    weir__value *pieces[] = {weir__broadcast(program, filler, start), x,
+                             weir__broadcast(program, filler, end)};
     return weir__concat(program, pieces, 3, axis);
 }

@@ -1,14 +1,16 @@
-/* Values that pick and join elements. An index may count from the end. One that is out of range is refused if it
- * is a constant, and otherwise fails the run. */
+/* Values that pick and join elements. An index may count from the end. One that is out of range is refused if
+ * it is a constant, and otherwise fails the run. */
 #pragma once
 
 #include "graph/pipeline/model/program/program.h"
 
-/* The axis of `table` is replaced by the axes of `indices`. Constant indices that are evenly spaced give a view.
+/* The axis of `table` is replaced by the axes of `indices`. Constant indices that are evenly spaced give a
+ * view.
  */
 weir__value *weir__gather(weir__program *program, weir__value *table, uint32_t axis, weir__value *indices);
 
-/* The result has the shape of `indices`, which has the rank of `table`. Only along `axis` may a size differ. */
+/* The result has the shape of `indices`, which has the rank of `table`. Only along `axis` may a size differ.
+ */
 weir__value *weir__gather_elements(weir__program *program, weir__value *table, uint32_t axis,
                                    weir__value *indices);
 

@@ -68,7 +68,8 @@ void weir__require_valid_shape(weir__program *program, const weir__shape *shape)
     int64_t count = 1;
     for (uint32_t axis = 0; axis < shape->rank; axis++) {
         int64_t size = shape->sizes[axis];
-        if (size < 0) weir__refuse(program, "the shape %s has a negative size", weir__shape_text_of(shape).text);
+        if (size < 0)
+            weir__refuse(program, "the shape %s has a negative size", weir__shape_text_of(shape).text);
         if (__builtin_mul_overflow(count, WEIR__MAX(size, 1), &count) || count > WEIR__MAX_ELEMENTS)
             weir__program_fail(program, WEIR_ERR_LIMIT, "the sizes of %s overflow the limit of 2^48 elements",
                                weir__shape_text_of(shape).text);
@@ -83,8 +84,9 @@ void weir__shape_add(weir__program *program, weir__shape *shape, int64_t size) {
 
 uint32_t weir__check_stored(weir__program *program, int64_t count) {
     if (count > WEIR__MAX_STORED_ELEMENTS)
-        weir__program_fail(program, WEIR_ERR_LIMIT, "a tensor of %" PRId64 " elements is past the limit of %" PRId64,
-                           count, WEIR__MAX_STORED_ELEMENTS);
+        weir__program_fail(program, WEIR_ERR_LIMIT,
+                           "a tensor of %" PRId64 " elements is past the limit of %" PRId64, count,
+                           WEIR__MAX_STORED_ELEMENTS);
     return (uint32_t)count;
 }
 
@@ -97,7 +99,8 @@ int64_t weir__add_sizes(weir__program *program, int64_t a, int64_t b) {
 
 int64_t weir__multiply_sizes(weir__program *program, int64_t a, int64_t b) {
     int64_t product;
-    if (__builtin_mul_overflow(a, b, &product) || product > WEIR__MAX_ELEMENTS || product < -WEIR__MAX_ELEMENTS)
+    if (__builtin_mul_overflow(a, b, &product) || product > WEIR__MAX_ELEMENTS ||
+        product < -WEIR__MAX_ELEMENTS)
         weir__program_fail(program, WEIR_ERR_LIMIT, "the size %" PRId64 " * %" PRId64 " overflows", a, b);
     return product;
 }
@@ -154,15 +157,16 @@ weir__value *weir__add_value(weir__program *program, const weir__value *wanted) 
     if (added) return added;
 
     if (++program->value_count > WEIR__MAX_VALUES)
-        weir__program_fail(program, WEIR_ERR_LIMIT, "at these sizes the model is past the limit of %d operations",
-                           WEIR__MAX_VALUES);
+        weir__program_fail(program, WEIR_ERR_LIMIT,
+                           "at these sizes the model is past the limit of %d operations", WEIR__MAX_VALUES);
     value.is_constant = can_be_folded(&value);
     value.origin = program->origin;
     value.inputs = copy_of(program, value.inputs, value.input_count, sizeof *value.inputs);
     if (value.primitive == WEIR__LITERAL)
         value.elements = copy_of(program, value.elements, (size_t)value.count, weir_type_size(value.type));
     added = copy_of(program, &value, 1, sizeof value);
-    if (!weir__table_put(&program->by_fingerprint, &program->arena, key, added)) weir__program_no_memory(program);
+    if (!weir__table_put(&program->by_fingerprint, &program->arena, key, added))
+        weir__program_no_memory(program);
     return added;
 }
 
@@ -179,7 +183,8 @@ weir__value *weir__literal(weir__program *program, weir_type type, weir__shape s
     return weir__add_value(program, &literal);
 }
 
-static weir__value *scalar_from(weir__program *program, weir_type type, plain_type from, plain_number number) {
+static weir__value *scalar_from(weir__program *program, weir_type type, plain_type from,
+                                plain_number number) {
     void *element = weir__program_take(program, 1, sizeof number);
     plain_store((plain_type)type, element, 0, plain_cast(from, (plain_type)type, number));
     return weir__literal(program, type, (weir__shape){0}, element);

@@ -1,8 +1,8 @@
-/* A program is a network at fixed sizes, as a graph of values. One thread builds it, and all its memory goes at
- * once.
+/* A program is a network at fixed sizes, as a graph of values. One thread builds it, and all its memory goes
+ * at once.
  *
- * Whatever takes a program does not return from a failure: it sets the error, and jumps to `on_failure`. So the
- * code that builds one may own nothing that the program does not. */
+ * Whatever takes a program does not return from a failure: it sets the error, and jumps to `on_failure`. So
+ * the code that builds one may own nothing that the program does not. */
 #pragma once
 
 #include "graph/pipeline/model/program/value.h"
@@ -67,8 +67,8 @@ uint32_t weir__check_stored(weir__program *program, int64_t count);
 int64_t weir__add_sizes(weir__program *program, int64_t a, int64_t b);
 int64_t weir__multiply_sizes(weir__program *program, int64_t a, int64_t b);
 
-/* Adds a value like `wanted`, whose fields up to `as` are set and are copied, or finds an equal one. A value with
- * no elements is always a literal. */
+/* Adds a value like `wanted`, whose fields up to `as` are set and are copied, or finds an equal one. A value
+ * with no elements is always a literal. */
 weir__value *weir__add_value(weir__program *program, const weir__value *wanted);
 
 /* Zeroed parameters. An initialiser would zero only one member. */
@@ -80,8 +80,9 @@ weir__value *weir__add_value(weir__program *program, const weir__value *wanted);
     (name).shape = (shape_)
 
 /* The same, with these inputs. */
-weir__value *weir__add_with(weir__program *program, weir__value *wanted, weir__value *const *inputs, size_t count);
-#define WEIR__ADD(program, wanted, ...)                              \
+weir__value *weir__add_with(weir__program *program, weir__value *wanted, weir__value *const *inputs,
+                            size_t count);
+#define WEIR__ADD(program, wanted, ...)                             \
     weir__add_with(program, wanted, (weir__value *[]){__VA_ARGS__}, \
                    sizeof((weir__value *[]){__VA_ARGS__}) / sizeof(weir__value *))
 

@@ -1,5 +1,5 @@
-/* The values of a program. Each is a tensor of known type and shape, made from others by one of a few primitives.
- * All but a view are dense. */
+/* The values of a program. Each is a tensor of known type and shape, made from others by one of a few
+ * primitives. All but a view are dense. */
 #pragma once
 
 #include "core/base/table.h"
@@ -39,8 +39,8 @@ typedef enum {
     WEIR__ATTENTION /* [batch, heads, tokens, head size] each, to [batch, tokens, heads, head size] */
 } weir__primitive;
 
-/* The inputs of the layers. Those after the first two of a product or a convolution, the first of a norm and the
- * first three of attention may be NULL. */
+/* The inputs of the layers. Those after the first two of a product or a convolution, the first of a norm and
+ * the first three of attention may be NULL. */
 enum { WEIR__LAYER_X, WEIR__LAYER_WEIGHT, WEIR__LAYER_BIAS, WEIR__LAYER_RESIDUAL, WEIR__LAYER_INPUTS };
 enum { WEIR__QUERIES, WEIR__KEYS, WEIR__VALUES, WEIR__SCORE_BIAS, WEIR__KEY_MASK, WEIR__ATTENTION_INPUTS };
 

@@ -58,8 +58,8 @@ weir__value *weir__transpose(weir__program *program, weir__value *x) {
     return weir__move_axis(program, x, x->shape.rank - 1, x->shape.rank - 2);
 }
 
-weir__value *weir__slice_by(weir__program *program, weir__value *x, uint32_t axis, int64_t first, int64_t count,
-                            int64_t step) {
+weir__value *weir__slice_by(weir__program *program, weir__value *x, uint32_t axis, int64_t first,
+                            int64_t count, int64_t step) {
     weir__strided layout = weir__dense(&x->shape);
     layout.offset = first * layout.strides[axis];
     layout.shape.sizes[axis] = count;
@@ -67,12 +67,14 @@ weir__value *weir__slice_by(weir__program *program, weir__value *x, uint32_t axi
     return weir__view(program, x, &layout);
 }
 
-weir__value *weir__slice(weir__program *program, weir__value *x, uint32_t axis, int64_t first, int64_t count) {
+weir__value *weir__slice(weir__program *program, weir__value *x, uint32_t axis, int64_t first,
+                         int64_t count) {
     return weir__slice_by(program, x, axis, first, count, 1);
 }
 
 weir__value *weir__pick(weir__program *program, weir__value *x, uint32_t axis, int64_t index) {
-    return weir__reshape(program, weir__slice(program, x, axis, index, 1), weir__shape_without(&x->shape, axis));
+    return weir__reshape(program, weir__slice(program, x, axis, index, 1),
+                         weir__shape_without(&x->shape, axis));
 }
 
 weir__value *weir__insert_axis(weir__program *program, weir__value *x, uint32_t axis) {
@@ -84,12 +86,14 @@ weir__value *weir__insert_axis(weir__program *program, weir__value *x, uint32_t 
 
 weir__value *weir__along(weir__program *program, weir__value *vector, uint32_t axis, uint32_t rank) {
     weir__shape shape = {0};
-    for (uint32_t each = 0; each < rank; each++) weir__shape_add(program, &shape, each == axis ? vector->count : 1);
+    for (uint32_t each = 0; each < rank; each++)
+        weir__shape_add(program, &shape, each == axis ? vector->count : 1);
     return weir__reshape(program, vector, shape);
 }
 
 static _Noreturn void refuse_broadcast(weir__program *program, const weir__shape *a, const weir__shape *b) {
-    weir__refuse(program, "cannot broadcast %s to %s", weir__shape_text_of(a).text, weir__shape_text_of(b).text);
+    weir__refuse(program, "cannot broadcast %s to %s", weir__shape_text_of(a).text,
+                 weir__shape_text_of(b).text);
 }
 
 weir__shape weir__common_shape(weir__program *program, const weir__shape *a, const weir__shape *b) {
@@ -135,7 +139,8 @@ weir__permutation weir__memory_order(const weir__value *x) {
     for (uint32_t i = 0; i < x->shape.rank; i++) {
         for (uint32_t j = i + 1; j < x->shape.rank; j++) {
             uint32_t outer = order.axes[i], inner = order.axes[j];
-            if (!layout.strides[outer] || llabs(layout.strides[outer]) >= llabs(layout.strides[inner])) continue;
+            if (!layout.strides[outer] || llabs(layout.strides[outer]) >= llabs(layout.strides[inner]))
+                continue;
             order.axes[i] = inner;
             order.axes[j] = outer;
         }

@@ -1,5 +1,5 @@
-/* Values that move no data. A view of a view becomes one view wherever strides can say that. An axis is taken to
- * be in range, and a shape is checked. */
+/* Values that move no data. A view of a view becomes one view wherever strides can say that. An axis is taken
+ * to be in range, and a shape is checked. */
 #pragma once
 
 #include "graph/pipeline/model/program/program.h"
@@ -22,8 +22,8 @@ weir__value *weir__transpose(weir__program *program, weir__value *x);
 
 /* `count` places along an axis, which must all be in range. */
 weir__value *weir__slice(weir__program *program, weir__value *x, uint32_t axis, int64_t first, int64_t count);
-weir__value *weir__slice_by(weir__program *program, weir__value *x, uint32_t axis, int64_t first, int64_t count,
-                            int64_t step);
+weir__value *weir__slice_by(weir__program *program, weir__value *x, uint32_t axis, int64_t first,
+                            int64_t count, int64_t step);
 
 /* One place along an axis, without that axis. */
 weir__value *weir__pick(weir__program *program, weir__value *x, uint32_t axis, int64_t index);

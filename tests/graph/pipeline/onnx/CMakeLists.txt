@@ -17,6 +17,9 @@ weir_own_target(onnx_bridge)
 target_link_libraries(onnx_bridge PRIVATE weir-pipeline-shared)
 set_target_properties(onnx_bridge PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/share)
 
-add_test(NAME onnx_node_cases COMMAND ${PROJECT_SOURCE_DIR}/tests/examples/serve/deploy/with-python onnx
-    ${CMAKE_CURRENT_SOURCE_DIR}/node_cases.py ${PROJECT_BINARY_DIR})
-set_tests_properties(onnx_node_cases PROPERTIES LABELS build SKIP_RETURN_CODE 77)
+set(with_python ${PROJECT_SOURCE_DIR}/tests/examples/serve/deploy/with-python)
+add_test(NAME onnx_node_cases
+    COMMAND ${with_python} onnx ${CMAKE_CURRENT_SOURCE_DIR}/node_cases.py ${PROJECT_BINARY_DIR})
+add_test(NAME onnx_published
+    COMMAND ${with_python} huggingface_hub ${CMAKE_CURRENT_SOURCE_DIR}/published_test.py ${PROJECT_BINARY_DIR})
+set_tests_properties(onnx_node_cases onnx_published PROPERTIES LABELS build SKIP_RETURN_CODE 77)

@@ -84,7 +84,9 @@ def main() -> int:
     if unknown := set(arguments.names) - set(known):
         parser.error(f"there is no architecture {', '.join(sorted(unknown))}")
     with tempfile.TemporaryDirectory(prefix="weir-exports-") as work:
-        results = [compare_exports(arguments, name, arguments.exports or Path(work)) for name in arguments.names]
+        results = [
+            compare_exports(arguments, name, arguments.exports or Path(work)) for name in arguments.names
+        ]
     return 0 if all(results) else 1
 
 

@@ -260,6 +260,9 @@ def export(name: str, model: Any, exporter: str, path: Path) -> None:
     options: dict[str, Any] = {"dynamo": False, "dynamic_axes": axes}
     if exporter == "dynamo":
         shapes = tuple(axes.values())
-        options = {"dynamic_shapes": (shapes,) if isinstance(model, FirstOutput) else shapes, "verbose": False}
+        options = {
+            "dynamic_shapes": (shapes,) if isinstance(model, FirstOutput) else shapes,
+            "verbose": False,
+        }
     with warnings.catch_warnings(action="ignore"), torch.no_grad():
         torch.onnx.export(model, inputs, path, input_names=list(axes), output_names=["y"], **options)

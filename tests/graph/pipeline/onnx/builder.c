@@ -17,7 +17,8 @@ static char *text_of(const char *text) {
     return copy_of(text, strlen(text) + 1);
 }
 
-#define NEW(Name, NAME) ((WeirOnnx__##Name *)copy_of(&(WeirOnnx__##Name)WEIR_ONNX__##NAME##__INIT, sizeof(WeirOnnx__##Name)))
+#define NEW(Name, NAME) \
+    ((WeirOnnx__##Name *)copy_of(&(WeirOnnx__##Name)WEIR_ONNX__##NAME##__INIT, sizeof(WeirOnnx__##Name)))
 
 /* A list has room for a power of two. */
 static void *with_room(void *items, size_t count) {
@@ -27,10 +28,10 @@ static void *with_room(void *items, size_t count) {
     return count ? memcpy(larger, items, count * sizeof(void *)) : larger;
 }
 
-#define APPEND(message, field, item)                                                     \
-    do {                                                                                 \
-        (message)->field = with_room((void *)(message)->field, (message)->n_##field);    \
-        (message)->field[(message)->n_##field++] = (item);                               \
+#define APPEND(message, field, item)                                                  \
+    do {                                                                              \
+        (message)->field = with_room((void *)(message)->field, (message)->n_##field); \
+        (message)->field[(message)->n_##field++] = (item);                            \
     } while (0)
 
 int64_t count_of(list sizes) {

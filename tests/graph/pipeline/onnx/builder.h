@@ -1,5 +1,5 @@
-/* Writes an ONNX file, node by node. There is one model at a time, and all that is returned here lasts until the
- * next one starts. */
+/* Writes an ONNX file, node by node. There is one model at a time, and all that is returned here lasts until
+ * the next one starts. */
 #pragma once
 
 #include "../json/files.h"

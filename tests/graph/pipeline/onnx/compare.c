@@ -40,7 +40,8 @@ static void make_inputs(weir__ports ports, port_list *inputs) {
         const weir__port *port = &ports.inputs[inputs->count];
         weir_tensor *shape = &inputs->shapes[inputs->count];
         *shape = (weir_tensor){port->name, port->type, port->rank, .count = 1};
-        for (uint32_t axis = 0; axis < port->rank; axis++) shape->count *= shape->shape[axis] = port->sizes[axis];
+        for (uint32_t axis = 0; axis < port->rank; axis++)
+            shape->count *= shape->shape[axis] = port->sizes[axis];
         inputs->buffers[inputs->count] = random_input(shape);
     }
 }
@@ -78,7 +79,8 @@ static double error_of(const weir_buffer *found, const weir_buffer *wanted) {
         differences += pow(x[i] - y[i], 2);
         squares += pow(y[i], 2);
     }
-    return isfinite(differences) ? sqrt(differences / (double)count) / (1 + sqrt(squares / (double)count)) : INFINITY;
+    return isfinite(differences) ? sqrt(differences / (double)count) / (1 + sqrt(squares / (double)count))
+                                 : INFINITY;
 }
 
 comparison compare_with_unfused(weir_nn *nn, weir_type precision) {
@@ -86,7 +88,8 @@ comparison compare_with_unfused(weir_nn *nn, weir_type precision) {
     save_model();
     comparison result = {.unfused_kernels = run(nn, WEIR_F32, true, &inputs, &unfused)};
     result.fused_kernels = run(nn, precision, false, &inputs, &fused);
-    for (size_t i = 0; i < fused.count; i++) result.error = fmax(result.error, error_of(fused.buffers[i], unfused.buffers[i]));
+    for (size_t i = 0; i < fused.count; i++)
+        result.error = fmax(result.error, error_of(fused.buffers[i], unfused.buffers[i]));
     free_ports(&inputs);
     free_ports(&fused);
     free_ports(&unfused);

@@ -9,7 +9,8 @@ typedef struct {
     double error; /* the largest of any output: the root of its mean square, over 1 plus the output's */
 } comparison;
 
-/* The unfused model always computes in f32. With an `nn`, its kernels stay loaded from one call to the next. */
+/* The unfused model always computes in f32. With an `nn`, its kernels stay loaded from one call to the next.
+ */
 comparison compare_with_unfused(weir_nn *nn, weir_type precision);
 
 /* Above this, the error is more than rounding. */

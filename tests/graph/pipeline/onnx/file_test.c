@@ -71,7 +71,8 @@ START_TEST(both_files_may_be_links_into_a_download_cache) {
 }
 END_TEST
 
-static const char lfs_pointer[] = "version https://git-lfs.github.com/spec/v1\noid sha256:12\nsize 90387606\n";
+static const char lfs_pointer[] =
+    "version https://git-lfs.github.com/spec/v1\noid sha256:12\nsize 90387606\n";
 
 START_TEST(external_data_that_cannot_be_used_is_named) {
     static const struct {
@@ -138,8 +139,8 @@ END_TEST
 /* Puts a field's tag and length before the bytes from `start` to `end`, and returns their new start. */
 static uint8_t *wrap(uint8_t *start, const uint8_t *end, uint8_t field) {
     size_t length = (size_t)(end - start);
-    const uint8_t head[] = {(uint8_t)(field << 3 | 2), (uint8_t)(length | 0x80), (uint8_t)(length >> 7 | 0x80),
-                            (uint8_t)(length >> 14)};
+    const uint8_t head[] = {(uint8_t)(field << 3 | 2), (uint8_t)(length | 0x80),
+                            (uint8_t)(length >> 7 | 0x80), (uint8_t)(length >> 14)};
     return memcpy(start - sizeof head, head, sizeof head);
 }
 
@@ -147,7 +148,8 @@ START_TEST(subgraphs_of_any_depth_are_not_entered) {
     enum { DEPTH = 50000, NODES = 1, ATTRIBUTES = 5, SUBGRAPH = 6, GRAPH = 7 };
     static uint8_t bytes[DEPTH * 12 + 4];
     uint8_t *end = bytes + sizeof bytes, *start = end;
-    for (int i = 0; i < DEPTH; i++) start = wrap(wrap(wrap(start, end, SUBGRAPH), end, ATTRIBUTES), end, NODES);
+    for (int i = 0; i < DEPTH; i++)
+        start = wrap(wrap(wrap(start, end, SUBGRAPH), end, ATTRIBUTES), end, NODES);
     save_bytes("m.onnx", wrap(start, end, GRAPH), sizeof bytes);
     ASSERT_NULL(load_file("m.onnx"), WEIR_ERR_INVALID, "it names no opset");
 }

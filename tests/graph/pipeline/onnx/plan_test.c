@@ -35,7 +35,8 @@ START_TEST(all_sizes_share_the_weights) {
     ck_assert_int_eq(unlink(in_folder("m.onnx")), 0);
     for (size_t i = 1; i < MAX_ROWS; i++) ops[i] = weir_pipeline_op_at(pipeline, SIZES(i + 1));
     ck_assert_uint_eq(device_in_use(), in_use);
-    assert_total(weir_pipeline_op_at(pipeline, SIZES(2)), 2, 2 * WIDTH * WIDTH); /* its plan had been dropped */
+    assert_total(weir_pipeline_op_at(pipeline, SIZES(2)), 2,
+                 2 * WIDTH * WIDTH); /* its plan had been dropped */
     weir_pipeline_free(pipeline);
     for (size_t i = 0; i < MAX_ROWS; i++) {
         if (i % 33)
@@ -92,7 +93,8 @@ START_TEST(threads_may_ask_for_sizes_at_once) {
     add_total();
     weir_pipeline *pipeline = load_model(0);
     pthread_t threads[3];
-    for (size_t i = 0; i < LENGTH(threads); i++) ck_assert_int_eq(pthread_create(&threads[i], NULL, plan_sizes, pipeline), 0);
+    for (size_t i = 0; i < LENGTH(threads); i++)
+        ck_assert_int_eq(pthread_create(&threads[i], NULL, plan_sizes, pipeline), 0);
     for (size_t i = 0; i < LENGTH(threads); i++) {
         void *result;
         pthread_join(threads[i], &result);
@@ -114,7 +116,8 @@ START_TEST(a_load_and_a_plan_survive_each_failure) {
         weir_pipeline *pipeline = weir_pipeline_load(ctx, in_folder("m.onnx"), &err);
         if (pipeline) weir_pipeline_measure_at(pipeline, SIZES(2), NULL, NULL, &err);
         past_the_last = fail_nth(0);
-        ck_assert_msg(!err.status || (!past_the_last && (_i || err.status == WEIR_ERR_NO_MEMORY)), "%s", err.message);
+        ck_assert_msg(!err.status || (!past_the_last && (_i || err.status == WEIR_ERR_NO_MEMORY)), "%s",
+                      err.message);
         ck_assert(nth > 1 || err.status);
         err = (weir_error){0};
         if (pipeline) assert_total(weir_pipeline_op_at(pipeline, SIZES(2)), 2, 2 * WIDTH * WIDTH);

@@ -28,7 +28,8 @@ static int64_t some_divisor(int64_t of) {
 static tensor with_rank(tensor x, size_t rank) {
     list sizes = {.count = rank};
     int64_t rest = count_of(x.sizes);
-    for (size_t axis = rank; axis-- > 0; rest /= sizes.items[axis]) sizes.items[axis] = axis ? some_divisor(rest) : rest;
+    for (size_t axis = rank; axis-- > 0; rest /= sizes.items[axis])
+        sizes.items[axis] = axis ? some_divisor(rest) : rest;
     return reshaped(x, sizes);
 }
 
@@ -99,7 +100,8 @@ static tensor add_binary(tensor x) {
 
 static tensor add_scale(tensor x) {
     const char *kind = pick(2) ? "Mul" : "Div";
-    return (tensor){NODE(kind, x.name, pick(2) ? number(1.5f) : random_weight(LIST(last_size(x)), 0.5f, 1)), x.sizes};
+    return (tensor){NODE(kind, x.name, pick(2) ? number(1.5f) : random_weight(LIST(last_size(x)), 0.5f, 1)),
+                    x.sizes};
 }
 
 /* The result is continuous, so that rounding cannot tip it. */
@@ -110,7 +112,8 @@ static tensor add_where(tensor x) {
 
 static tensor add_reduction(tensor x) {
     int64_t axis = some_axis(x);
-    const char *kind = pick(2) ? "ReduceMean" : "ReduceMax", *reduced = NODE(kind, x.name, integers(LIST(axis)));
+    const char *kind = pick(2) ? "ReduceMean" : "ReduceMax",
+               *reduced = NODE(kind, x.name, integers(LIST(axis)));
     if (pick(2)) return (tensor){NODE("Sub", x.name, reduced), x.sizes};
     x.sizes.items[axis] = 1;
     return (tensor){reduced, x.sizes};
@@ -144,7 +147,8 @@ static tensor add_conv(tensor x) {
         s.padding[axis] = pick(3);
         s.padding[axis + 2] = pick(2);
         s.stride[axis] = 1 + pick(3);
-        int64_t widest = (x.sizes.items[axis + 2] + s.padding[axis] + s.padding[axis + 2] - 1) / s.dilation + 1;
+        int64_t widest =
+            (x.sizes.items[axis + 2] + s.padding[axis] + s.padding[axis + 2] - 1) / s.dilation + 1;
         s.window[axis] = 1 + pick(widest < 5 ? widest : 5);
     }
     return conv(x, s);
@@ -171,9 +175,10 @@ static tensor add_attention(tensor x) {
 }
 
 static tensor (*const steps[])(tensor x) = {
-    add_reshape, add_transpose, add_transpose, add_slice,     add_gather,  add_concat,     add_tile,       add_binary,
-    add_binary,  add_binary,    add_scale,     add_where,     add_reduction, add_softmax,  add_activation, add_activation,
-    add_norm,    add_linear,    add_linear,    add_linear,    add_conv,    add_conv,       add_pool,       add_attention};
+    add_reshape,   add_transpose, add_transpose,  add_slice,      add_gather, add_concat,
+    add_tile,      add_binary,    add_binary,     add_binary,     add_scale,  add_where,
+    add_reduction, add_softmax,   add_activation, add_activation, add_norm,   add_linear,
+    add_linear,    add_linear,    add_conv,       add_conv,       add_pool,   add_attention};
 
 /* Mostly a chain. Some results in the middle are outputs too. */
 static void make_model(void) {

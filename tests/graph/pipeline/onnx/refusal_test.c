@@ -23,8 +23,10 @@ START_TEST(one_message_lists_all_that_is_lacking) {
     model.graph->nodes[5]->domain = (char *)"com.microsoft";
     add_output(NODE("Reshape", "Gelu_5", add_input("shape", INT64, LIST(2))), STRING);
     ASSERT_NULL(try_model(0), WEIR_ERR_UNSUPPORTED,
-                "m.onnx: weir does not support Loop (node 'Loop_0'), Einsum (node 'Einsum_1'), Resize with mode=lanczos "
-                "(node 'Resize_3'), Relu with leak (node 'Relu_4'), com.microsoft.Gelu (node 'Gelu_5'), Reshape whose "
+                "m.onnx: weir does not support Loop (node 'Loop_0'), Einsum (node 'Einsum_1'), Resize with "
+                "mode=lanczos "
+                "(node 'Resize_3'), Relu with leak (node 'Relu_4'), com.microsoft.Gelu (node 'Gelu_5'), "
+                "Reshape whose "
                 "input 1 depends on data (node 'Reshape_6'), the type of the output 'Reshape_6'");
 }
 END_TEST
@@ -38,41 +40,55 @@ END_TEST
 
 START_TEST(an_opset_out_of_range_is_named) {
     start_model(10);
-    assert_model_refused(NODE("Relu", add_x()), WEIR_ERR_UNSUPPORTED, "it has opset 10, and weir reads 11 to 29");
+    assert_model_refused(NODE("Relu", add_x()), WEIR_ERR_UNSUPPORTED,
+                         "it has opset 10, and weir reads 11 to 29");
     start_model(30);
     assert_model_refused(NODE("Relu", add_x()), WEIR_ERR_UNSUPPORTED, "it has opset 30");
 }
 END_TEST
 
 START_TEST(a_mistake_names_its_node) {
-    assert_model_refused(NODE("Add", add_x(), "z"), WEIR_ERR_INVALID, "Add 'Add_0' reads 'z', which no earlier node gives");
-    assert_model_refused(NODE("Add", add_x()), WEIR_ERR_INVALID, "Add 'Add_0': expected 2 to 2 inputs, found 1");
-    assert_model_refused(NODE("Add", add_x(), integer(1)), WEIR_ERR_INVALID, "Add 'Add_0': expected inputs of one type");
-    assert_model_refused(NODE("MatMul", add_x(), "x"), WEIR_ERR_INVALID, "MatMul 'MatMul_0': cannot multiply [3, 4] by [3, 4]");
-    assert_model_refused(NODE("Reshape", add_x(), integers(LIST(5, -1))), WEIR_ERR_INVALID, "cannot reshape [3, 4] to [5, -1]");
-    assert_model_refused(NODE("Gather", add_x(), integer(3)), WEIR_ERR_INVALID, "the index 3 is out of range for a size of 3");
+    assert_model_refused(NODE("Add", add_x(), "z"), WEIR_ERR_INVALID,
+                         "Add 'Add_0' reads 'z', which no earlier node gives");
+    assert_model_refused(NODE("Add", add_x()), WEIR_ERR_INVALID,
+                         "Add 'Add_0': expected 2 to 2 inputs, found 1");
+    assert_model_refused(NODE("Add", add_x(), integer(1)), WEIR_ERR_INVALID,
+                         "Add 'Add_0': expected inputs of one type");
+    assert_model_refused(NODE("MatMul", add_x(), "x"), WEIR_ERR_INVALID,
+                         "MatMul 'MatMul_0': cannot multiply [3, 4] by [3, 4]");
+    assert_model_refused(NODE("Reshape", add_x(), integers(LIST(5, -1))), WEIR_ERR_INVALID,
+                         "cannot reshape [3, 4] to [5, -1]");
+    assert_model_refused(NODE("Gather", add_x(), integer(3)), WEIR_ERR_INVALID,
+                         "the index 3 is out of range for a size of 3");
     assert_model_refused("y", WEIR_ERR_INVALID, "no node gives the output 'y'");
 }
 END_TEST
 
 START_TEST(control_characters_stay_out_of_messages) {
-    assert_model_refused(NODE("Relu", NODE("\x1b[2J", add_x())), WEIR_ERR_UNSUPPORTED, "does not support ?[2J (node '?[2J_0')");
+    assert_model_refused(NODE("Relu", NODE("\x1b[2J", add_x())), WEIR_ERR_UNSUPPORTED,
+                         "does not support ?[2J (node '?[2J_0')");
 }
 END_TEST
 
 START_TEST(sizes_that_overflow_are_named) {
     const int64_t huge = (int64_t)1 << 40;
-    assert_model_refused(NODE("Expand", add_x(), integers(LIST(huge, huge, 1, 1))), WEIR_ERR_LIMIT, "overflow the limit of 2^48");
+    assert_model_refused(NODE("Expand", add_x(), integers(LIST(huge, huge, 1, 1))), WEIR_ERR_LIMIT,
+                         "overflow the limit of 2^48");
     assert_model_refused(NODE("Tile", add_x(), integers(LIST(INT64_MAX, 1))), WEIR_ERR_LIMIT, "overflows");
-    assert_model_refused(NODE("Pad", add_x(), integers(LIST(INT64_MAX, 0, INT64_MAX, 0))), WEIR_ERR_LIMIT, "overflows");
-    assert_model_refused(NODE("Expand", add_x(), integers(LIST(1 << 30, 1, 1))), WEIR_ERR_LIMIT, "elements is past the limit");
-    assert_model_refused(NODE("Unsqueeze", add_x(), integers(LIST(0, 1, 2, 3, 4, 5, 6))), WEIR_ERR_LIMIT, "limit of 8 axes");
+    assert_model_refused(NODE("Pad", add_x(), integers(LIST(INT64_MAX, 0, INT64_MAX, 0))), WEIR_ERR_LIMIT,
+                         "overflows");
+    assert_model_refused(NODE("Expand", add_x(), integers(LIST(1 << 30, 1, 1))), WEIR_ERR_LIMIT,
+                         "elements is past the limit");
+    assert_model_refused(NODE("Unsqueeze", add_x(), integers(LIST(0, 1, 2, 3, 4, 5, 6))), WEIR_ERR_LIMIT,
+                         "limit of 8 axes");
 }
 END_TEST
 
 START_TEST(folding_has_a_limit) {
     const char *steps = NODE("Range", number(0), number(1e9f), number(1));
-    assert_model_refused(steps, WEIR_ERR_LIMIT, "Range 'Range_0': a constant of 1000000000 elements takes the model past the limit on folded bytes");
+    assert_model_refused(
+        steps, WEIR_ERR_LIMIT,
+        "Range 'Range_0': a constant of 1000000000 elements takes the model past the limit on folded bytes");
 }
 END_TEST
 

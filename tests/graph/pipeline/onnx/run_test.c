@@ -32,8 +32,8 @@ START_TEST(an_index_out_of_range_fails_only_its_run) {
     for (size_t i = 0; i < 2 * LENGTH(bad); i++) {
         const int64_t x[] = {0, bad[i / 2]};
         float y[6];
-        ASSERT_FAILS(on_host(i % 2 ? weir_op_replay(graph) : weir_ref(op), x, sizeof x, y, bytes), WEIR_ERR_INVALID,
-                     "_0': an index is out of range for a size of 3");
+        ASSERT_FAILS(on_host(i % 2 ? weir_op_replay(graph) : weir_ref(op), x, sizeof x, y, bytes),
+                     WEIR_ERR_INVALID, "_0': an index is out of range for a size of 3");
     }
     assert_gives(weir_op_replay(graph), good, sizeof good, cases[_i].y, bytes);
     weir_pipeline_free(pipeline);
@@ -47,7 +47,9 @@ START_TEST(a_sum_stays_in_f32) {
     static const float identity[] = {1}, y[] = {COUNT * 100};
     for (size_t i = 0; i < COUNT; i++) x[i] = 100;
     const char *column = add_input("x", FLOAT, LIST(COUNT, 1));
-    end_with(NODE("ReduceSum", NODE("MatMul", column, add_weight(FLOAT, LIST(1, 1), identity, sizeof identity))), FLOAT);
+    end_with(
+        NODE("ReduceSum", NODE("MatMul", column, add_weight(FLOAT, LIST(1, 1), identity, sizeof identity))),
+        FLOAT);
     weir_pipeline *pipeline = load_model(_i ? WEIR_BF16 : WEIR_F16);
     ASSERT_GIVES(weir_pipeline_op(pipeline, 1), x, y);
     weir_pipeline_free(pipeline);

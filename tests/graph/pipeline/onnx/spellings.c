@@ -73,7 +73,8 @@ static const char *deviation_of(const char *x) {
 }
 
 tensor norm(tensor x, int64_t spelling) {
-    const char *weight = random_weight(LIST(last_size(x)), 0.5f, 1), *bias = random_weight(LIST(last_size(x)), 0.5f, 0);
+    const char *weight = random_weight(LIST(last_size(x)), 0.5f, 1),
+               *bias = random_weight(LIST(last_size(x)), 0.5f, 0);
     if (spelling == 0) {
         NODE("LayerNormalization", x.name, weight, bias);
         x.name = with_real("epsilon", EPSILON);
@@ -105,8 +106,10 @@ tensor linear(tensor x, int64_t columns, int64_t spelling) {
 }
 
 tensor conv(tensor x, conv_spelling s) {
-    list filters = LIST(s.filters, x.sizes.items[1] / s.groups, s.window[0], s.window[1]), each = LIST(s.filters);
-    const char *weights = random_weight(filters, 1.5f / sqrtf((float)count_of(filters) / (float)s.filters), 0);
+    list filters = LIST(s.filters, x.sizes.items[1] / s.groups, s.window[0], s.window[1]),
+         each = LIST(s.filters);
+    const char *weights =
+        random_weight(filters, 1.5f / sqrtf((float)count_of(filters) / (float)s.filters), 0);
     NODE("Conv", x.name, weights, random_weight(each, 0.5f, 0));
     with_integer("group", s.groups);
     with_integers("strides", LIST(s.stride[0], s.stride[1]));
