@@ -20,6 +20,8 @@ sys.path.append(str(Path(__file__).resolve().parents[1] / "graph" / "pipeline" /
 import architectures
 from bridge import Model
 
+__all__ = ["TOKENS", "Json", "architectures", "checked_error", "run"]
+
 MUST_REACH = {"minilm_1": 0.80, "bert_1": 0.80, "resnet50_1": 1.00, "vit_1": 1.00}
 MUST_REACH_AT_32 = 1.40
 TOKENS = 128

@@ -5,7 +5,7 @@ add_library(lint_projects OBJECT EXCLUDE_FROM_ALL
     ../../core/misuse.c ../install/project/core_only.c ../install/project/every_library.c ../install/project/main.c
     ../install/project/threads/main.c ../kernelgen/project/app/main.c)
 weir_own_target(lint_projects)
-target_link_libraries(lint_projects PRIVATE weir::pipeline)
+target_link_libraries(lint_projects PRIVATE weir::pipeline weir_internal)
 
 file(CONFIGURE OUTPUT width.h CONTENT "#define WIDTH 1\n")
 weir_add_kernels(lint_projects NAME demo SOURCES ../kernelgen/project/kernels/demo.c

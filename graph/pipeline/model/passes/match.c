@@ -27,9 +27,9 @@ bool weir__match(weir__program *program, weir__value *value, plain_operation ope
     const weir__value *map = weir__source_of(value);
     if (!weir__is_map_of(map, operation)) return false;
     weir__strided layout = weir__layout_of(value);
-    weir__value *operands[3] = {0};
-    for (size_t i = 0; i < map->input_count; i++) operands[i] = weir__view(program, map->inputs[i], &layout);
-    *found = (weir__operands){operands[0], operands[1], operands[2]};
+    *found = (weir__operands){.x = weir__view(program, map->inputs[0], &layout)};
+    if (map->input_count > 1) found->y = weir__view(program, map->inputs[1], &layout);
+    if (map->input_count > 2) found->z = weir__view(program, map->inputs[2], &layout);
     return true;
 }
 

@@ -77,11 +77,6 @@ typedef enum {
     PLAIN_SELECT /* the second if the first is true, and otherwise the third */
 } plain_operation;
 
-static inline uint32_t plain_arity(plain_operation operation) {
-    if (operation == PLAIN_SELECT) return 3;
-    return operation >= PLAIN_ADD ? 2 : 1;
-}
-
 static inline bool plain_is_test(plain_operation operation) {
     return operation == PLAIN_IS_NAN || (operation >= PLAIN_EQUAL && operation <= PLAIN_LESS_EQUAL);
 }

@@ -38,8 +38,7 @@ static const weir__value *leading_input(weir__value *const *inputs, size_t count
 }
 
 static weir__value *add_map(weir__program *program, plain_operation operation, weir_type type,
-                            weir__value **inputs) {
-    size_t count = plain_arity(operation);
+                            weir__value **inputs, size_t count) {
     weir__shape shape = inputs[0]->shape;
     for (size_t i = 1; i < count; i++) shape = weir__common_shape(program, &shape, &inputs[i]->shape);
     for (size_t i = 0; i < count; i++) inputs[i] = weir__broadcast(program, inputs[i], shape);
@@ -58,7 +57,7 @@ weir__value *weir__unary(weir__program *program, plain_operation operation, weir
     if (operation >= PLAIN_SQRT && operation <= PLAIN_SILU) weir__require_real(program, x);
     if (operation == PLAIN_NOT && x->type != WEIR_BOOL)
         weir__refuse(program, "expected bool, found %s", weir_type_name(x->type));
-    return add_map(program, operation, plain_is_test(operation) ? WEIR_BOOL : x->type, &x);
+    return add_map(program, operation, plain_is_test(operation) ? WEIR_BOOL : x->type, &x, 1);
 }
 
 /* Whether x is unchanged by the operation with y as its second input. */
@@ -85,7 +84,7 @@ static weir__value *add_binary(weir__program *program, plain_operation operation
     if (is_neutral(program, operation, y))
         return weir__broadcast(program, x, weir__common_shape(program, &x->shape, &y->shape));
     return add_map(program, operation, plain_is_test(operation) ? WEIR_BOOL : x->type,
-                   (weir__value *[]){x, y});
+                   (weir__value *[]){x, y}, 2);
 }
 
 weir__value *weir__binary(weir__program *program, plain_operation operation, weir__value *x, weir__value *y) {
@@ -107,18 +106,18 @@ weir__value *weir__select(weir__program *program, weir__value *condition, weir__
     weir__require_same_type(program, x, y);
     double truth;
     if (!weir__is_number(program, condition, &truth))
-        return add_map(program, PLAIN_SELECT, x->type, (weir__value *[]){condition, x, y});
+        return add_map(program, PLAIN_SELECT, x->type, (weir__value *[]){condition, x, y}, 3);
     weir__shape shape = weir__common_shape(program, &x->shape, &y->shape);
     return weir__broadcast(program, truth != 0 ? x : y,
                            weir__common_shape(program, &shape, &condition->shape));
 }
 
 weir__value *weir__cast(weir__program *program, weir__value *x, weir_type type) {
-    return x->type == type ? x : add_map(program, PLAIN_CAST, type, &x);
+    return x->type == type ? x : add_map(program, PLAIN_CAST, type, &x, 1);
 }
 
 weir__value *weir__narrow(weir__program *program, weir__value *x, weir_type type) {
-    return x->type == type ? x : add_map(program, PLAIN_NARROW, type, &x);
+    return x->type == type ? x : add_map(program, PLAIN_NARROW, type, &x, 1);
 }
 
 weir__value *weir__count_from(weir__program *program, int64_t first, int64_t count) {

@@ -14,7 +14,8 @@ void weir__program_free(weir__program *program) {
     weir__arena_free(&program->folded);
 }
 
-static void set_error(weir__program *program, weir_status status, const char *format, va_list arguments) {
+__attribute__((format(printf, 3, 0))) static void set_error(weir__program *program, weir_status status,
+                                                            const char *format, va_list arguments) {
     char why[sizeof program->error->message];
     vsnprintf(why, sizeof why, format, arguments);
     if (program->origin)
@@ -110,6 +111,8 @@ __extension__ typedef unsigned __int128 wide;
 /* FNV-1a with 128 bits, at which no two values of a model meet by chance. */
 static void hash_bytes(wide *hash, const void *data, size_t bytes) {
     const wide prime = ((wide)1 << 88) + 0x13b;
+    /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): it cannot follow bytes of integers.
+     */
     for (size_t i = 0; i < bytes; i++) *hash = (*hash ^ ((const uint8_t *)data)[i]) * prime;
 }
 

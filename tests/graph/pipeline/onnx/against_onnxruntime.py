@@ -21,7 +21,7 @@ TOLERANCES = {"f32": 1e-4, "f16": 1e-2, "bf16": 8e-2}
 
 def relative_error(found: Array, wanted: Array) -> float:
     if found.shape != wanted.shape:
-        return numpy.inf
+        return float("inf")
     return float(numpy.linalg.norm(found.astype("f8") - wanted) / numpy.linalg.norm(wanted))
 
 

@@ -155,7 +155,7 @@ def image_sizes(*sides: tuple[int, int]) -> list[Sizes]:
     return [{"batch": 2 - i % 2, "height": h, "width": w} for i, (h, w) in enumerate(sides)]
 
 
-SMALL_ENCODER = {"hidden_size": 384, "num_attention_heads": 12, "intermediate_size": 1536}
+SMALL_ENCODER: dict[str, Any] = {"hidden_size": 384, "num_attention_heads": 12, "intermediate_size": 1536}
 
 ARCHITECTURES = {
     "minilm": Architecture(

@@ -28,7 +28,7 @@ const char *bridge_error(void) {
 }
 
 void bridge_open(void) {
-    context = weir_context_new(NULL, &error);
+    context = weir_context_new(WEIR_CONTEXT_OPTIONS(.default_device = "cpu"), &error);
     runtime = weir_runtime_new(NULL, context, NULL, &error);
 }
 

@@ -27,7 +27,7 @@ static weir_buffer *random_input(const weir_tensor *shape) {
         if (shape->type == WEIR_F32)
             ((float *)data)[i] = random_real();
         else
-            ((int64_t *)data)[i] = i % shape->shape[1] == 0 || pick(3);
+            ((int64_t *)data)[i] = i % shape->shape[shape->rank - 1] == 0 || pick(3);
     }
     weir_buffer *buffer = weir_buffer_from_host(ctx, shape->type, data, shape->count, &err);
     free(data);

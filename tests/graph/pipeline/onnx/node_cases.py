@@ -69,7 +69,7 @@ def with_constant_shapes(model: Any, inputs: list[Array]) -> tuple[Any, list[Arr
     copy.CopyFrom(model)
     for opset in copy.opset_import:
         opset.version = max(opset.version, MIN_OPSET)
-    constants = set()
+    constants: set[str] = set()
     for node in reversed(copy.graph.node):
         places = [1] if node.op_type.startswith("Reduce") else SHAPE_INPUTS.get(node.op_type, [])
         if constants.intersection(node.output) and node.op_type not in ("Shape", "Size"):
