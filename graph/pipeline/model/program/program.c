@@ -111,9 +111,9 @@ __extension__ typedef unsigned __int128 wide;
 /* FNV-1a with 128 bits, at which no two values of a model meet by chance. */
 static void hash_bytes(wide *hash, const void *data, size_t bytes) {
     const wide prime = ((wide)1 << 88) + 0x13b;
-    /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): it cannot follow bytes of integers.
-     */
-    for (size_t i = 0; i < bytes; i++) *hash = (*hash ^ ((const uint8_t *)data)[i]) * prime;
+    const uint8_t *each = data;
+    /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): it misreads integers' bytes. */
+    for (size_t i = 0; i < bytes; i++) *hash = (*hash ^ each[i]) * prime;
 }
 
 static weir__fingerprint fingerprint_of(const weir__value *value) {

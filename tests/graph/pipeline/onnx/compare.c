@@ -21,13 +21,14 @@ static void free_ports(port_list *ports) {
 
 /* A mask hides no sequence's first key. */
 static weir_buffer *random_input(const weir_tensor *shape) {
+    size_t tokens = shape->shape[1] ? shape->shape[1] : 1;
     void *data = malloc(shape->count * weir_type_size(shape->type));
     ck_assert_ptr_nonnull(data);
     for (size_t i = 0; i < shape->count; i++) {
         if (shape->type == WEIR_F32)
             ((float *)data)[i] = random_real();
         else
-            ((int64_t *)data)[i] = i % shape->shape[shape->rank - 1] == 0 || pick(3);
+            ((int64_t *)data)[i] = i % tokens == 0 || pick(3);
     }
     weir_buffer *buffer = weir_buffer_from_host(ctx, shape->type, data, shape->count, &err);
     free(data);
