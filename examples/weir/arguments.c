@@ -4,7 +4,6 @@
 
 #include <weir/version.h>
 
-#include <errno.h>
 #include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -51,15 +50,15 @@ static const struct option options[] = {
 
 #define USAGE_ERROR(...) weir_fail(error, WEIR_ERR_INVALID, __VA_ARGS__)
 
-static size_t parse_size(const char *option, const char *text, weir_error *error) {
-    errno = 0;
-    bool is_number = strspn(text, "0123456789") == strlen(text);
+static size_t parse_size(const char *option, const char *text, size_t min, weir_error *error) {
+    bool is_number = *text && strspn(text, "0123456789") == strlen(text);
     size_t size = is_number ? strtoull(text, NULL, 10) : 0;
-    if (!size || errno) USAGE_ERROR("%s expects a whole number from 1, found '%s'", option, text);
+    if (!is_number || size < min || size == SIZE_MAX)
+        USAGE_ERROR("%s expects a whole number from %zu, found '%s'", option, min, text);
     return size;
 }
 
-static void add_size(named_sizes *sizes, const char *option, char *text, weir_error *error) {
+static void add_size(named_sizes *sizes, const char *option, char *text, size_t min, weir_error *error) {
     char *equals = strrchr(text, '=');
     if (!equals || equals == text) {
         USAGE_ERROR("%s expects NAME=N, found '%s'", option, text);
@@ -68,7 +67,7 @@ static void add_size(named_sizes *sizes, const char *option, char *text, weir_er
     *equals = '\0';
     for (size_t i = 0; i < sizes->count; i++)
         if (strcmp(sizes->items[i].name, text) == 0) USAGE_ERROR("%s names '%s' twice", option, text);
-    sizes->items[sizes->count++] = (named_size){text, parse_size(option, equals + 1, error)};
+    sizes->items[sizes->count++] = (named_size){text, parse_size(option, equals + 1, min, error)};
 }
 
 static weir_type parse_precision(const char *text, weir_error *error) {
@@ -93,9 +92,9 @@ static void add_file(named_files *files, const char *option, char *text, weir_er
 
 static void apply_option(int letter, char *value, arguments *args, weir_error *error) {
     switch (letter) {
-    case 'b': args->batch = parse_size("--batch", value, error); break;
-    case 's': add_size(&args->sizes, "--size", value, error); break;
-    case 'm': add_size(&args->maximums, "--max", value, error); break;
+    case 'b': args->batch = parse_size("--batch", value, 1, error); break;
+    case 's': add_size(&args->sizes, "--size", value, 0, error); break;
+    case 'm': add_size(&args->maximums, "--max", value, 1, error); break;
     case 'p': args->precision = parse_precision(value, error); break;
     case 'i': add_file(&args->files[WEIR_INPUT], "--in", value, error); break;
     case 'o': add_file(&args->files[WEIR_OUTPUT], "--out", value, error); break;

@@ -8,6 +8,8 @@
 
 enum { EXAMPLE_SIZE = 128, EXAMPLE_IMAGE_SIZE = 224, IMAGE_RANK = 4 };
 
+#define NOT_GIVEN SIZE_MAX
+
 bool has_batch(const weir_pipeline *pipeline) {
     if (weir_pipeline_max_batch(pipeline)) return true;
     /* Only an ONNX file's dimension can lack a maximum, and its batch is where its first input starts. */
@@ -47,9 +49,11 @@ static bool is_image_side(const weir_pipeline *pipeline, size_t dimension, const
         weir_tensor input;
         if (weir_pipeline_describe_at(pipeline, WEIR_INPUT, i, sizes, &input, NULL)) continue;
         if (input.rank != IMAGE_RANK) continue;
-        for (size_t axis = IMAGE_RANK - 2; axis < IMAGE_RANK; axis++)
-            if (find_dimension(pipeline, weir_pipeline_axis_name(pipeline, WEIR_INPUT, i, axis)) == dimension)
-                return true;
+        const char *height = weir_pipeline_axis_name(pipeline, WEIR_INPUT, i, IMAGE_RANK - 2);
+        const char *width = weir_pipeline_axis_name(pipeline, WEIR_INPUT, i, IMAGE_RANK - 1);
+        if (!height || !width) continue; /* such as past keys */
+        if (find_dimension(pipeline, height) == dimension || find_dimension(pipeline, width) == dimension)
+            return true;
     }
     return false;
 }
@@ -98,14 +102,14 @@ static weir_status refuse_name(const weir_pipeline *pipeline, const char *name, 
                      *known.text ? known.text : "none");
 }
 
-/* `given` starts as zeros. */
 static weir_status read_given_sizes(const arguments *args, const weir_pipeline *pipeline, size_t *given,
                                     weir_error *error) {
-    given[0] = args->batch;
+    for (size_t i = 0; i < weir_pipeline_dimension_count(pipeline); i++) given[i] = NOT_GIVEN;
+    if (args->batch) given[0] = args->batch;
     for (const named_size *each = args->sizes.items; each < args->sizes.items + args->sizes.count; each++) {
         size_t index = find_dimension(pipeline, each->name);
         if (index == weir_pipeline_dimension_count(pipeline)) return refuse_name(pipeline, each->name, error);
-        if (given[index] && given[index] != each->size)
+        if (given[index] != NOT_GIVEN && given[index] != each->size)
             return weir_fail(error, WEIR_ERR_INVALID, "--batch is %zu, but --size gives %s as %zu",
                              args->batch, each->name, each->size);
         given[index] = each->size;
@@ -118,7 +122,7 @@ static weir_status settle_sizes(const weir_pipeline *pipeline, const size_t *giv
     sizes_text examples = {""};
     bool has_defaults = false;
     for (size_t i = 0; i < weir_pipeline_dimension_count(pipeline); i++) {
-        if (given[i]) {
+        if (given[i] != NOT_GIVEN) {
             sizes[i] = given[i];
             continue;
         }

@@ -10,8 +10,8 @@ weir_part(nn
 weir_part(model/plain)
 weir_part(model/program evaluate.c fold.c layers.c layout.c maps.c movement.c order.c program.c views.c)
 weir_part(model/operators
-    attention.c constants.c convs.c elementwise.c indexing.c node.c norms.c pools.c products.c recurrent.c reductions.c
-    resize.c table.c views.c window.c)
+    attention.c constants.c convs.c einsum.c elementwise.c indexing.c node.c norms.c padding.c pools.c products.c
+    recurrent.c reductions.c resize.c table.c views.c window.c)
 weir_part(model/passes
     activations.c attention.c epilogues.c masks.c match.c norms.c precision.c projections.c stems.c)
 weir_part(model/emit constants.c emit.c emitter.c expression.c layers.c map.c plain.c)

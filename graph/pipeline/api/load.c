@@ -29,7 +29,7 @@ static weir_status check_options(const weir_pipeline_options *options, weir_erro
 }
 
 /* The load cannot guess sizes that a network accepts, so it tries only the maximums, if each dimension has
- * one. */
+ * one. Several need not suit each other: a mask may be as long as the past and the new tokens together. */
 static bool load_network(weir__model *model, const weir_pipeline_options *options, weir_error *error) {
     weir__reporter reporter = weir__model_reporter(model, NULL, error);
     weir__network *network = weir__onnx_read(model->context, model->file, options->precision, error);
@@ -42,7 +42,11 @@ static bool load_network(weir__model *model, const weir_pipeline_options *option
         sizes[i] = model->dimensions[i].max;
         if (!sizes[i]) return true;
     }
-    return weir__model_dry_run(model, sizes, error);
+    weir_error cause = {0};
+    if (weir__model_dry_run(model, sizes, &cause)) return true;
+    if (cause.status == WEIR_ERR_INVALID && model->dimension_count > 1) return true;
+    if (error && !error->status) *error = cause;
+    return false;
 }
 
 static bool dry_run_at_batch(const weir__model *model, size_t batch, weir_error *error) {

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_FILE_BYTES = 16 << 20, MAX_NESTING = 16, FIRST_READ_BYTES = 1 << 16 };
+enum { MAX_FILE_BYTES = 16 << 20, MAX_NESTING = 16, FIRST_READ_BYTES = 1 << 16, ONNX_FIRST_BYTE = 8 };
 
 typedef struct {
     char *bytes;
@@ -41,6 +41,9 @@ static bool read_all(const weir__json_cursor *root, FILE *file, file_contents *t
         text->bytes = grown;
         text->length += fread(grown + text->length, 1, capacity + 1 - text->length, file);
         if (ferror(file)) return cannot_read(root);
+        if (text->length && text->bytes[0] == ONNX_FIRST_BYTE)
+            return weir__cursor_fail(root, WEIR_ERR_INVALID,
+                                     "expected JSON; an ONNX file's name must end in .onnx");
         if (feof(file)) return true;
         if (text->length > MAX_FILE_BYTES)
             return weir__cursor_fail(root, WEIR_ERR_LIMIT,

@@ -65,7 +65,7 @@ static uint8_t add_lookup(builder *b, term at) {
 
 /* A cast of something stored costs less to repeat than to store. */
 static bool is_cheap(weir__value *value) {
-    if (value->primitive != WEIR__MAP || value->as.operation > PLAIN_NARROW) return false;
+    if (value->primitive != WEIR__MAP || !plain_is_cast(value->as.operation)) return false;
     weir__primitive from = weir__source_of(value->inputs[0])->primitive;
     return from != WEIR__MAP && from != WEIR__GATHER;
 }

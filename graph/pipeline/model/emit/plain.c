@@ -1,6 +1,7 @@
 /* Launches the plain kernels other than the maps. */
 #include "graph/pipeline/model/emit/kernels.h"
 #include "graph/pipeline/model/program/evaluate.h"
+#include "graph/pipeline/model/program/views.h"
 #include "weir_plain_along_axis.h"
 #include "weir_plain_blocks.h"
 #include "weir_plain_concat.h"
@@ -134,22 +135,30 @@ void weir__emit_blocks(weir__emitter *emitter, weir__value *value) {
 typedef struct {
     weir_buffer *buffer;
     size_t row_bytes, stride_bytes;
+    bool is_filler; /* the buffer has one unit, of any size */
 } piece;
+
+enum { MAX_UNIT_BYTES = 16 };
 
 /* A piece needs no copy if each of its rows is dense. */
 static piece piece_of(weir__emitter *emitter, weir__value *x, int64_t rows) {
     size_t size = weir_type_size(x->type), row_bytes = (size_t)(x->count / rows) * size;
     weir__strided layout = weir__layout_of(x);
+    if (x->is_constant && weir__source_of(x)->count == 1) {
+        weir__value *scalar = weir__reshape(emitter->program, weir__source_of(x), (weir__shape){0});
+        weir__value *unit =
+            weir__broadcast(emitter->program, scalar, WEIR__SHAPE((int64_t)(MAX_UNIT_BYTES / size)));
+        return (piece){weir__buffer_of(emitter, unit), row_bytes, .is_filler = true};
+    }
     weir__shape matrix = WEIR__SHAPE(rows, x->count / rows);
     if (!weir__relayout(&layout, &matrix, &layout) || layout.strides[0] < 0 ||
         (matrix.sizes[1] > 1 && layout.strides[1] != 1))
-        return (piece){weir__buffer_of(emitter, x), row_bytes, row_bytes};
+        return (piece){weir__buffer_of(emitter, x), row_bytes, .stride_bytes = row_bytes};
     return (piece){weir__buffer_from(emitter, weir__source_of(x), layout.offset), row_bytes,
-                   (size_t)layout.strides[0] * size};
+                   .stride_bytes = (size_t)layout.strides[0] * size};
 }
 
 void weir__emit_concat(weir__emitter *emitter, weir__value *value) {
-    enum { MAX_UNIT_BYTES = 16 };
     int64_t rows = weir__shape_span(&value->shape, 0, value->as.axis);
     piece pieces[PLAIN_MAX_PIECES];
     size_t multiples = MAX_UNIT_BYTES;
@@ -166,6 +175,7 @@ void weir__emit_concat(weir__emitter *emitter, weir__value *value) {
         args.pieces[i].start = start;
         if (i >= value->input_count) continue;
         args.pieces[i].row_stride = (uint32_t)(pieces[i].stride_bytes / unit);
+        args.pieces[i].step = !pieces[i].is_filler;
         start += (uint32_t)(pieces[i].row_bytes / unit);
         weir__point(&pointers, (size_t)((char *)&args.pieces[i].data - (char *)&args), pieces[i].buffer,
                     WEIR_MODE_IN);

@@ -10,10 +10,8 @@ typedef struct {
     weir__value **tensors;
 } lowering;
 
-/* With another precision, 16-bit numbers become f32, from which the last pass may narrow them. */
 static weir__value *in_working_type(const lowering *l, weir__value *value) {
-    bool is_widened = l->precision && weir__is_half(value->type) && value->type != l->precision;
-    return is_widened ? weir__cast(l->program, value, WEIR_F32) : value;
+    return weir__cast(l->program, value, weir__working_type(value->type, l->precision));
 }
 
 static weir__value *value_of(const lowering *l, uint32_t tensor) {
@@ -39,7 +37,10 @@ static void lower_node(const lowering *l, const weir__node *node) {
     weir__node_text described = weir__describe_node(node);
     size_t bytes = strlen(described.text) + 1;
     program->origin = memcpy(weir__program_take(program, bytes, 1), described.text, bytes);
-    weir__call call = {program, node, l->graph->opset,
+    weir__call call = {program,
+                       node,
+                       l->graph->opset,
+                       l->precision,
                        .inputs = weir__program_take(program, node->input_count, sizeof *call.inputs),
                        .outputs = weir__program_take(program, node->output_count, sizeof *call.outputs)};
     for (size_t i = 0; i < node->input_count; i++) call.inputs[i] = value_of(l, node->inputs[i]);

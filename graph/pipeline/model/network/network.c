@@ -65,7 +65,7 @@ weir__ports weir__network_ports(const weir__network *network) {
 void weir__network_shed_weights(weir__network *network) {
     for (size_t i = 0; i < network->graph.weight_count; i++) {
         weir__weight *weight = network->graph.weights[i];
-        if (weight->is_needed ||
+        if (!weight->is_laid_out || weight->is_needed ||
             weir__shape_count(&weight->shape) * (int64_t)weir_type_size(weight->type) < MIN_SHED_BYTES)
             continue;
         free(weight->data);

@@ -23,8 +23,8 @@ size_t weir__network_plan_kernels(const weir__network_plan *plan);
 /* The device memory of its weights and other constants, most of which it shares with the other plans. */
 size_t weir__network_plan_weight_bytes(const weir__network_plan *plan);
 
-/* The op on these buffers, one for each input and each output, or an error op. They are temps or device
- * memory, with exactly their tensors' types and counts. It reads only the inputs, and writes all of each
- * output. It outlives the plan and the network. */
+/* The op on these buffers, one for each input and each output, or an error op. They are whole temps or
+ * buffers, since kernels rely on their alignment, with exactly their tensors' types and counts. It reads only
+ * the inputs, and writes all of each output. It outlives the plan and the network. */
 weir_device_op *weir__network_plan_op(const weir__network_plan *plan, weir_buffer *const *inputs,
                                       weir_buffer *const *outputs);

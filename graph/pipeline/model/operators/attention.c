@@ -1,4 +1,5 @@
-/* Attention, spelled as exporters spell it. A pass makes one kernel of that where it can. */
+/* Attention and rotary positions. The first is spelled as exporters spell it, and a pass makes one kernel of
+ * that where it can. */
 #include "graph/pipeline/model/operators/families.h"
 #include "graph/pipeline/model/program/layers.h"
 #include "graph/pipeline/model/program/maps.h"
@@ -127,9 +128,54 @@ static weir__value *attention(const weir__call *call) {
                          WEIR__SHAPE(sizes[0], sizes[2], sizes[1] * sizes[3]));
 }
 
+/* As [batch, 1, tokens, pairs]. */
+static weir__value *rotary_table(const weir__call *call, size_t index) {
+    weir__value *table = call->inputs[index], *positions = weir__optional_input(call, 3);
+    if (positions) {
+        weir__require_rank(call, table, 2, 2);
+        table = weir__gather(call->program, table, 0, positions);
+    }
+    weir__require_rank(call, table, 3, 3);
+    return weir__insert_axis(call->program, table, 1);
+}
+
+/* Each pair (a, b) becomes (a, b) cos + (b, a) (-sin, sin), which is one expression for all of them. */
+static weir__value *rotate(const weir__call *call, weir__value *x) {
+    weir__program *program = call->program;
+    const int64_t *sizes = x->shape.sizes;
+    uint32_t member = weir__integer(call, "interleaved", 0) ? 4 : 3; /* the axis within a pair */
+    weir__shape shape = WEIR__SHAPE(sizes[0], sizes[1], sizes[2], sizes[3] / 2, sizes[3] / 2);
+    shape.sizes[member] = 2;
+    weir__value *pairs = weir__reshape(program, x, shape),
+                *swapped = weir__slice_by(program, pairs, member, 1, 2, -1);
+    weir__value *cosines = weir__insert_axis(program, rotary_table(call, 1), member);
+    weir__value *sines = weir__insert_axis(program, rotary_table(call, 2), member);
+    weir__value *signs = weir__along(
+        program, weir__literal(program, WEIR_F32, WEIR__SHAPE(2), (const float[]){-1, 1}), member, 5);
+    swapped = weir__with_wide(program, PLAIN_MULTIPLY, swapped, signs);
+    weir__value *y = weir__binary(program, PLAIN_ADD, weir__binary(program, PLAIN_MULTIPLY, pairs, cosines),
+                                  weir__binary(program, PLAIN_MULTIPLY, swapped, sines));
+    return weir__reshape(program, y, x->shape);
+}
+
+static weir__value *rotary_embedding(const weir__call *call) {
+    weir__program *program = call->program;
+    weir__value *x = with_heads(call, 0, "num_heads");
+    int64_t head_size = x->shape.sizes[3], rotated = weir__integer(call, "rotary_embedding_dim", 0);
+    if (rotated < 0 || rotated > head_size)
+        weir__refuse(program, "rotary_embedding_dim does not fit its heads");
+    if (!rotated) rotated = head_size;
+    weir__value *parts[] = {rotate(call, weir__slice(program, x, 3, 0, rotated)),
+                            weir__slice(program, x, 3, rotated, head_size - rotated)};
+    weir__value *y = weir__concat(program, parts, 2, 3);
+    if (call->inputs[0]->shape.rank == 4) return y;
+    return weir__reshape(program, WEIR__PERMUTE(program, y, 0, 2, 1, 3), call->inputs[0]->shape);
+}
+
 const weir__operator weir__attention_operators[] = {
     {"Attention", attention, 3, 7,
      .attributes = "is_causal kv_num_heads left_window_size q_num_heads qk_matmul_output_mode=0|1|2|3 "
                    "right_window_size scale softcap softmax_precision"},
+    {"RotaryEmbedding", rotary_embedding, 3, 4, .attributes = "interleaved num_heads rotary_embedding_dim"},
     {0},
 };

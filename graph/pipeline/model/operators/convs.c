@@ -123,17 +123,38 @@ static weir__value *turn_weights(weir__program *program, weir__value *weights, i
                          WEIR__SHAPE(groups * sizes[4], sizes[1], sizes[2], sizes[3], sizes[0] / groups));
 }
 
+static bool has_tiled_output(const weir__window *window) {
+    for (const weir__window_axis *axis = window->axes; axis < window->axes + 3; axis++)
+        if (axis->stride != axis->window || axis->dilation != 1 || axis->before ||
+            axis->output != axis->input * axis->stride)
+            return false;
+    return true;
+}
+
+/* Where windows do not overlap, each pixel's is a product by itself. */
+static weir__value *paint_tiles(weir__program *program, weir__value *x, weir__value *weights) {
+    const int64_t *pixels = x->shape.sizes, *window = weights->shape.sizes;
+    weir__value *y = weir__matmul(
+        program, x, weir__reshape(program, weights, WEIR__SHAPE(window[0], weights->count / window[0])));
+    y = weir__reshape(
+        program, y,
+        WEIR__SHAPE(pixels[0], pixels[1], pixels[2], pixels[3], window[1], window[2], window[3], window[4]));
+    return weir__reshape(program, WEIR__PERMUTE(program, y, 0, 1, 4, 2, 5, 3, 6, 7),
+                         WEIR__SHAPE(pixels[0], pixels[1] * window[1], pixels[2] * window[2],
+                                     pixels[3] * window[3], window[4]));
+}
+
 static weir__value *conv_transpose(const weir__call *call) {
     weir__program *program = call->program;
     weir__window window = read_window(call);
     int64_t groups = read_groups(call, true);
-    weir__value *x = weir__to_channels_last(program, call->inputs[0]);
-    for (uint32_t i = window.first; i < 3; i++) {
+    weir__value *x = weir__to_channels_last(program, call->inputs[0]),
+                *weights = weir__to_channels_last(program, call->inputs[1]);
+    for (uint32_t i = window.first; i < 3; i++)
         size_transposed_axis(call, &window.axes[i], i - window.first, 3 - window.first);
-        x = spread_out(program, x, i + 1, &window.axes[i]);
-    }
-    weir__value *weights = turn_weights(program, weir__to_channels_last(program, call->inputs[1]), groups);
-    return finish(call, convolve(program, x, weights, &window, groups));
+    if (groups == 1 && has_tiled_output(&window)) return finish(call, paint_tiles(program, x, weights));
+    for (uint32_t i = window.first; i < 3; i++) x = spread_out(program, x, i + 1, &window.axes[i]);
+    return finish(call, convolve(program, x, turn_weights(program, weights, groups), &window, groups));
 }
 
 const weir__operator weir__conv_operators[] = {

@@ -35,15 +35,16 @@ static weir__value *mod(const weir__call *call) {
 static weir__value *power(const weir__call *call) {
     weir__program *program = call->program;
     weir__value *x = call->inputs[0], *y = call->inputs[1];
-    double exponent;
+    double exponent = NAN;
     if (weir__is_number(program, y, &exponent) && (exponent == 2 || exponent == 3)) {
         x = weir__broadcast(program, x, weir__common_shape(program, &x->shape, &y->shape));
         weir__value *square = weir__binary(program, PLAIN_MULTIPLY, x, x);
         return exponent == 2 ? square : weir__binary(program, PLAIN_MULTIPLY, square, x);
     }
     weir_type type = x->type;
-    if (x->type != y->type && (weir__is_real(x->type) || weir__is_real(y->type)) && x->type != WEIR_F64)
-        type = WEIR_F32;
+    bool is_whole =
+        !weir__is_real(y->type) || (exponent >= 0 && exponent < INT8_MAX && exponent == floor(exponent));
+    if (x->type != y->type && x->type != WEIR_F64 && (weir__is_real(x->type) || !is_whole)) type = WEIR_F32;
     weir__value *result =
         weir__binary(program, PLAIN_POWER, weir__cast(program, x, type), weir__cast(program, y, type));
     return weir__cast(program, result, x->type);
@@ -59,8 +60,8 @@ static weir__value *where(const weir__call *call) {
 }
 
 static weir__value *cast(const weir__call *call) {
-    return weir__cast(call->program, call->inputs[0],
-                      weir__type_numbered(weir__required_integer(call, "to")));
+    weir_type type = weir__type_numbered(weir__required_integer(call, "to"));
+    return weir__cast(call->program, call->inputs[0], weir__working_type(type, call->precision));
 }
 
 static weir__value *cast_like(const weir__call *call) {
@@ -102,12 +103,26 @@ static weir__value *prelu(const weir__call *call) {
     return if_negative(call->program, x, weir__binary(call->program, PLAIN_MULTIPLY, x, call->inputs[1]));
 }
 
+static weir__value *exponential_unit(weir__program *program, weir__value *x, double alpha, double divisor) {
+    weir__value *raised =
+        weir__unary(program, PLAIN_EXP, weir__with_number(program, PLAIN_DIVIDE, x, divisor));
+    weir__value *below = weir__with_number(program, PLAIN_SUBTRACT, raised, 1);
+    return if_negative(program, x, weir__with_number(program, PLAIN_MULTIPLY, below, alpha));
+}
+
 static weir__value *elu(const weir__call *call) {
-    weir__program *program = call->program;
-    weir__value *x = call->inputs[0];
-    weir__value *below = weir__with_number(program, PLAIN_SUBTRACT, weir__unary(program, PLAIN_EXP, x), 1);
-    return if_negative(program, x,
-                       weir__with_number(program, PLAIN_MULTIPLY, below, weir__real(call, "alpha", 1)));
+    return exponential_unit(call->program, call->inputs[0], weir__real(call, "alpha", 1), 1);
+}
+
+static weir__value *celu(const weir__call *call) {
+    float alpha = weir__real(call, "alpha", 1);
+    return exponential_unit(call->program, call->inputs[0], alpha, alpha);
+}
+
+static weir__value *selu(const weir__call *call) {
+    weir__value *y =
+        exponential_unit(call->program, call->inputs[0], weir__real(call, "alpha", 1.67326319f), 1);
+    return weir__with_number(call->program, PLAIN_MULTIPLY, y, weir__real(call, "gamma", 1.05070102f));
 }
 
 static weir__value *ramp(weir__program *program, weir__value *x, double slope, double middle) {
@@ -141,7 +156,12 @@ static weir__value *softplus(const weir__call *call) {
     weir__value *small = weir__unary(program, PLAIN_EXP,
                                      weir__unary(program, PLAIN_NEGATE, weir__unary(program, PLAIN_ABS, x)));
     return weir__binary(program, PLAIN_ADD, weir__unary(program, PLAIN_RELU, x),
-                        weir__unary(program, PLAIN_LOG, weir__with_number(program, PLAIN_ADD, small, 1)));
+                        weir__unary(program, PLAIN_LOG_1P, small));
+}
+
+static weir__value *mish(const weir__call *call) {
+    return weir__binary(call->program, PLAIN_MULTIPLY, call->inputs[0],
+                        weir__unary(call->program, PLAIN_TANH, softplus(call)));
 }
 
 static weir__value *is_infinite(const weir__call *call) {
@@ -202,6 +222,7 @@ const weir__operator weir__elementwise_operators[] = {
     {"Sum", binary, 1, WEIR__ANY_NUMBER, .operation = PLAIN_ADD},
     {"Cast", cast, 1, 1, .attributes = "to=" WEIR__TYPE_NUMBERS " round_mode saturate"},
     {"CastLike", cast_like, 2, 2, .attributes = "round_mode saturate", .unread_inputs = WEIR__INPUT_BIT(1)},
+    {"Celu", celu, 1, 1, .attributes = "alpha"},
     {"Clip", clip, 1, .max_inputs = 3},
     {"Dropout", dropout, 1, 3, .attributes = "ratio seed", .shape_inputs = WEIR__INPUT_BIT(2)},
     {"Elu", elu, 1, 1, .attributes = "alpha"},
@@ -210,10 +231,12 @@ const weir__operator weir__elementwise_operators[] = {
     {"HardSwish", hard_swish, 1, .max_inputs = 1},
     {"IsInf", is_infinite, 1, 1, .attributes = "detect_negative detect_positive"},
     {"LeakyRelu", leaky_relu, 1, 1, .attributes = "alpha"},
+    {"Mish", mish, 1, .max_inputs = 1},
     {"Mod", mod, 2, 2, .attributes = "fmod"},
     {"Pow", power, 2, .max_inputs = 2},
     {"PRelu", prelu, 2, .max_inputs = 2},
     {"Reciprocal", reciprocal, 1, .max_inputs = 1},
+    {"Selu", selu, 1, 1, .attributes = "alpha gamma"},
     {"Softplus", softplus, 1, .max_inputs = 1},
     {"Swish", swish, 1, 1, .attributes = "alpha"},
     {"Where", where, 3, .max_inputs = 3},

@@ -1,11 +1,8 @@
 /* Operators that pick, join and replace elements. */
 #include "graph/pipeline/model/operators/families.h"
-#include "graph/pipeline/model/program/fold.h"
 #include "graph/pipeline/model/program/maps.h"
 #include "graph/pipeline/model/program/movement.h"
 #include "graph/pipeline/model/program/views.h"
-
-#include <inttypes.h>
 
 static uint32_t axis_of(const weir__call *call) {
     return weir__axis(call, weir__integer(call, "axis", 0), call->inputs[0]->shape.rank);
@@ -19,15 +16,26 @@ static weir__value *gather(const weir__call *call) {
     return weir__gather(call->program, call->inputs[0], axis_of(call), call->inputs[1]);
 }
 
-static weir__value *gather_elements(const weir__call *call) {
-    weir__value *table = call->inputs[0], *indices = call->inputs[1];
+/* Also checks that the indices fit the other axes. */
+static uint32_t axis_of_elements(const weir__call *call) {
+    const weir__value *table = call->inputs[0], *indices = call->inputs[1];
     uint32_t axis = axis_of(call);
     weir__require_rank(call, indices, table->shape.rank, table->shape.rank);
     for (uint32_t each = 0; each < table->shape.rank; each++)
         if (each != axis && indices->shape.sizes[each] > table->shape.sizes[each])
             weir__refuse(call->program, "indices of %s do not fit data of %s",
                          weir__shape_text_of(&indices->shape).text, weir__shape_text_of(&table->shape).text);
-    return weir__gather_elements(call->program, table, axis, indices);
+    return axis;
+}
+
+static weir__value *gather_elements(const weir__call *call) {
+    return weir__gather_elements(call->program, call->inputs[0], axis_of_elements(call), call->inputs[1]);
+}
+
+static weir__value *is_in_range(weir__program *program, weir__value *indices, int64_t size) {
+    weir__value *is_too_low = weir__with_number(program, PLAIN_LESS, indices, (double)-size);
+    return weir__binary(program, PLAIN_AND, weir__unary(program, PLAIN_NOT, is_too_low),
+                        weir__with_number(program, PLAIN_LESS, indices, (double)size));
 }
 
 /* The number of axes that each tuple of indices covers, from axis `first` of the data. */
@@ -54,10 +62,8 @@ static weir__value *flatten_tuples(const weir__call *call, uint32_t first, uint3
     for (uint32_t i = 0; i < length; i++) {
         double size = (double)shape->sizes[first + i];
         weir__value *part = weir__pick(program, tuples, tuples->shape.rank - 1, i);
-        weir__value *is_too_low = weir__with_number(program, PLAIN_LESS, part, -size);
-        is_valid = weir__binary(program, PLAIN_AND, weir__unary(program, PLAIN_NOT, is_too_low), is_valid);
         is_valid =
-            weir__binary(program, PLAIN_AND, weir__with_number(program, PLAIN_LESS, part, size), is_valid);
+            weir__binary(program, PLAIN_AND, is_in_range(program, part, shape->sizes[first + i]), is_valid);
         flat = weir__binary(program, PLAIN_ADD, weir__with_number(program, PLAIN_MODULO, part, size),
                             weir__with_number(program, PLAIN_MULTIPLY, flat, size));
     }
@@ -100,138 +106,106 @@ static weir__value *gather_nd(const weir__call *call) {
     return weir__reshape(program, slices, shape);
 }
 
-/* `rows` is a matrix. With PLAIN_CAST an update replaces its row. */
-static weir__value *scatter(weir__program *program, plain_operation operation, weir__value *rows,
+/* `rows` is a matrix. An update is combined with its row by the operation, or replaces it if that is NULL. */
+static weir__value *scatter(weir__program *program, const plain_operation *operation, weir__value *rows,
                             weir__value *indices, weir__value *updates) {
     WEIR__VALUE(result, WEIR__SCATTER, rows->type, rows->shape);
-    result.as.scatter.operation = operation;
-    result.as.scatter.combines = operation != PLAIN_CAST;
+    result.as.scatter.combines = operation != NULL;
+    if (operation) result.as.scatter.operation = *operation;
     return WEIR__ADD(program, &result, rows, indices, updates);
 }
 
 /* A mean of integers is rounded down. */
 static weir__value *scatter_means(weir__program *program, weir__value *rows, weir__value *indices,
                                   weir__value *updates) {
-    weir_type type = weir__is_real(rows->type) ? WEIR__MAX(rows->type, WEIR_F32) : WEIR_I64;
-    weir__value *sums = scatter(program, PLAIN_ADD, weir__cast(program, rows, type), indices,
-                                weir__cast(program, updates, type));
+    static const plain_operation add = PLAIN_ADD;
+    weir_type type = weir__is_real(rows->type) ? weir__widened(rows->type) : WEIR_I64;
+    weir__value *sums =
+        scatter(program, &add, weir__cast(program, rows, type), indices, weir__cast(program, updates, type));
     weir__value *ones = weir__filled(program, type, WEIR__SHAPE(rows->shape.sizes[0], 1), 1);
     weir__value *counts =
-        scatter(program, PLAIN_ADD, ones, indices, weir__filled(program, type, indices->shape, 1));
+        scatter(program, &add, ones, indices, weir__filled(program, type, indices->shape, 1));
     if (type == WEIR_I64)
         sums = weir__binary(program, PLAIN_SUBTRACT, sums, weir__binary(program, PLAIN_MODULO, sums, counts));
     return weir__cast(program, weir__binary(program, PLAIN_DIVIDE, sums, counts), rows->type);
 }
 
-static plain_operation scatter_operation(const weir__call *call) {
-    if (weir__text_is(call, "reduction", "add")) return PLAIN_ADD;
-    if (weir__text_is(call, "reduction", "mul")) return PLAIN_MULTIPLY;
-    if (weir__text_is(call, "reduction", "min")) return PLAIN_MIN;
-    return weir__text_is(call, "reduction", "max") ? PLAIN_MAX : PLAIN_CAST;
-}
-
-static weir__value *scatter_nd(const weir__call *call) {
+/* Applies the node's updates to its data, taken as `count` rows. */
+static weir__value *scatter_rows(const weir__call *call, int64_t count, weir__value *indices) {
+    static const char *const names[] = {"add", "mul", "min", "max"};
+    static const plain_operation operations[] = {PLAIN_ADD, PLAIN_MULTIPLY, PLAIN_MIN, PLAIN_MAX};
     weir__program *program = call->program;
     weir__value *data = call->inputs[0], *updates = call->inputs[2];
-    uint32_t length = tuple_length(call, 0);
-    weir__value *flat = flatten_tuples(call, 0, length);
     weir__require_same_type(program, data, updates);
-    weir__require_shape(call, "updates", updates, shape_of_slices(call, flat, length));
     if (!updates->count) return data;
     if (!data->count) weir__refuse(program, "every index is out of range for a size of 0");
 
-    int64_t count = weir__shape_span(&data->shape, 0, length);
     weir__value *rows = weir__reshape(program, data, WEIR__SHAPE(count, data->count / count));
+    const plain_operation *operation = NULL;
+    for (size_t i = 0; i < WEIR__LENGTH(names); i++)
+        if (weir__text_is(call, "reduction", names[i])) operation = &operations[i];
     if (weir__text_is(call, "reduction", "mean"))
-        rows = scatter_means(program, rows, flat, updates);
+        rows = scatter_means(program, rows, indices, updates);
     else
-        rows = scatter(program, scatter_operation(call), rows, flat, updates);
+        rows = scatter(program, operation, rows, indices, updates);
     return weir__reshape(program, rows, data->shape);
 }
 
-static int64_t wrapped(int64_t place, int64_t period) {
-    return period ? (place % period + period) % period : 0;
+static weir__value *scatter_nd(const weir__call *call) {
+    uint32_t length = tuple_length(call, 0);
+    weir__value *flat = flatten_tuples(call, 0, length);
+    weir__require_shape(call, "updates", call->inputs[2], shape_of_slices(call, flat, length));
+    return scatter_rows(call, weir__shape_span(&call->inputs[0]->shape, 0, length), flat);
 }
 
-/* For the modes that repeat elements of the input. */
-static weir__value *pad_by_repeating(const weir__call *call, weir__value *x, uint32_t axis, int64_t before,
-                                     int64_t after) {
-    int64_t size = x->shape.sizes[axis], length = before + size + after;
-    int64_t *places = weir__take_folded(call->program, length, sizeof *places);
-    bool wraps = weir__text_is(call, "mode", "wrap"), reflects = weir__text_is(call, "mode", "reflect");
-    for (int64_t i = 0; i < length; i++) {
-        int64_t place = i - before, period = 2 * (size - 1);
-        if (wraps)
-            places[i] = wrapped(place, size);
-        else if (reflects)
-            places[i] = WEIR__MIN(wrapped(place, period), wrapped(-place, period));
-        else
-            places[i] = WEIR__MIN(WEIR__MAX(place, 0), size - 1);
-    }
-    return weir__gather(call->program, x, axis,
-                        weir__literal(call->program, WEIR_I64, WEIR__SHAPE(length), places));
-}
-
-/* A negative pad cuts. */
-static weir__value *cut(const weir__call *call, weir__value *x, uint32_t axis, int64_t before,
-                        int64_t after) {
-    int64_t kept = weir__add_sizes(call->program, x->shape.sizes[axis], WEIR__MIN(before, 0));
-    kept = weir__add_sizes(call->program, kept, WEIR__MIN(after, 0));
-    if (kept < 0) weir__refuse(call->program, "its negative pads take more than axis %u has", axis);
-    return weir__slice(call->program, x, axis, -WEIR__MIN(before, 0), kept);
-}
-
-static weir__value *pad_axis(const weir__call *call, weir__value *x, uint32_t axis, int64_t before,
-                             int64_t after) {
+static weir__value *scatter_elements(const weir__call *call) {
     weir__program *program = call->program;
-    int64_t added_before = WEIR__MAX(before, 0), added_after = WEIR__MAX(after, 0);
-    if (weir__add_sizes(program, added_before, added_after) == 0) return cut(call, x, axis, before, after);
-    if (weir__attribute_named(call, "mode") && !weir__text_is(call, "mode", "constant"))
-        return pad_by_repeating(call, cut(call, x, axis, before, after), axis, added_before, added_after);
-    weir__value *filler = weir__optional_input(call, 2);
-    if (!filler || !filler->count) filler = weir__scalar(program, x->type, 0);
-    x = weir__pad(program, x, axis, added_before, added_after,
-                  weir__reshape(program, filler, (weir__shape){0}));
-    return cut(call, x, axis, before, after);
-}
-
-static weir__value *pad(const weir__call *call) {
-    weir__value *x = call->inputs[0];
-    weir__integers pads = weir__integers_at(call, 1), axes = weir__integers_at(call, 3);
-    size_t count = axes.items ? axes.count : x->shape.rank;
-    weir__axis_set(call, axes, x->shape.rank);
-    if (pads.count != 2 * count)
-        weir__refuse(call->program, "expected %zu pads, found %zu", 2 * count, pads.count);
-    for (size_t i = 0; i < count; i++) {
-        uint32_t axis = weir__axis(call, axes.items ? axes.items[i] : (int64_t)i, x->shape.rank);
-        x = pad_axis(call, x, axis, pads.items[i], pads.items[count + i]);
+    const weir__value *data = call->inputs[0];
+    uint32_t axis = axis_of_elements(call);
+    weir__value *indices = weir__cast(program, weir__as_indices(program, call->inputs[1]), WEIR_I64);
+    weir__require_shape(call, "updates", call->inputs[2], indices->shape);
+    weir__strided dense = weir__dense(&data->shape);
+    weir__value *flat = weir__with_number(program, PLAIN_MODULO, indices, (double)dense.shape.sizes[axis]);
+    flat = weir__with_number(program, PLAIN_MULTIPLY, flat, (double)dense.strides[axis]);
+    for (uint32_t each = 0; each < dense.shape.rank; each++) {
+        if (each == axis) continue;
+        weir__value *places = weir__along(program, weir__count_from(program, 0, indices->shape.sizes[each]),
+                                          each, dense.shape.rank);
+        flat = weir__binary(program, PLAIN_ADD, flat,
+                            weir__with_number(program, PLAIN_MULTIPLY, places, (double)dense.strides[each]));
     }
-    return x;
+    weir__value *past_the_end = weir__integer_scalar(program, WEIR_I64, data->count);
+    return scatter_rows(
+        call, data->count,
+        weir__select(program, is_in_range(program, indices, dense.shape.sizes[axis]), flat, past_the_end));
 }
 
-static weir__value *trilu(const weir__call *call) {
+/* An index out of range matches no place. */
+static weir__value *one_hot(const weir__call *call) {
     weir__program *program = call->program;
-    weir__value *x = call->inputs[0], *k = weir__optional_input(call, 1);
-    weir__require_rank(call, x, 2, WEIR_MAX_RANK);
-    if (!x->count) return x;
-    weir__value *rows =
-        weir__along(program, weir__count_from(program, 0, x->shape.sizes[x->shape.rank - 2]), 0, 2);
-    weir__value *columns = weir__count_from(program, 0, x->shape.sizes[x->shape.rank - 1]);
-    if (k) rows = weir__binary(program, PLAIN_ADD, rows, weir__reshape(program, k, (weir__shape){0}));
-    weir__value *is_kept = weir__integer(call, "upper", 1)
-                               ? weir__binary(program, PLAIN_LESS_EQUAL, rows, columns)
-                               : weir__binary(program, PLAIN_LESS_EQUAL, columns, rows);
-    return weir__select(program, is_kept, x, weir__scalar(program, x->type, 0));
+    weir__value *indices = weir__cast(program, call->inputs[0], WEIR_I64), *values = call->inputs[2];
+    uint32_t rank = indices->shape.rank + 1, axis = weir__axis(call, weir__integer(call, "axis", -1), rank);
+    int64_t depth = weir__integer_at(call, 1, 0);
+    if (depth < 0) weir__refuse(program, "its depth is negative");
+    weir__require_shape(call, "values", values, WEIR__SHAPE(2));
+    indices = weir__insert_axis(program, indices, axis);
+    weir__value *places = weir__along(program, weir__count_from(program, 0, depth), axis, rank);
+    weir__value *from_the_end = weir__with_number(program, PLAIN_SUBTRACT, places, (double)depth);
+    weir__value *is_hot = weir__binary(program, PLAIN_OR, weir__binary(program, PLAIN_EQUAL, indices, places),
+                                       weir__binary(program, PLAIN_EQUAL, indices, from_the_end));
+    return weir__select(program, is_hot, weir__pick(program, values, 0, 1),
+                        weir__pick(program, values, 0, 0));
 }
+
+#define REDUCTIONS "reduction=none|add|mul|min|max|mean"
 
 const weir__operator weir__indexing_operators[] = {
     {"Concat", concat, 1, WEIR__ANY_NUMBER, .attributes = "axis"},
     {"Gather", gather, 2, 2, .attributes = "axis"},
     {"GatherElements", gather_elements, 2, 2, .attributes = "axis"},
     {"GatherND", gather_nd, 2, 2, .attributes = "batch_dims"},
-    {"Pad", pad, 2, 4, .attributes = "mode=constant|reflect|edge|wrap",
-     .shape_inputs = WEIR__INPUT_BIT(1) | WEIR__INPUT_BIT(3)},
-    {"ScatterND", scatter_nd, 3, 3, .attributes = "reduction=none|add|mul|min|max|mean"},
-    {"Trilu", trilu, 1, 2, .attributes = "upper"},
+    {"OneHot", one_hot, 3, 3, .attributes = "axis", .shape_inputs = WEIR__INPUT_BIT(1)},
+    {"ScatterElements", scatter_elements, 3, 3, .attributes = "axis " REDUCTIONS},
+    {"ScatterND", scatter_nd, 3, 3, .attributes = REDUCTIONS},
     {0},
 };

@@ -32,6 +32,7 @@ typedef struct {
     weir__program *program;
     const weir__node *node;
     int64_t opset;
+    weir_type precision;             /* 0 for the file's own types */
     weir__value **inputs, **outputs; /* as many as the node has; an input that is left out is NULL */
 } weir__call;
 
@@ -49,6 +50,11 @@ typedef struct weir__operator {
     uint32_t unread_inputs;    /* a bit for each input of which only the shape or the type is used */
     plain_operation operation; /* for a function that serves several operators */
 } weir__operator;
+
+/* With another precision, 16-bit numbers become f32, from which the last pass may narrow them. */
+static inline weir_type weir__working_type(weir_type type, weir_type precision) {
+    return precision && type != precision ? weir__widened(type) : type;
+}
 
 /* NULL if it is left out. */
 weir__value *weir__optional_input(const weir__call *call, size_t index);

@@ -64,10 +64,11 @@ static weir__value *batch_norm(const weir__call *call) {
     weir__value *x = call->inputs[0], *given[5];
     weir__require_rank(call, x, 2, WEIR_MAX_RANK);
     for (size_t i = 1; i < 5; i++)
-        given[i] = weir__cast(program, per_channel(call, i, x), x->type == WEIR_F64 ? WEIR_F64 : WEIR_F32);
+        given[i] = weir__cast(program, per_channel(call, i, x), weir__widened(x->type));
     weir__value *weight = weir__binary(program, PLAIN_MULTIPLY, given[1], inverse_deviation(call, given[4]));
     weir__value *shift = weir__binary(program, PLAIN_MULTIPLY, given[3], weight);
-    return affine(program, x, weight, weir__binary(program, PLAIN_SUBTRACT, given[2], shift));
+    x = weir__with_wide(program, PLAIN_MULTIPLY, x, weight);
+    return weir__with_wide(program, PLAIN_ADD, x, weir__binary(program, PLAIN_SUBTRACT, given[2], shift));
 }
 
 static weir__value *instance_norm(const weir__call *call) {

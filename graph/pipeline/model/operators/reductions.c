@@ -6,6 +6,7 @@
 #include "graph/pipeline/model/program/views.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 static weir__axes reduced_axes(const weir__call *call) {
     weir__integers axes = weir__integers_named_or_at(call, "axes", 1);
@@ -53,6 +54,22 @@ static weir__value *reduce_l2(const weir__call *call) {
         weir__cast(program, call->inputs[0], type == WEIR_F32 || weir__is_half(type) ? WEIR_F32 : WEIR_F64);
     weir__value *squares = sum_of(call, weir__binary(program, PLAIN_MULTIPLY, x, x));
     return weir__cast(program, weir__unary(program, PLAIN_SQRT, squares), type);
+}
+
+/* The largest term is taken out first, unless it is infinite. */
+static weir__value *reduce_log_sum_exp(const weir__call *call) {
+    weir__program *program = call->program;
+    weir__value *x = weir__cast(program, call->inputs[0], weir__widened(call->inputs[0]->type));
+    weir__value *largest =
+        weir__reduce(program, x, reduced_axes(call), (plain_reduction){.operation = PLAIN_MAX});
+    weir__value *is_finite =
+        weir__with_number(program, PLAIN_LESS, weir__unary(program, PLAIN_ABS, largest), INFINITY);
+    largest = weir__select(program, is_finite, largest, weir__scalar(program, x->type, 0));
+    weir__value *total =
+        sum_of(call, weir__unary(program, PLAIN_EXP, weir__binary(program, PLAIN_SUBTRACT, x, largest)));
+    weir__value *y = weir__binary(program, PLAIN_ADD, weir__unary(program, PLAIN_LOG, total),
+                                  weir__reshape(program, largest, total->shape));
+    return weir__cast(program, y, call->inputs[0]->type);
 }
 
 static weir__value *index_of_extreme(const weir__call *call) {
@@ -115,7 +132,7 @@ static weir__value *softmax(const weir__call *call) {
 static weir__value *log_softmax(const weir__call *call) {
     weir__program *program = call->program;
     weir_type type = call->inputs[0]->type;
-    weir__value *x = weir__cast(program, call->inputs[0], weir__is_half(type) ? WEIR_F32 : type);
+    weir__value *x = weir__cast(program, call->inputs[0], weir__widened(type));
     uint32_t axis = softmax_axis(call);
     weir__axes axes = takes_later_axes(call) ? weir__axes_from(x, axis) : 1u << axis;
     x = weir__binary(program, PLAIN_SUBTRACT, x,
@@ -137,6 +154,7 @@ const weir__operator weir__reduction_operators[] = {
     {"LogSoftmax", log_softmax, 1, 1, .attributes = "axis"},
     {"ReduceL1", reduce_l1, REDUCTION},
     {"ReduceL2", reduce_l2, REDUCTION},
+    {"ReduceLogSumExp", reduce_log_sum_exp, REDUCTION},
     {"ReduceMax", reduce, REDUCTION, .operation = PLAIN_MAX},
     {"ReduceMean", reduce_mean, REDUCTION},
     {"ReduceMin", reduce, REDUCTION, .operation = PLAIN_MIN},

@@ -1,6 +1,7 @@
 /* Resize, one axis at a time. Each output is a weighted sum of a few inputs, which are found here. */
 #include "graph/pipeline/model/operators/families.h"
 #include "graph/pipeline/model/program/fold.h"
+#include "graph/pipeline/model/program/layers.h"
 #include "graph/pipeline/model/program/maps.h"
 #include "graph/pipeline/model/program/movement.h"
 #include "graph/pipeline/model/program/views.h"
@@ -178,7 +179,11 @@ static weir__value *resize(const weir__call *call) {
         y = interpolates && axis->output ? interpolate(call, y, axis) : take_nearest(call, y, axis);
     }
     for (size_t i = 0; region && i < count; i++) y = extrapolate(call, y, &axes[i]);
-    if (!weir__is_real(x->type) && y->type != x->type) y = weir__unary(program, PLAIN_ROUND, y);
+    if (!weir__is_real(x->type) && y->type != x->type) { /* a cubic overshoots */
+        y = weir__with_wide(program, PLAIN_MAX, weir__unary(program, PLAIN_ROUND, y),
+                            weir__extreme_of(program, x->type, false));
+        y = weir__with_wide(program, PLAIN_MIN, y, weir__extreme_of(program, x->type, true));
+    }
     return weir__cast(program, y, x->type);
 }
 

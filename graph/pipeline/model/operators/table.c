@@ -5,9 +5,11 @@
 #include <inttypes.h>
 
 static const weir__operator *const families[] = {
-    weir__attention_operators, weir__constant_operators,  weir__conv_operators,   weir__elementwise_operators,
-    weir__indexing_operators,  weir__norm_operators,      weir__pool_operators,   weir__product_operators,
-    weir__recurrent_operators, weir__reduction_operators, weir__resize_operators, weir__view_operators};
+    weir__attention_operators, weir__constant_operators,    weir__conv_operators,
+    weir__einsum_operators,    weir__elementwise_operators, weir__padding_operators,
+    weir__indexing_operators,  weir__norm_operators,        weir__pool_operators,
+    weir__product_operators,   weir__recurrent_operators,   weir__reduction_operators,
+    weir__resize_operators,    weir__view_operators};
 
 const weir__operator *weir__operator_of(const char *kind) {
     for (size_t i = 0; i < WEIR__LENGTH(families); i++)

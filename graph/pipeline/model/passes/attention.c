@@ -10,8 +10,10 @@
 
 enum { MAX_HEAD_SIZE = 128, MAX_TERMS = 4 };
 
-/* In f32, a score that is added to this or less makes no difference. */
+/* A score that a mask replaces with the first of these, or less, gets a weight of 0. Adding the second does
+ * the same as replacing, since it absorbs any score. */
 #define MAX_REPLACING_MASK (-1e9)
+#define ABSORBING_MASK (-1e30)
 
 typedef struct {
     weir__value *product;
@@ -33,10 +35,14 @@ static bool find_beside_term(weir__program *program, weir__value *rest, weir__va
     return find_scores(program, rest, so_far, found);
 }
 
-static bool replaces_by_mask(weir__program *program, weir__value *value) {
+/* What to add to a score in place of replacing it with this value, or NULL. */
+static weir__value *term_for_mask(weir__program *program, weir__value *value) {
     double number;
-    return weir__is_number(program, value, &number) &&
-           number <= (value->type == WEIR_F16 ? -65504 : MAX_REPLACING_MASK);
+    if (!weir__is_number(program, value, &number)) return NULL;
+    if (value->type == WEIR_F16) return number <= -65504 ? value : NULL;
+    return number <= MAX_REPLACING_MASK
+               ? weir__filled(program, value->type, value->shape, fmin(number, ABSORBING_MASK))
+               : NULL;
 }
 
 /* It recurses once for each term. */
@@ -49,10 +55,12 @@ static bool find_scores(weir__program *program, weir__value *value, scores so_fa
                find_beside_term(program, of.y, of.x, so_far, found);
     if (weir__match(program, value, PLAIN_SELECT, &of) && so_far.scale > 0) {
         weir__value *zero = weir__scalar(program, value->type, 0);
-        if (replaces_by_mask(program, of.z))
-            return find_beside_term(program, of.y, weir__select(program, of.x, zero, of.z), so_far, found);
-        return replaces_by_mask(program, of.y) &&
-               find_beside_term(program, of.z, weir__select(program, of.x, of.y, zero), so_far, found);
+        weir__value *if_false = term_for_mask(program, of.z), *if_true = term_for_mask(program, of.y);
+        if (if_false)
+            return find_beside_term(program, of.y, weir__select(program, of.x, zero, if_false), so_far,
+                                    found);
+        return if_true &&
+               find_beside_term(program, of.z, weir__select(program, of.x, if_true, zero), so_far, found);
     }
     *found = so_far;
     found->product = weir__unshaped(value);

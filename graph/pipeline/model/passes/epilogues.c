@@ -2,10 +2,18 @@
  * and an activation. Each round joins one step. */
 #include "graph/pipeline/model/passes/match.h"
 #include "graph/pipeline/model/passes/passes.h"
+#include "graph/pipeline/model/program/fold.h"
 #include "graph/pipeline/model/program/maps.h"
 #include "graph/pipeline/model/program/views.h"
 
+#include <math.h>
+
 enum { MAX_ROUNDS = 8 };
+
+static bool takes_epilogue(const weir__value *value) {
+    return value->primitive == WEIR__PRODUCT || value->primitive == WEIR__CONV ||
+           value->primitive == WEIR__NORM;
+}
 
 static int64_t columns_of(const weir__value *layer) {
     return layer->shape.sizes[layer->shape.rank - 1];
@@ -41,22 +49,34 @@ static bool join_residual(weir__program *program, weir__value *layer, weir__valu
     return true;
 }
 
+/* A scale far from 1 could take weights out of the range of f16. */
+static bool is_moderate(weir__program *program, plain_operation operation, weir__value *row) {
+    const double *factors = weir__fold_reals(program, row), least = 0x1p-8, most = 0x1p10;
+    bool has_large_enough = false;
+    for (int64_t i = 0; i < row->count; i++) {
+        double factor = fabs(operation == PLAIN_DIVIDE ? 1 / factors[i] : factors[i]);
+        if (!(factor <= most)) return false;
+        has_large_enough |= factor >= least;
+    }
+    return has_large_enough;
+}
+
 /* The scale goes into the weights and the bias, whose first axis is the result's columns. */
 static bool join_scale(weir__program *program, weir__value *layer, plain_operation operation,
                        weir__value *factor) {
     weir__value **weights = &layer->inputs[WEIR__LAYER_WEIGHT], **bias = &layer->inputs[WEIR__LAYER_BIAS];
     weir__value *row = weir__repeated_row(program, factor, columns_of(layer));
-    if (!row || !row->is_constant || row->type != layer->type || !is_linear(layer)) return false;
+    if (!row || !row->is_constant || !is_linear(layer)) return false;
     if ((*weights && !(*weights)->is_constant) || (*bias && !(*bias)->is_constant)) return false;
     if (layer->primitive == WEIR__PRODUCT && layer->shape.rank > 2) return false;
-    if (*weights)
-        *weights =
-            weir__binary(program, operation, *weights, weir__along(program, row, 0, (*weights)->shape.rank));
-    else if (operation == PLAIN_MULTIPLY)
-        *weights = row;
+    if (!*weights && operation == PLAIN_MULTIPLY)
+        *weights = weir__cast(program, row, layer->type);
+    else if (*weights && is_moderate(program, operation, row))
+        *weights = weir__with_wide(program, operation, *weights,
+                                   weir__along(program, row, 0, (*weights)->shape.rank));
     else
         return false;
-    if (*bias) *bias = weir__binary(program, operation, *bias, row);
+    if (*bias) *bias = weir__with_wide(program, operation, *bias, row);
     return true;
 }
 
@@ -93,7 +113,7 @@ static weir__value *join_to_layer(weir__program *program, weir__value *value, co
     (void)data;
     for (size_t i = 0; value->primitive == WEIR__MAP && i < value->input_count; i++) {
         const weir__value *layer = used_only_here(value->inputs[i]);
-        if (!layer || layer->primitive < WEIR__PRODUCT || layer->primitive > WEIR__NORM) continue;
+        if (!layer || !takes_epilogue(layer)) continue;
         weir__value joined = weir__draft_of(program, layer);
         if (!join(program, &joined, value, i)) continue;
         program->origin = layer->origin;

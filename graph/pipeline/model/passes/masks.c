@@ -9,15 +9,79 @@
 
 enum { BATCH, HEADS, QUERIES, KEYS, MAX_DEPTH = 3 };
 
-static bool is_causal(weir__program *program, weir__value *is_seen) {
+/* One side of a comparison that varies only with the query or only with the key. */
+typedef struct {
+    const double *numbers;
+    int64_t count;
+    bool is_of_keys;
+} side;
+
+static bool read_side(weir__program *program, weir__value *x, side *found) {
+    x = weir__without_repeats(program, x);
+    *found = (side){.count = x->count, .is_of_keys = x->shape.sizes[QUERIES] == 1};
+    if (x->shape.sizes[found->is_of_keys ? KEYS : QUERIES] != x->count) return false;
+    found->numbers = weir__fold_reals(program, x);
+    for (int64_t i = 1; found->is_of_keys && i < x->count; i++)
+        if (!(found->numbers[i - 1] <= found->numbers[i])) return false;
+    return true;
+}
+
+/* A comparison of the queries' places with the keys', which rise. So each query's row changes at most once.
+ */
+typedef struct {
+    side left, right;
+    bool allows_equal, is_negated;
+} comparison;
+
+static bool read_comparison(weir__program *program, weir__value *condition, comparison *found) {
+    weir__operands of;
+    found->is_negated = weir__match(program, condition, PLAIN_NOT, &of);
+    if (found->is_negated) condition = of.x;
+    found->allows_equal = weir__match(program, condition, PLAIN_LESS_EQUAL, &of);
+    if (!found->allows_equal && !weir__match(program, condition, PLAIN_LESS, &of)) return false;
+    return read_side(program, of.x, &found->left) && read_side(program, of.y, &found->right) &&
+           found->left.is_of_keys != found->right.is_of_keys;
+}
+
+static double number_of(const side *of, int64_t query, int64_t key) {
+    return of->numbers[(of->is_of_keys ? key : query) % of->count];
+}
+
+static bool holds(const comparison *test, int64_t query, int64_t key) {
+    double left = number_of(&test->left, query, key), right = number_of(&test->right, query, key);
+    return (test->allows_equal ? left <= right : left < right) != test->is_negated;
+}
+
+/* It looks only at the ends of each row, and at both sides of its diagonal. */
+static bool compares_causally(const comparison *test, int64_t queries, int64_t keys) {
+    for (int64_t query = 0; query < queries; query++) {
+        int64_t last_seen = query + keys - queries;
+        const int64_t probes[] = {0, last_seen, last_seen + 1, keys - 1};
+        for (size_t i = 0; i < WEIR__LENGTH(probes); i++)
+            if (probes[i] >= 0 && probes[i] < keys &&
+                holds(test, query, probes[i]) != (probes[i] <= last_seen))
+                return false;
+    }
+    return true;
+}
+
+typedef enum { IRREGULAR, CAUSAL, ALL_SEEN } pattern;
+
+static pattern pattern_of(weir__program *program, weir__value *is_seen) {
     weir__strided layout = weir__layout_of(is_seen);
     int64_t queries = layout.shape.sizes[QUERIES], keys = layout.shape.sizes[KEYS];
-    if (!is_seen->is_constant || layout.strides[BATCH] || layout.strides[HEADS]) return false;
-    const bool *seen = weir__fold(program, weir__pick(program, weir__pick(program, is_seen, 0, 0), 0, 0));
+    if (!is_seen->is_constant || layout.strides[BATCH] || layout.strides[HEADS]) return IRREGULAR;
+    comparison test;
+    if (read_comparison(program, is_seen, &test) && compares_causally(&test, queries, keys)) return CAUSAL;
+
+    weir__value *distinct = weir__without_repeats(program, is_seen);
+    const bool *seen = weir__fold(program, distinct);
+    if (!memchr(seen, false, (size_t)distinct->count)) return ALL_SEEN;
+    if (distinct->count != queries * keys) return IRREGULAR;
     for (int64_t query = 0; query < queries; query++)
         for (int64_t key = 0; key < keys; key++)
-            if (seen[query * keys + key] != (key <= query + keys - queries)) return false;
-    return true;
+            if (seen[query * keys + key] != (key <= query + keys - queries)) return IRREGULAR;
+    return CAUSAL;
 }
 
 /* Either may be NULL, for true. */
@@ -32,10 +96,9 @@ static weir__value *take_condition(weir__program *program, weir__masks *masks, w
                                    int depth) {
     weir__strided layout = weir__layout_of(is_seen);
     weir__operands of;
-    if (is_causal(program, is_seen)) {
-        masks->is_causal = true;
-        return NULL;
-    }
+    pattern found = pattern_of(program, is_seen);
+    masks->is_causal |= found == CAUSAL;
+    if (found != IRREGULAR) return NULL;
     if (!layout.strides[HEADS] && !layout.strides[QUERIES]) {
         masks->key_mask = both(program, masks->key_mask, is_seen);
         return NULL;

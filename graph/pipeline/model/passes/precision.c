@@ -7,10 +7,6 @@
 
 enum { MIN_NARROWED_TABLE = 4096 };
 
-static bool is_layer(const weir__value *value) {
-    return value->primitive >= WEIR__PRODUCT;
-}
-
 /* How many of its first inputs it only moves, so that it has their type. */
 static size_t moved_inputs(const weir__value *value) {
     if (value->primitive == WEIR__CONCAT) return value->input_count;
@@ -22,13 +18,27 @@ static void mark_what_feeds_layers(weir__values live) {
     for (size_t i = live.count; i-- > 0;) {
         const weir__value *value = live.items[i];
         size_t fed = value->feeds_layer && !value->is_constant ? moved_inputs(value) : 0;
-        if (is_layer(value)) fed = value->input_count;
+        if (weir__is_layer(value)) fed = value->input_count;
         for (size_t j = 0; j < fed; j++)
             if (value->inputs[j]) value->inputs[j]->feeds_layer = true;
     }
 }
 
-/* The map becomes the narrowing of what it was, so that all its users read the one stored copy. */
+/* Outputs, comparisons and casts to integers get the whole value, and a layer then reads a copy. */
+static void keep_exact_values(const weir__program *program, weir__values live) {
+    for (size_t i = 0; i < program->outputs.count; i++)
+        weir__source_of(program->outputs.items[i])->feeds_layer = false;
+    for (size_t i = 0; i < live.count; i++) {
+        const weir__value *value = live.items[i];
+        if (value->primitive != WEIR__MAP || weir__is_real(value->type)) continue;
+        for (size_t j = 0; j < value->input_count; j++)
+            weir__source_of(value->inputs[j])->feeds_layer = false;
+    }
+}
+
+/* The map becomes the narrowing of what it was, so that all its users read the one stored copy. The two then
+ * share a fingerprint. That is safe: the table has been cleared, and other programs look up only constants.
+ */
 static void narrow_in_place(weir__program *program, weir__value *map, weir_type type) {
     weir__value **wide = weir__program_take(program, 1, sizeof *wide);
     *wide = weir__program_take(program, 1, sizeof **wide);
@@ -57,7 +67,7 @@ static weir_type type_of_moved(const weir__value *value, weir_type narrow) {
 }
 
 static void lower(weir__program *program, weir__value *value, weir_type type) {
-    if (is_layer(value)) {
+    if (weir__is_layer(value)) {
         value->type = type;
         convert_inputs(program, value, value->input_count, type);
     } else if (moved_inputs(value)) {
@@ -75,6 +85,7 @@ static void lower(weir__program *program, weir__value *value, weir_type type) {
 void weir__lower_precision(weir__program *program, weir_type type) {
     weir__values live = weir__live_values(program);
     mark_what_feeds_layers(live);
+    keep_exact_values(program, live);
     program->by_fingerprint = (weir__table){0}; /* what it holds is about to change */
     for (size_t i = 0; i < live.count; i++) {
         weir__value *value = live.items[i];

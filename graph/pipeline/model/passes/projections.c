@@ -2,6 +2,7 @@
 #include "graph/pipeline/model/passes/match.h"
 #include "graph/pipeline/model/passes/passes.h"
 #include "graph/pipeline/model/program/movement.h"
+#include "graph/pipeline/model/program/order.h"
 #include "graph/pipeline/model/program/views.h"
 
 /* With these, each part of the result starts on a multiple of 16 bytes. */
@@ -42,13 +43,10 @@ static void merge(weir__program *program, weir__value *const *products, size_t c
     }
 }
 
-/* It replaces the products, and never the attention itself. Over another sequence, the keys and the values
- * still share their input. */
-static weir__value *merge_projections(weir__program *program, weir__value *value, const void *data) {
-    (void)data;
-    weir__value *of_values =
-        value->primitive == WEIR__ATTENTION ? projection_of(value->inputs[WEIR__VALUES]) : NULL;
-    if (!of_values) return NULL;
+/* Over another sequence, the keys and the values still share their input. */
+static void merge_for(weir__program *program, const weir__value *value) {
+    weir__value *of_values = projection_of(value->inputs[WEIR__VALUES]);
+    if (!of_values) return;
     weir__value *products[3];
     size_t count = 0;
     for (size_t i = WEIR__QUERIES; i < WEIR__VALUES; i++) {
@@ -60,9 +58,10 @@ static weir__value *merge_projections(weir__program *program, weir__value *value
     }
     products[count++] = of_values;
     if (count > 1) merge(program, products, count);
-    return NULL;
 }
 
 void weir__merge_projections(weir__program *program) {
-    weir__rewrite(program, merge_projections, NULL);
+    weir__values live = weir__live_values(program);
+    for (size_t i = 0; i < live.count; i++)
+        if (live.items[i]->primitive == WEIR__ATTENTION) merge_for(program, live.items[i]);
 }

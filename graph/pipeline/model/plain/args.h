@@ -108,7 +108,8 @@ typedef struct {
     nn_divisor row_units;
     struct {
         const void *data;
-        uint32_t start, row_stride; /* a piece that is not used starts at the end of the row */
+        uint32_t start;            /* a piece that is not used starts at the end of the row */
+        uint32_t row_stride, step; /* both are 0 if it repeats one unit */
     } pieces[PLAIN_MAX_PIECES];
 } plain_concat;
 

@@ -11,7 +11,7 @@ WEIR_KERNEL void concat(plain_concat c) {
     WEIR_UNROLL for (uint32_t i = 0; i < PLAIN_MAX_PIECES; i++) {
         if (i > 0 && column < c.pieces[i].start) continue;
         data = c.pieces[i].data;
-        from = row * c.pieces[i].row_stride + column - c.pieces[i].start;
+        from = row * c.pieces[i].row_stride + (column - c.pieces[i].start) * c.pieces[i].step;
     }
     switch (c.unit_bytes) {
     case 1: ((uint8_t *)c.y)[to] = ((const uint8_t *)data)[from]; break;

@@ -38,6 +38,7 @@ __attribute__((noinline, unused)) static float plain_float_function(plain_operat
     case PLAIN_SQRT: return weir_sqrtf(x);
     case PLAIN_EXP: return weir_expf(x);
     case PLAIN_LOG: return weir_logf(x);
+    case PLAIN_LOG_1P: return 1 + x == 1 ? x : weir_logf(1 + x) * (x / (1 + x - 1));
     case PLAIN_SIN: return weir_sinf(x);
     case PLAIN_COS: return weir_cosf(x);
     case PLAIN_ERF: return weir_erff(x);

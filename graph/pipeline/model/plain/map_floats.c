@@ -49,7 +49,7 @@ WEIR_INLINE weir_f32x4 cast_lanes(plain_instruction step, weir_f32x4 x) {
 /* The commonest operations are chosen once for all the lanes. */
 WEIR_INLINE weir_f32x4 execute(map_limits limits, const register_file *file, plain_instruction step) {
     weir_f32x4 x = read_register(limits, file, step.x);
-    if (step.operation <= PLAIN_NARROW) return cast_lanes(step, x);
+    if (plain_is_cast(step.operation)) return cast_lanes(step, x);
     weir_f32x4 y = read_register(limits, file, step.y);
     switch (step.operation) {
     case PLAIN_ADD: return x + y;

@@ -48,6 +48,7 @@ typedef enum {
     PLAIN_SQRT,
     PLAIN_EXP,
     PLAIN_LOG,
+    PLAIN_LOG_1P, /* log(1 + x), for a finite x */
     PLAIN_SIN,
     PLAIN_COS,
     PLAIN_ERF,
@@ -76,6 +77,27 @@ typedef enum {
 
     PLAIN_SELECT /* the second if the first is true, and otherwise the third */
 } plain_operation;
+
+static inline bool plain_is_cast(plain_operation operation) {
+    return operation == PLAIN_CAST || operation == PLAIN_NARROW;
+}
+
+static inline bool plain_needs_reals(plain_operation operation) {
+    return operation >= PLAIN_SQRT && operation <= PLAIN_SILU;
+}
+
+static inline bool plain_is_arithmetic(plain_operation operation) {
+    return operation >= PLAIN_ADD && operation <= PLAIN_POWER;
+}
+
+static inline bool plain_is_logic(plain_operation operation) {
+    return operation == PLAIN_NOT || (operation >= PLAIN_AND && operation <= PLAIN_XOR);
+}
+
+static inline bool plain_commutes(plain_operation operation) {
+    return operation == PLAIN_ADD || operation == PLAIN_MULTIPLY ||
+           (operation >= PLAIN_MIN && operation <= PLAIN_EQUAL);
+}
 
 static inline bool plain_is_test(plain_operation operation) {
     return operation == PLAIN_IS_NAN || (operation >= PLAIN_EQUAL && operation <= PLAIN_LESS_EQUAL);

@@ -54,7 +54,7 @@ static void evaluate_view(const weir__value *view, char *to) {
 static bool convert_quickly(const weir__value *map, void *to) {
     const weir__value *x = weir__source_of(map->inputs[0]);
     weir__strided layout = weir__layout_of(map->inputs[0]);
-    if (map->as.operation > PLAIN_NARROW || !weir__is_real(x->type) || !weir__is_real(map->type))
+    if (!plain_is_cast(map->as.operation) || !weir__is_real(x->type) || !weir__is_real(map->type))
         return false;
     if (!weir__is_dense(&layout) || x->type == WEIR_F64) return false;
     const char *from = (const char *)x->elements + (size_t)layout.offset * weir_type_size(x->type);

@@ -5,7 +5,8 @@
 
 #include <inttypes.h>
 
-enum { MAX_UNIFORM_REALS = 16 };
+/* A mask of every query and key can be far larger than anything that the model stores. */
+enum { MAX_UNIFORM_REALS = 16, MAX_UNIFORM_TRUTHS = 1 << 16 };
 
 static void charge(weir__program *program, int64_t count, size_t size) {
     uint64_t bytes = (uint64_t)count * size;
@@ -36,7 +37,10 @@ static const void *elements_of_weight(weir__program *program, weir__weight *weig
     weir_error cause = {0};
     if (!weight->data && program->restore_weights(program->restore_data, &cause))
         weir__program_propagate(program, &cause);
-    if (!program->is_laying_out) weight->is_needed = true;
+    if (program->is_laying_out)
+        weight->is_laid_out = true;
+    else
+        weight->is_needed = true;
     return weight->data;
 }
 
@@ -110,7 +114,7 @@ const double *weir__fold_reals(weir__program *program, weir__value *value) {
 bool weir__is_uniform(weir__program *program, weir__value *value, plain_number *number) {
     while (value->primitive == WEIR__VIEW) value = value->inputs[0];
     if (!value->is_constant || !value->count) return false;
-    if (value->count > MAX_UNIFORM_REALS && value->type != WEIR_BOOL) return false;
+    if (value->count > (value->type == WEIR_BOOL ? MAX_UNIFORM_TRUTHS : MAX_UNIFORM_REALS)) return false;
     const void *elements = weir__fold(program, value);
     *number = plain_load((plain_type)value->type, elements, 0);
     for (int64_t i = 1; i < value->count; i++)

@@ -17,8 +17,7 @@ void *weir__take_folded(weir__program *program, int64_t count, size_t size);
 const int64_t *weir__fold_integers(weir__program *program, weir__value *value);
 const double *weir__fold_reals(weir__program *program, weir__value *value);
 
-/* Whether the value is a constant whose elements are all one number. Only a small or a true-or-false constant
- * is looked at. */
+/* Whether the value is a constant whose elements are all one number. A large one is not looked at. */
 bool weir__is_uniform(weir__program *program, weir__value *value, plain_number *number);
 
 /* The same, as a real number. */

@@ -16,9 +16,9 @@ weir__value *weir__around(weir__program *program, weir__value *x, uint32_t axis)
     return as_three_axes(program, x, axis, axis + 1);
 }
 
-static weir__value *extreme_of(weir__program *program, weir_type type, bool is_largest) {
+weir__value *weir__extreme_of(weir__program *program, weir_type type, bool is_largest) {
     if (weir__is_real(type)) return weir__scalar(program, type, is_largest ? INFINITY : -INFINITY);
-    if (type == WEIR_BOOL || type % 2 == WEIR_U8 % 2)
+    if (type == WEIR_BOOL || type == WEIR_U8 || type == WEIR_U16 || type == WEIR_U32 || type == WEIR_U64)
         return weir__integer_scalar(program, type, is_largest ? -1 : 0);
     int64_t largest = INT64_MAX >> (64 - 8 * weir_type_size(type));
     return weir__integer_scalar(program, type, is_largest ? largest : -largest - 1);
@@ -29,7 +29,7 @@ static weir__value *reduce_nothing(weir__program *program, weir_type type, plain
     if (how.is_mean) return weir__scalar(program, type, NAN);
     if (how.operation == PLAIN_ADD) return weir__scalar(program, type, 0);
     if (how.operation == PLAIN_MULTIPLY) return weir__scalar(program, type, 1);
-    return extreme_of(program, type, how.operation == PLAIN_MIN);
+    return weir__extreme_of(program, type, how.operation == PLAIN_MIN);
 }
 
 /* The order in memory, with the reduced axes drawn together at the first of them. */
@@ -123,9 +123,9 @@ weir__value *weir__matmul(weir__program *program, weir__value *a, weir__value *b
     if (b->shape.sizes[b->shape.rank - 2] != k)
         weir__refuse(program, "cannot multiply %s by %s", weir__shape_text_of(&a->shape).text,
                      weir__shape_text_of(&b->shape).text);
-    bool is_outer_product_of_constants = k == 1 && a->is_constant && b->is_constant;
-    if (!weir__is_real(a->type) || k == 0 || is_outer_product_of_constants)
-        return multiply_plainly(program, a, b);
+    /* Rotary positions are made so, and their angles would not survive 16 bits. */
+    bool is_scaling = k == 1 && (a->is_constant || b->is_constant);
+    if (!weir__is_real(a->type) || k == 0 || is_scaling) return multiply_plainly(program, a, b);
 
     weir__shape of_a = batch_of(a), of_b = batch_of(b), batch = weir__common_shape(program, &of_a, &of_b);
     weir__shape shape = matrices(batch, m, n);

@@ -11,6 +11,9 @@ static inline weir__axes weir__axes_from(const weir__value *x, uint32_t first) {
     return (1u << x->shape.rank) - (1u << first);
 }
 
+/* The largest or the least number of a type, as a scalar. */
+weir__value *weir__extreme_of(weir__program *program, weir_type type, bool is_largest);
+
 /* The reduced axes stay, with a size of 1. One that gives an index has one axis, and is of i64. */
 weir__value *weir__reduce(weir__program *program, weir__value *x, weir__axes axes, plain_reduction how);
 weir__value *weir__mean(weir__program *program, weir__value *x, weir__axes axes);

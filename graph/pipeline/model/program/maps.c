@@ -54,8 +54,8 @@ static weir__value *add_map(weir__program *program, plain_operation operation, w
 }
 
 weir__value *weir__unary(weir__program *program, plain_operation operation, weir__value *x) {
-    if (operation >= PLAIN_SQRT && operation <= PLAIN_SILU) weir__require_real(program, x);
-    if (operation == PLAIN_NOT && x->type != WEIR_BOOL)
+    if (plain_needs_reals(operation)) weir__require_real(program, x);
+    if (plain_is_logic(operation) && x->type != WEIR_BOOL)
         weir__refuse(program, "expected bool, found %s", weir_type_name(x->type));
     return add_map(program, operation, plain_is_test(operation) ? WEIR_BOOL : x->type, &x, 1);
 }
@@ -72,15 +72,13 @@ static bool is_neutral(weir__program *program, plain_operation operation, weir__
     return weir__is_number(program, y, &number) && number == neutral;
 }
 
-static bool commutes(plain_operation operation) {
-    return operation == PLAIN_ADD || operation == PLAIN_MULTIPLY ||
-           (operation >= PLAIN_MIN && operation <= PLAIN_EQUAL);
-}
-
-/* Where the order is free, a constant comes second, so that the passes have fewer forms to look for. */
+/* Where the order is free, a constant or a scalar comes second, so that the passes have fewer forms to look
+ * for. */
 static weir__value *add_binary(weir__program *program, plain_operation operation, weir__value *x,
                                weir__value *y) {
-    if (commutes(operation) && x->is_constant && !y->is_constant) return add_binary(program, operation, y, x);
+    bool is_swapped = plain_commutes(operation) && x->is_constant &&
+                      (!y->is_constant || (x->type == y->type && y->count > 1 && x->count == 1));
+    if (is_swapped) return add_binary(program, operation, y, x);
     if (is_neutral(program, operation, y))
         return weir__broadcast(program, x, weir__common_shape(program, &x->shape, &y->shape));
     return add_map(program, operation, plain_is_test(operation) ? WEIR_BOOL : x->type,
@@ -89,15 +87,20 @@ static weir__value *add_binary(weir__program *program, plain_operation operation
 
 weir__value *weir__binary(weir__program *program, plain_operation operation, weir__value *x, weir__value *y) {
     weir__require_same_type(program, x, y);
-    if (operation >= PLAIN_AND && operation <= PLAIN_XOR && x->type != WEIR_BOOL)
+    if (plain_is_logic(operation) && x->type != WEIR_BOOL)
         weir__refuse(program, "expected bool, found %s", weir_type_name(x->type));
-    if (operation < PLAIN_MIN && x->type == WEIR_BOOL) weir__refuse(program, "expected numbers, found bool");
+    if (plain_is_arithmetic(operation) && x->type == WEIR_BOOL)
+        weir__refuse(program, "expected numbers, found bool");
     return add_binary(program, operation, x, y);
 }
 
+weir__value *weir__with_wide(weir__program *program, plain_operation operation, weir__value *x,
+                             weir__value *y) {
+    return add_binary(program, operation, x, weir__cast(program, y, weir__widened(x->type)));
+}
+
 weir__value *weir__with_number(weir__program *program, plain_operation operation, weir__value *x, double y) {
-    return add_binary(program, operation, x,
-                      weir__scalar(program, weir__is_half(x->type) ? WEIR_F32 : x->type, y));
+    return add_binary(program, operation, x, weir__scalar(program, weir__widened(x->type), y));
 }
 
 weir__value *weir__select(weir__program *program, weir__value *condition, weir__value *x, weir__value *y) {

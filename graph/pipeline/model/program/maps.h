@@ -8,7 +8,10 @@ weir__value *weir__unary(weir__program *program, plain_operation operation, weir
 weir__value *weir__binary(weir__program *program, plain_operation operation, weir__value *x, weir__value *y);
 weir__value *weir__select(weir__program *program, weir__value *condition, weir__value *x, weir__value *y);
 
-/* With a number as the second input. Beside 16-bit floats, it keeps the precision of f32. */
+/* The second input is converted to the type of the first. Beside 16-bit floats, it keeps the precision of
+ * f32. */
+weir__value *weir__with_wide(weir__program *program, plain_operation operation, weir__value *x,
+                             weir__value *y);
 weir__value *weir__with_number(weir__program *program, plain_operation operation, weir__value *x, double y);
 
 weir__value *weir__cast(weir__program *program, weir__value *x, weir_type type);

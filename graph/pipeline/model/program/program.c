@@ -132,7 +132,7 @@ static weir__fingerprint fingerprint_of(const weir__value *value) {
 }
 
 static bool can_be_folded(const weir__value *value) {
-    if (value->primitive == WEIR__INPUT || value->primitive >= WEIR__TOP_K) return false;
+    if (value->primitive == WEIR__INPUT || weir__runs_only_on_device(value)) return false;
     for (size_t i = 0; i < value->input_count; i++)
         if (!value->inputs[i]->is_constant) return false;
     return true;

@@ -12,8 +12,9 @@
 typedef struct {
     weir_type type;
     weir__shape shape;
-    void *data;     /* from malloc; NULL while it is only on the device */
-    bool is_needed; /* on the host, by more than the laying out of a layer's weights */
+    void *data;       /* from malloc; NULL while it is only on the device */
+    bool is_laid_out; /* for a layer, on the device */
+    bool is_needed;   /* on the host, for anything else */
 } weir__weight;
 
 typedef enum {
@@ -28,10 +29,12 @@ typedef enum {
     WEIR__REDUCE,      /* [outer, length, inner] to [outer, 1, inner] */
     WEIR__RUNNING_SUM, /* along the middle of [outer, length, inner] */
 
-    /* These are never folded. */
-    WEIR__TOP_K,    /* [rows, length] to the indices [rows, k] */
-    WEIR__POOL,     /* of [images, depth, height, width, channels] */
-    WEIR__BLOCKS,   /* of [images, height, width, channels], as plain_blocks says */
+    /* The rest run only on the device. */
+    WEIR__TOP_K,  /* [rows, length] to the indices [rows, k] */
+    WEIR__POOL,   /* of [images, depth, height, width, channels] */
+    WEIR__BLOCKS, /* of [images, height, width, channels], as plain_blocks says */
+
+    /* The rest are layers, of <weir/nn.h>. */
     WEIR__PRODUCT,  /* [batch..., m, k] and [batch..., n, k] to [batch..., m, n] */
     WEIR__CONV,     /* [images, height, width, channels] and [filters, rows, columns, a group's channels] */
     WEIR__NORM,     /* of [rows, columns] */
@@ -133,6 +136,19 @@ static inline bool weir__is_real(weir_type type) {
 
 static inline bool weir__is_half(weir_type type) {
     return type == WEIR_F16 || type == WEIR_BF16;
+}
+
+/* f32 in place of a 16-bit float. */
+static inline weir_type weir__widened(weir_type type) {
+    return weir__is_half(type) ? WEIR_F32 : type;
+}
+
+static inline bool weir__is_layer(const weir__value *value) {
+    return value->primitive >= WEIR__PRODUCT;
+}
+
+static inline bool weir__runs_only_on_device(const weir__value *value) {
+    return value->primitive >= WEIR__TOP_K;
 }
 
 static inline bool weir__is_map_of(const weir__value *value, plain_operation operation) {

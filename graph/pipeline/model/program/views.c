@@ -2,6 +2,12 @@
 
 #include <stdlib.h>
 
+/* Converting only that part saves converting the whole weight again for each. */
+static bool takes_part_of_conversion(const weir__value *x, const weir__strided *layout) {
+    return weir__is_map_of(x, PLAIN_CAST) && x->inputs[0]->primitive == WEIR__WEIGHT &&
+           !weir__repeats(layout) && weir__shape_count(&layout->shape) < x->count;
+}
+
 weir__value *weir__view(weir__program *program, weir__value *x, const weir__strided *layout) {
     weir__require_valid_shape(program, &layout->shape);
     if (!weir__shape_count(&layout->shape)) return weir__literal(program, x->type, layout->shape, NULL);
@@ -14,6 +20,11 @@ weir__value *weir__view(weir__program *program, weir__value *x, const weir__stri
         x = x->inputs[0];
     }
     if (weir__shape_equals(&own.shape, &x->shape) && weir__is_dense(&own)) return x;
+    if (takes_part_of_conversion(x, &own)) {
+        WEIR__VALUE(part, WEIR__MAP, x->type, own.shape);
+        part.as.operation = PLAIN_CAST;
+        return WEIR__ADD(program, &part, weir__view(program, x->inputs[0], &own));
+    }
     WEIR__VALUE(view, WEIR__VIEW, x->type, own.shape);
     view.as.view.offset = own.offset;
     memcpy(view.as.view.strides, own.strides, own.shape.rank * sizeof *own.strides);

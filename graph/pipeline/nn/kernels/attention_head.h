@@ -48,6 +48,14 @@ WEIR_INLINE weir_matrix bias_rows(const attention_head *head) {
     return rows_of(head, args->bias, args->bias_strides, head->head, args->queries, args->keys);
 }
 
+/* Masks often have their type's least finite number. It must absorb a score as f32's does, and stay finite in
+ * units of log 2. */
+WEIR_INLINE float load_bias(nn_type type, const void *data, size_t index) {
+    const float least = -2e38f;
+    float term = load_one(type, data, index);
+    return term <= (type == NN_F16 ? -65504 : least) && term != -__builtin_inff() ? least : term;
+}
+
 /* A warp computes one query's result from just the keys that it sees, with no tensor cores. */
 WEIR_INLINE void attend_plainly(const attention_head *head, uint32_t query) {
     enum { PARTS = 128 / WEIR_WARP_SIZE };
@@ -57,7 +65,7 @@ WEIR_INLINE void attend_plainly(const attention_head *head, uint32_t query) {
     float largest = -__builtin_inff(), total = 0, results[PARTS] = {0};
     WEIR_NO_UNROLL for (uint32_t key = 0; key < keys_of_query(head, query); key++) {
         float bias = args->bias
-                         ? load_one(head->type, bias_rows(head).data, query * args->bias_strides.token + key)
+                         ? load_bias(head->type, bias_rows(head).data, query * args->bias_strides.token + key)
                          : 0;
         if (!mask_of_key(head, key) || bias == -__builtin_inff()) continue;
         float product = 0;

@@ -59,17 +59,13 @@ WEIR_INLINE void hide_keys(const attention_head *head, weir_sums scores, uint32_
     }
 }
 
-/* Masks often have the least finite number, which must stay finite in units of log 2. */
 WEIR_INLINE void add_bias(const attention_head *head, weir_sums scores, uint32_t top, key_tile keys) {
-    const float least = -2e38f;
     weir_matrix bias = bias_rows(head);
     WEIR_EACH_SUM(i, scores) {
         uint32_t query = top + weir_sum_row(scores, i);
         int32_t key = keys.start + (int32_t)weir_sum_column(scores, i);
         const void *row = address_of(head->type, bias.data, (query < bias.rows ? query : 0) * bias.stride);
-        float term = load_one(head->type, row, key < 0 ? 0 : (uint32_t)key);
-        if (head->type == NN_BF16 && term < least && term != -__builtin_inff()) term = least;
-        scores.values[i] += term * LOG2_E;
+        scores.values[i] += load_bias(head->type, row, key < 0 ? 0 : (uint32_t)key) * LOG2_E;
     }
 }
 

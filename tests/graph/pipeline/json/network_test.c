@@ -68,12 +68,10 @@ START_TEST(outputs_may_be_scalars_or_empty) {
 }
 END_TEST
 
-START_TEST(a_load_plans_only_if_every_dimension_has_a_maximum) {
+START_TEST(maximums_need_not_suit_each_other) {
     if (lacks_onnx()) return;
     const weir_dimension too_tall[] = {{"height", 3}, {"width", 2}, {"n", 4}};
-    ASSERT_NULL(try_network("tile.onnx", too_tall, 3), WEIR_ERR_INVALID,
-                "tile.onnx: at n 4, height 3, width 2, ");
-    weir_pipeline *pipeline = try_network("tile.onnx", too_tall, 2);
+    weir_pipeline *pipeline = try_network("tile.onnx", too_tall, 3);
     ck_assert_msg(pipeline, "%s", err.message);
     ASSERT_REFUSED(weir_pipeline_op(pipeline, 1), WEIR_ERR_INVALID, "tile.onnx: at n 1, height 3, width 2, ");
     ASSERT_GIVES(weir_pipeline_op_at(pipeline, SIZES(1, 2, 2)), x, x_plus_1);
@@ -181,7 +179,7 @@ void add_network_tests(Suite *suite) {
     TCase *tests = add_folder_case(suite, "networks");
     tcase_add_test(tests, a_network_describes_itself);
     tcase_add_loop_test(tests, outputs_may_be_scalars_or_empty, 0, 2);
-    tcase_add_test(tests, a_load_plans_only_if_every_dimension_has_a_maximum);
+    tcase_add_test(tests, maximums_need_not_suit_each_other);
     tcase_add_test(tests, the_batch_is_the_first_axis_of_the_first_input);
     tcase_add_test(tests, a_network_is_a_step_between_kernels);
     tcase_add_test(tests, mistakes_in_a_network_step_are_named);

@@ -5,8 +5,8 @@ if(NOT WEIR_ONNX)
 endif()
 
 weir_suite(onnx
-    builder.c compare.c file_test.c fusion_test.c main.c plan_test.c property_test.c refusal_test.c run_test.c spellings.c
-    ../json/files.c)
+    builder.c compare.c file_test.c fusion_test.c main.c plan_test.c precision_test.c property_test.c refusal_test.c
+    run_test.c spellings.c ../json/files.c)
 target_link_libraries(test_onnx PRIVATE weir::pipeline)
 target_include_directories(test_onnx SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/graph/pipeline/weir_protobuf)
 add_dependencies(test_onnx pipeline_loadable weir_onnx.messages)

@@ -210,3 +210,12 @@ weir_pipeline *load_model(weir_type precision) {
     ck_assert_msg(pipeline, "%s", err.message);
     return pipeline;
 }
+
+void assert_model_gives(const char *output, int type, weir_type precision, const void *x, size_t x_bytes,
+                        const void *y, size_t y_bytes) {
+    end_with(output, type);
+    weir_pipeline *pipeline = load_model(precision);
+    assert_gives(weir_pipeline_op(pipeline, 1), x, x_bytes, y, y_bytes);
+    weir_pipeline_free(pipeline);
+    start_usual_model();
+}

@@ -16,7 +16,7 @@ typedef struct {
 int64_t count_of(list sizes);
 
 /* ONNX's numbers for types. */
-enum { FLOAT = 1, INT32 = 6, INT64 = 7, STRING = 8, BOOL = 9, FLOAT16 = 10 };
+enum { FLOAT = 1, UINT8 = 2, INT32 = 6, INT64 = 7, STRING = 8, BOOL = 9, FLOAT16 = 10 };
 
 /* Tests may change it before they save it. */
 extern WeirOnnx__Model model;
@@ -58,3 +58,9 @@ const char *save_model(void);
 /* These save it first. The second asserts success. */
 weir_pipeline *try_model(weir_type precision);
 weir_pipeline *load_model(weir_type precision);
+
+/* Ends the model with this output, asserts that it gives y for x, and starts another. */
+#define ASSERT_MODEL_GIVES(output, type, precision, x, y) \
+    assert_model_gives(output, type, precision, x, sizeof(x), y, sizeof(y))
+void assert_model_gives(const char *output, int type, weir_type precision, const void *x, size_t x_bytes,
+                        const void *y, size_t y_bytes);

@@ -110,6 +110,9 @@ START_TEST(a_file_that_is_no_model_is_named) {
     ASSERT_NULL(load_file("m.onnx"), WEIR_ERR_INVALID, "m.onnx: it is empty");
     save_bytes("m.onnx", lfs_pointer, strlen(lfs_pointer));
     ASSERT_NULL(load_file("m.onnx"), WEIR_ERR_INVALID, "m.onnx: it is a Git LFS pointer");
+    save_bytes("m.bin", "\x08\x07\x12", 3);
+    ASSERT_NULL(load_file("m.bin"), WEIR_ERR_INVALID,
+                "m.bin: expected JSON; an ONNX file's name must end in .onnx");
     save_bytes("m.onnx", "<!DOCTYPE html>", 15);
     ASSERT_NULL(load_file("m.onnx"), WEIR_ERR_INVALID, "damaged, cut short or not an ONNX file");
 }

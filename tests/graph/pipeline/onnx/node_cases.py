@@ -23,6 +23,7 @@ SHAPE_INPUTS = {
     "CumSum": [1],
     "Dropout": [2],
     "Expand": [1],
+    "OneHot": [1],
     "Pad": [1, 3],
     "Range": [0, 1, 2],
     "Reshape": [1],

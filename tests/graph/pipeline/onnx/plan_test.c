@@ -81,6 +81,32 @@ START_TEST(a_size_that_lays_a_weight_out_anew_reads_the_same_file) {
 }
 END_TEST
 
+START_TEST(a_first_size_of_0_keeps_the_weights) {
+    add_total();
+    weir_pipeline *pipeline = load_model(0);
+    ASSERT_OK(weir_pipeline_measure_at(pipeline, SIZES(0), NULL, NULL, &err));
+    ck_assert_int_eq(unlink(in_folder("m.onnx")), 0);
+    assert_total(weir_pipeline_op_at(pipeline, SIZES(2)), 2, 2 * WIDTH * WIDTH);
+    weir_pipeline_free(pipeline);
+}
+END_TEST
+
+/* Converting the whole weight for each part would pass the limit on folded bytes. */
+START_TEST(the_parts_of_a_stacked_weight_are_converted_once) {
+    enum { LAYERS = 100 };
+    static uint16_t stack[LAYERS * WIDTH * WIDTH];
+    const char *x = add_input("x", FLOAT16, LIST(-1, WIDTH)),
+               *all = add_weight(FLOAT16, LIST(LAYERS, WIDTH, WIDTH), stack, sizeof stack);
+    for (int64_t i = 0; i < LAYERS; i++) x = NODE("MatMul", x, NODE("Gather", all, integer(i)));
+    end_with(x, FLOAT16);
+    weir_pipeline *pipeline = load_model(WEIR_BF16);
+    size_t weight_bytes;
+    ASSERT_OK(weir_pipeline_measure_at(pipeline, SIZES(1), NULL, &weight_bytes, &err));
+    ck_assert_uint_eq(weight_bytes, sizeof stack);
+    weir_pipeline_free(pipeline);
+}
+END_TEST
+
 static void *plan_sizes(void *pipeline) {
     for (size_t rows = 1; rows <= MAX_ROWS; rows++) {
         size_t kernels = 0;
@@ -131,6 +157,8 @@ void add_plan_tests(Suite *suite) {
     tcase_add_test(tests, all_sizes_share_the_weights);
     tcase_add_loop_test(tests, a_weight_that_is_cut_to_size_stays_on_the_host, 0, 2);
     tcase_add_test(tests, a_size_that_lays_a_weight_out_anew_reads_the_same_file);
+    tcase_add_test(tests, a_first_size_of_0_keeps_the_weights);
+    tcase_add_test(tests, the_parts_of_a_stacked_weight_are_converted_once);
     tcase_add_test(tests, threads_may_ask_for_sizes_at_once);
     tcase_add_loop_test(tests, a_load_and_a_plan_survive_each_failure, 0, 2);
 }

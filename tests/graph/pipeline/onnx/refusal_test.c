@@ -17,13 +17,13 @@ static char *add_x(void) {
 }
 
 START_TEST(one_message_lists_all_that_is_lacking) {
-    NODE("Resize", NODE("Einsum", NODE("Einsum", NODE("Loop", add_x()))));
+    NODE("Resize", NODE("Unique", NODE("Unique", NODE("Loop", add_x()))));
     NODE("Relu", with_text("mode", "lanczos"));
     NODE("Gelu", with_integer("leak", 1));
     model.graph->nodes[5]->domain = (char *)"com.microsoft";
     add_output(NODE("Reshape", "Gelu_5", add_input("shape", INT64, LIST(2))), STRING);
     ASSERT_NULL(try_model(0), WEIR_ERR_UNSUPPORTED,
-                "m.onnx: weir does not support Loop (node 'Loop_0'), Einsum (node 'Einsum_1'), Resize with "
+                "m.onnx: weir does not support Loop (node 'Loop_0'), Unique (node 'Unique_1'), Resize with "
                 "mode=lanczos "
                 "(node 'Resize_3'), Relu with leak (node 'Relu_4'), com.microsoft.Gelu (node 'Gelu_5'), "
                 "Reshape whose "

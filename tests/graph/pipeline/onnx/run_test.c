@@ -1,4 +1,4 @@
-/* What ONNX's own cases do not cover: indices out of range, precision, and long chains. */
+/* What ONNX's own cases do not cover: indices out of range, extreme values and large sizes. */
 #include "builder.h"
 #include "suite.h"
 
@@ -40,48 +40,6 @@ START_TEST(an_index_out_of_range_fails_only_its_run) {
 }
 END_TEST
 
-/* In f16 the sum would be infinite, and in bf16 it would stop growing. */
-START_TEST(a_sum_stays_in_f32) {
-    enum { COUNT = 4096 };
-    static float x[COUNT];
-    static const float identity[] = {1}, y[] = {COUNT * 100};
-    for (size_t i = 0; i < COUNT; i++) x[i] = 100;
-    const char *column = add_input("x", FLOAT, LIST(COUNT, 1));
-    end_with(
-        NODE("ReduceSum", NODE("MatMul", column, add_weight(FLOAT, LIST(1, 1), identity, sizeof identity))),
-        FLOAT);
-    weir_pipeline *pipeline = load_model(_i ? WEIR_BF16 : WEIR_F16);
-    ASSERT_GIVES(weir_pipeline_op(pipeline, 1), x, y);
-    weir_pipeline_free(pipeline);
-}
-END_TEST
-
-START_TEST(the_precision_is_that_of_the_layers) {
-    static const struct {
-        weir_type precision;
-        float y[1];
-    } cases[] = {{0, {1 + 0x1p-9f + 0x1p-20f}}, {WEIR_F16, {1 + 0x1p-9f}}, {WEIR_BF16, {1}}};
-    static const float x[] = {1 + 0x1p-9f + 0x1p-20f, 0}, ones[] = {1, 1};
-    const char *row = add_input("x", FLOAT, LIST(1, 2));
-    end_with(NODE("MatMul", row, add_weight(FLOAT, LIST(2, 1), ones, sizeof ones)), FLOAT);
-    weir_pipeline *pipeline = load_model(cases[_i].precision);
-    ASSERT_GIVES(weir_pipeline_op(pipeline, 1), x, cases[_i].y);
-    weir_pipeline_free(pipeline);
-}
-END_TEST
-
-/* 60000 + 60000 - 60000 needs f32 in between. */
-START_TEST(a_file_of_f16_can_compute_in_f32) {
-    static const uint16_t x[] = {0x7b53, 0x7b53}, ones[] = {0x3c00, 0x3c00, 0x3c00, 0x3c00};
-    const char *row = add_input("x", FLOAT16, LIST(1, 2));
-    const char *sums = NODE("MatMul", row, add_weight(FLOAT16, LIST(2, 2), ones, sizeof ones));
-    end_with(NODE("Sub", sums, row), FLOAT16);
-    weir_pipeline *pipeline = load_model(WEIR_F32);
-    ASSERT_GIVES(weir_pipeline_op(pipeline, 1), x, x);
-    weir_pipeline_free(pipeline);
-}
-END_TEST
-
 START_TEST(long_chains_do_not_overflow_the_stack) {
     enum { LINKS = 20000 };
     static const float x[] = {1, 2}, y[] = {1 + LINKS, 2 + LINKS};
@@ -90,18 +48,81 @@ START_TEST(long_chains_do_not_overflow_the_stack) {
         constant = NODE("Add", constant, one);
         data = NODE(i % 8 ? "Identity" : "Neg", data);
     }
-    end_with(NODE("Add", data, constant), FLOAT);
+    ASSERT_MODEL_GIVES(NODE("Add", data, constant), FLOAT, 0, x, y);
+}
+END_TEST
+
+START_TEST(extreme_values_are_right) {
+    static const uint8_t edge[] = {0, 0, 255, 255}, resized[] = {0, 0, 0, 58, 197, 255, 255, 255};
+    NODE("Resize", add_input("x", UINT8, LIST(4)), "", "", integers(LIST(8)));
+    ASSERT_MODEL_GIVES(with_text("mode", "cubic"), UINT8, 0, edge, resized);
+
+    static const int64_t three[] = {3}, power[] = {129140163};
+    ASSERT_MODEL_GIVES(NODE("Pow", add_input("x", INT64, LIST(1)), number(17)), INT64, 0, three, power);
+
+    static const float square[] = {1, 2, 3, 4}, zeros[4], low[] = {-17};
+    ASSERT_MODEL_GIVES(NODE("Trilu", add_input("x", FLOAT, LIST(2, 2)), integer(INT64_MAX)), FLOAT, 0, square,
+                       zeros);
+
+    static const float rounded[] = {41};
+    const char *small = NODE("Softplus", add_input("x", FLOAT, LIST(1)));
+    ASSERT_MODEL_GIVES(NODE("Round", NODE("Mul", small, number(1e9f))), FLOAT, 0, low, rounded);
+}
+END_TEST
+
+START_TEST(inputs_and_outputs_need_no_alignment) {
+    static const float x[] = {0, 1, 2, 3, 4, 5, 6, 7, 8}, expected[] = {2, 4, 6, 8, 10, 12, 14, 16};
+    end_with(NODE("Mul", add_input("x", FLOAT, LIST(8)), number(2)), FLOAT);
     weir_pipeline *pipeline = load_model(0);
-    ASSERT_GIVES(weir_pipeline_op(pipeline, 1), x, y);
+    WEIR_AUTO weir_buffer *from = weir_buffer_from_host(ctx, WEIR_F32, x, 9, &err), *in = view(from, 1, 8);
+    WEIR_AUTO weir_buffer *to = weir_buffer_new(ctx, WEIR_F32, 9, &err), *out = view(to, 1, 8);
+    ASSERT_RUNS(
+        WEIR_BIND(weir_pipeline_op(pipeline, 1), weir_bind_buffer("x", in), weir_bind_buffer("y", out)));
+    float y[8];
+    ASSERT_OK(weir_buffer_read(out, y, sizeof y, &err));
+    ck_assert_mem_eq(y, expected, sizeof y);
     weir_pipeline_free(pipeline);
+}
+END_TEST
+
+static void assert_small_plan(const char *output, size_t size, size_t max_kernels) {
+    end_with(output, FLOAT);
+    weir_pipeline *pipeline = load_model(WEIR_F16);
+    size_t kernels, weight_bytes;
+    ASSERT_OK(weir_pipeline_measure_at(pipeline, SIZES(size), &kernels, &weight_bytes, &err));
+    ck_assert_uint_le(kernels, max_kernels);
+    ck_assert_uint_le(weight_bytes, 256);
+    weir_pipeline_free(pipeline);
+    start_model(23);
+}
+
+START_TEST(padding_and_causal_masks_are_never_spelled_out) {
+    static const float weights[2 * 3 * 2 * 2] = {1};
+    assert_small_plan(NODE("Pad", add_input("x", FLOAT, LIST(-1, 100)), integers(LIST(0, 50, 0, 50))),
+                      1 << 22, 1);
+    NODE("ConvTranspose", add_input("x", FLOAT, LIST(-1, 2, 256, 256)),
+         add_weight(FLOAT, LIST(2, 3, 2, 2), weights, sizeof weights));
+    assert_small_plan(with_integers("strides", LIST(2, 2)), 64, 3);
+    NODE("Attention", add_input("x", FLOAT, LIST(1, 2, -1, 8)), "x", "x");
+    assert_small_plan(with_integer("is_causal", 1), 1 << 17, 4);
+}
+END_TEST
+
+START_TEST(windows_that_do_not_overlap_paint_their_own_pixels) {
+    static const float x[] = {1, 2, 10, 20}, weights[] = {1, 2, 3, 4, 5, 6, 7, 8};
+    static const float y[] = {51, 62, 102, 124, 73, 84, 146, 168};
+    NODE("ConvTranspose", add_input("x", FLOAT, LIST(1, 2, 1, 2)),
+         add_weight(FLOAT, LIST(2, 1, 2, 2), weights, sizeof weights));
+    ASSERT_MODEL_GIVES(with_integers("strides", LIST(2, 2)), FLOAT, 0, x, y);
 }
 END_TEST
 
 void add_run_tests(Suite *suite) {
     TCase *tests = add_model_case(suite, "runs");
     tcase_add_loop_test(tests, an_index_out_of_range_fails_only_its_run, 0, 4);
-    tcase_add_loop_test(tests, a_sum_stays_in_f32, 0, 2);
-    tcase_add_loop_test(tests, the_precision_is_that_of_the_layers, 0, 3);
-    tcase_add_test(tests, a_file_of_f16_can_compute_in_f32);
+    tcase_add_test(tests, extreme_values_are_right);
+    tcase_add_test(tests, inputs_and_outputs_need_no_alignment);
+    tcase_add_test(tests, padding_and_causal_masks_are_never_spelled_out);
+    tcase_add_test(tests, windows_that_do_not_overlap_paint_their_own_pixels);
     tcase_add_test(tests, long_chains_do_not_overflow_the_stack);
 }

@@ -148,7 +148,8 @@ static estimate score_of(const attention *a, const operands *o, position query, 
     dot_product sum = {0};
     add_products(&sum, vector_at(&o->q, query), 1, vector_at(&o->k, key), 1, a->head_size);
     double scale = a->scale ? a->scale : 1 / sqrt(a->head_size), bias = bias_at(a, o, query, key.token);
-    /* A huge bias swallows the product, in any precision. */
+    /* A huge bias swallows the product, in any precision. So does the least f16. */
+    if (bias == -65504 && o->bias->type == WEIR_F16) bias = -2e38;
     double error = bias < -1e30 ? 0 : FLT_EPSILON * (6 * fabs(scale) * sum.magnitude + 2 * fabs(bias));
     return (estimate){scale * sum.value + bias, error};
 }
