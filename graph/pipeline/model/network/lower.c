@@ -70,7 +70,7 @@ static void fuse(weir__program *program, weir_type precision) {
     weir__find_norms(program);
     weir__find_attention(program, weir__is_half(precision));
     weir__rewrite_stems(program, weir__is_half(precision));
-    weir__fuse_epilogues(program);
+    weir__fuse_epilogues(program, weir__is_half(precision));
     weir__merge_projections(program);
 }
 

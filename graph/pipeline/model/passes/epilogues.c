@@ -49,21 +49,21 @@ static bool join_residual(weir__program *program, weir__value *layer, weir__valu
     return true;
 }
 
-/* A scale far from 1 could take weights out of the range of f16. */
-static bool is_moderate(weir__program *program, plain_operation operation, weir__value *row) {
-    const double *factors = weir__fold_reals(program, row), least = 0x1p-8, most = 0x1p10;
+/* A scale far from 1 could take weights out of their range. */
+static bool is_moderate(weir__program *program, plain_operation operation, weir__value *row, bool is_narrow) {
+    const double *factors = weir__fold_reals(program, row), most = is_narrow ? 0x1p7 : 0x1p40;
     bool has_large_enough = false;
     for (int64_t i = 0; i < row->count; i++) {
         double factor = fabs(operation == PLAIN_DIVIDE ? 1 / factors[i] : factors[i]);
         if (!(factor <= most)) return false;
-        has_large_enough |= factor >= least;
+        has_large_enough |= factor >= 1 / most;
     }
     return has_large_enough;
 }
 
 /* The scale goes into the weights and the bias, whose first axis is the result's columns. */
 static bool join_scale(weir__program *program, weir__value *layer, plain_operation operation,
-                       weir__value *factor) {
+                       weir__value *factor, bool is_narrow) {
     weir__value **weights = &layer->inputs[WEIR__LAYER_WEIGHT], **bias = &layer->inputs[WEIR__LAYER_BIAS];
     weir__value *row = weir__repeated_row(program, factor, columns_of(layer));
     if (!row || !row->is_constant || !is_linear(layer)) return false;
@@ -71,7 +71,7 @@ static bool join_scale(weir__program *program, weir__value *layer, plain_operati
     if (layer->primitive == WEIR__PRODUCT && layer->shape.rank > 2) return false;
     if (!*weights && operation == PLAIN_MULTIPLY)
         *weights = weir__cast(program, row, layer->type);
-    else if (*weights && is_moderate(program, operation, row))
+    else if (*weights && is_moderate(program, operation, row, is_narrow))
         *weights = weir__with_wide(program, operation, *weights,
                                    weir__along(program, row, 0, (*weights)->shape.rank));
     else
@@ -92,14 +92,15 @@ static bool join_activation(weir__value *layer, plain_operation operation) {
 }
 
 /* `which` is the input of the map that the layer gives. */
-static bool join(weir__program *program, weir__value *layer, const weir__value *map, size_t which) {
+static bool join(weir__program *program, weir__value *layer, const weir__value *map, size_t which,
+                 bool is_narrow) {
     plain_operation operation = map->as.operation;
     if (map->input_count != 2) return join_activation(layer, operation);
     weir__value *other = map->inputs[1 - which];
     if (operation == PLAIN_ADD)
         return join_bias(program, layer, other) || join_residual(program, layer, other);
     if (operation == PLAIN_MULTIPLY || (operation == PLAIN_DIVIDE && which == 0))
-        return join_scale(program, layer, operation, other);
+        return join_scale(program, layer, operation, other, is_narrow);
     return false;
 }
 
@@ -109,13 +110,13 @@ static weir__value *used_only_here(weir__value *value) {
     return value->uses == 1 && source->uses == 1 ? source : NULL;
 }
 
-static weir__value *join_to_layer(weir__program *program, weir__value *value, const void *data) {
-    (void)data;
+static weir__value *join_to_layer(weir__program *program, weir__value *value, const void *is_narrowed) {
     for (size_t i = 0; value->primitive == WEIR__MAP && i < value->input_count; i++) {
         const weir__value *layer = used_only_here(value->inputs[i]);
         if (!layer || !takes_epilogue(layer)) continue;
         weir__value joined = weir__draft_of(program, layer);
-        if (!join(program, &joined, value, i)) continue;
+        if (!join(program, &joined, value, i, *(const bool *)is_narrowed || weir__is_half(layer->type)))
+            continue;
         program->origin = layer->origin;
         return weir__reshape(program, weir__add_value(program, &joined), value->shape);
     }
@@ -141,8 +142,8 @@ static weir__value *join_sum_to_norm(weir__program *program, weir__value *value,
     return weir__add_value(program, &joined);
 }
 
-void weir__fuse_epilogues(weir__program *program) {
+void weir__fuse_epilogues(weir__program *program, bool is_narrowed) {
     for (int round = 0; round < MAX_ROUNDS; round++)
-        if (!weir__rewrite(program, join_to_layer, NULL)) break;
+        if (!weir__rewrite(program, join_to_layer, &is_narrowed)) break;
     weir__rewrite(program, join_sum_to_norm, NULL);
 }

@@ -47,7 +47,7 @@ END_TEST
 
 /* In the weights, the first scale would overflow and the second would leave nothing. */
 START_TEST(a_scale_far_from_1_stays_out_of_the_weights) {
-    static const float scales[] = {0x1p20f, 0x1p-30f}, x[] = {1, 1}, weights[] = {4, 2};
+    static const float scales[] = {0x1p9f, 0x1p-30f}, x[] = {1, 1}, weights[] = {256, -250};
     const float y[] = {6 * scales[_i]};
     const char *product = NODE("MatMul", add_input("x", FLOAT, LIST(1, 2)),
                                add_weight(FLOAT, LIST(2, 1), weights, sizeof weights));
