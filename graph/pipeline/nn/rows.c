@@ -11,7 +11,7 @@
 
 #define DEFAULT_EPSILON 1e-5f
 
-enum { WARP_SIZE = 32, SHORT_ROW_THREADS = 128 };
+enum { WARP_SIZE = 32 };
 
 /* The smallest team that holds a whole row, if there is one. */
 static uint32_t team_size_for(uint32_t columns, uint32_t max_threads) {
@@ -30,7 +30,7 @@ typedef struct {
 static row_plan plan_rows(uint32_t rows, uint32_t columns, uint32_t max_threads) {
     if (!columns) return (row_plan){0};
     uint32_t team_size = team_size_for(columns, max_threads);
-    uint32_t teams = team_size > WARP_SIZE ? 1 : SHORT_ROW_THREADS / team_size;
+    uint32_t teams = team_size > WARP_SIZE ? 1 : NN_SHORT_ROW_THREADS / team_size;
     return (row_plan){
         .shape = {rows, columns, .last_chunk = (columns - 1) / (team_size * NN_SLICE_LENGTH)},
         .launch = {.grid = {(uint32_t)weir__divide_up(rows, teams)}, .block = {team_size, teams}}};
@@ -62,19 +62,29 @@ typedef struct {
                    */
 } norm_kind;
 
+/* The kernel in which a warp holds a row, or NULL if none suits. */
+static const char *warp_kernel_for(weir_type type, const weir_nn_norm_options *o) {
+    enum { VECTOR_LENGTH = 8 };
+    static const char *const stems[] = {[2] = "norm_2", "norm_3", "norm_4"};
+    uint64_t vectors = weir__divide_up(o->columns, (uint64_t)WARP_SIZE * VECTOR_LENGTH);
+    bool suits = type != WEIR_F32 && o->columns % VECTOR_LENGTH == 0 && o->weight && !o->sum;
+    return suits && vectors < WEIR__LENGTH(stems) ? stems[vectors] : NULL;
+}
+
 static weir_device_op *norm(weir_nn *nn, const weir_nn_norm_options *options, norm_kind kind) {
     weir__builder builder;
     weir_nn_norm_options o;
     if (!weir__builder_start(&builder, nn, kind.op, &o, sizeof o, options))
         return weir__builder_end(&builder);
     add_norm_operands(&builder, &o, kind.is_step);
-    row_plan plan = plan_rows(o.rows, o.columns, NN_MAX_NORM_THREADS);
+    const char *warp_kernel = warp_kernel_for(builder.type, &o);
+    row_plan plan = plan_rows(o.rows, o.columns, warp_kernel ? WARP_SIZE : NN_MAX_NORM_THREADS);
     nn_norm args = {.shape = plan.shape,
                     .epsilon = o.epsilon == 0 && !kind.is_step ? DEFAULT_EPSILON : o.epsilon,
                     .subtracts_mean = kind.subtracts_mean,
                     .weights_are_sealed = is_sealed_or_absent(o.weight) && is_sealed_or_absent(o.bias)};
     return weir__builder_launch(&builder, (weir__kernel_call){.image = &weir_nn_norm_image,
-                                                              .stem = "norm",
+                                                              .stem = warp_kernel ? warp_kernel : "norm",
                                                               .launch = plan.launch,
                                                               .args = &args,
                                                               .args_bytes = sizeof args});

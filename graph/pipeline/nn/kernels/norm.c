@@ -12,6 +12,14 @@ typedef struct {
     float origin, offset, scale;
 } statistics;
 
+/* From a whole row's sums of deviations from the origin, and of their squares. */
+WEIR_INLINE statistics statistics_of(const nn_norm *n, float origin, float sum, float squares) {
+    float columns = (float)n->shape.columns, offset = n->subtracts_mean ? sum / columns : 0;
+    float variance = squares / columns - offset * offset;
+    if (variance < 0) variance = 0; /* by rounding */
+    return (statistics){origin, offset, weir_rsqrtf(variance + n->epsilon)};
+}
+
 WEIR_INLINE parameters load_parameters(nn_type type, const nn_norm *n, const team_row *row, slice at) {
     return (parameters){load_slice(type, row, at, n->weight, 0), load_slice(type, row, at, n->bias, 0)};
 }
@@ -58,11 +66,8 @@ WEIR_INLINE statistics measure_row(nn_type type, const nn_norm *n, const team_ro
         squares += chunk_squares;
         if (chunk == row->last_chunk) break;
     }
-    float columns = (float)n->shape.columns;
-    float offset = n->subtracts_mean ? team_sum(row, sum) / columns : 0;
-    float variance = team_sum(row, squares) / columns - offset * offset;
-    if (variance < 0) variance = 0; /* by rounding */
-    return (statistics){origin, offset, weir_rsqrtf(variance + n->epsilon)};
+    if (n->subtracts_mean) sum = team_sum(row, sum);
+    return statistics_of(n, origin, sum, team_sum(row, squares));
 }
 
 WEIR_INLINE void normalise(nn_type type, const nn_norm *n, statistics stats, parameters given,
@@ -100,6 +105,97 @@ WEIR_INLINE void norm(nn_type type, const nn_norm *n) {
         load_sum(type, &row, at, n->sum ? n->sum : n->x, n->sum ? NULL : n->residual, values);
     }
 }
+
+/* A norm is bound by its number of instructions. For the usual rows of 16-bit numbers, a warp does the same
+ * with far fewer: each lane holds `count` vectors, of which only the last may lie past the row. */
+enum { MAX_LANE_VECTORS = 4, WARP_COLUMNS = WEIR_WARP_SIZE * VECTOR_HALVES };
+
+typedef struct {
+    uint32_t count;
+    uint32_t column; /* of its first element */
+    bool has_last;
+} lane_part;
+
+typedef struct {
+    weir_u32x4 vectors[MAX_LANE_VECTORS];
+} lane_vectors;
+
+WEIR_INLINE bool has_vector(lane_part part, uint32_t index) {
+    return index + 1 < part.count || part.has_last;
+}
+
+WEIR_INLINE lane_vectors load_part(nn_type type, lane_part part, const void *data, size_t start) {
+    lane_vectors loaded = {{{0}}};
+    WEIR_UNROLL for (uint32_t i = 0; i < part.count; i++) {
+        if (data && has_vector(part, i))
+            loaded.vectors[i] = load_vector(type, data, start + part.column + i * WARP_COLUMNS);
+    }
+    return loaded;
+}
+
+/* Leaves the deviations from the origin in `values`. */
+WEIR_INLINE statistics measure_part(const nn_norm *n, lane_part part, float values[][VECTOR_HALVES]) {
+    float origin = 0, sum = 0, squares = 0;
+    WEIR_UNROLL for (uint32_t i = 0; i < VECTOR_HALVES; i++) origin += values[0][i] * (1.0f / WARP_COLUMNS);
+    origin = n->subtracts_mean ? weir_warp_sum(origin) : 0;
+    WEIR_UNROLL for (uint32_t i = 0; i < part.count; i++) {
+        if (!has_vector(part, i)) continue;
+        WEIR_UNROLL for (uint32_t j = 0; j < VECTOR_HALVES; j++) {
+            values[i][j] -= origin;
+            sum += values[i][j];
+            squares += values[i][j] * values[i][j];
+        }
+    }
+    sum = weir_warp_sum(sum);
+    return statistics_of(n, origin, sum, weir_warp_sum(squares));
+}
+
+WEIR_INLINE void norm_by_warp(nn_type type, uint32_t count, const nn_norm *n) {
+    size_t row = (size_t)weir_block_index().x * weir_block_size().y + weir_thread_index().y;
+    size_t start = row * n->shape.columns;
+    lane_part part = {count, .column = weir_thread_index().x * VECTOR_HALVES};
+    part.has_last = part.column + (count - 1) * WARP_COLUMNS < n->shape.columns;
+    if (!n->weights_are_sealed) weir_wait_for_predecessors();
+    lane_vectors weight = load_part(type, part, n->weight, 0), bias = load_part(type, part, n->bias, 0);
+    weir_wait_for_predecessors();
+    if (row >= n->shape.rows) return;
+
+    lane_vectors x = load_part(type, part, n->x, start), residual = load_part(type, part, n->residual, start);
+    float values[MAX_LANE_VECTORS][VECTOR_HALVES], terms[VECTOR_HALVES], factors[VECTOR_HALVES];
+    WEIR_UNROLL for (uint32_t i = 0; i < count; i++) {
+        widen_vector(type, x.vectors[i], values[i]);
+        if (!n->residual) continue;
+        widen_vector(type, residual.vectors[i], terms);
+        WEIR_UNROLL for (uint32_t j = 0; j < VECTOR_HALVES; j++) values[i][j] += terms[j];
+    }
+    statistics stats = measure_part(n, part, values);
+    WEIR_UNROLL for (uint32_t i = 0; i < count; i++) {
+        widen_vector(type, weight.vectors[i], factors);
+        widen_vector(type, bias.vectors[i], terms);
+        WEIR_UNROLL for (uint32_t j = 0; j < VECTOR_HALVES; j++) {
+            values[i][j] = (values[i][j] - stats.offset) * stats.scale * factors[j] + terms[j];
+        }
+        if (has_vector(part, i))
+            store_vector(type, n->y, start + part.column + i * WARP_COLUMNS, narrow_vector(type, values[i]));
+    }
+}
+
+/* The norm has a weight, and stores no sum. */
+#define WARP_KERNEL(name, type, count)                                                       \
+    WEIR_KERNEL WEIR_LAUNCH_BOUNDS(NN_SHORT_ROW_THREADS, (count) < MAX_LANE_VECTORS ? 8 : 6) \
+        WEIR_MANUAL_WAIT void name(nn_norm n) {                                              \
+        if (is_aligned(&n))                                                                  \
+            norm_by_warp(type, count, &n);                                                   \
+        else                                                                                 \
+            norm(type, &n);                                                                  \
+    }
+
+WARP_KERNEL(norm_2_f16, NN_F16, 2)
+WARP_KERNEL(norm_3_f16, NN_F16, 3)
+WARP_KERNEL(norm_4_f16, NN_F16, 4)
+WARP_KERNEL(norm_2_bf16, NN_BF16, 2)
+WARP_KERNEL(norm_3_bf16, NN_BF16, 3)
+WARP_KERNEL(norm_4_bf16, NN_BF16, 4)
 
 WEIR_KERNEL WEIR_LAUNCH_BOUNDS(NN_MAX_NORM_THREADS, 2) WEIR_MANUAL_WAIT void norm_f16(nn_norm n) {
     norm(NN_F16, &n);

@@ -42,6 +42,7 @@ static inline uint32_t nn_f32_attention_shared_bytes(uint32_t max_head_size) {
 enum {
     NN_SLICE_LENGTH = 16, /* how many of a row's elements a thread holds at once */
     NN_MAX_NORM_THREADS = 512,
+    NN_SHORT_ROW_THREADS = 128, /* of a block in which a warp or less takes a row */
     NN_MAX_SOFTMAX_THREADS = 1024,
 };
 

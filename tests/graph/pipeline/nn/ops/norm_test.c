@@ -108,13 +108,16 @@ static void check_norm(weir_type type, norm n) {
 }
 
 /* Rows for part of a warp, for a warp and for a block, and one too long for a block's registers. */
-static const uint32_t widths[] = {5, 72, 771, 2056, 33001};
+static const uint32_t widths[] = {5, 72, 264, 768, 771, 1000, 2056, 33001};
 
 static void check_each_width(weir_type type, norm n) {
     for (size_t i = 0; i < LENGTH(widths); i++) {
         n.columns = widths[i];
         if (n.columns > 10000 && !n.spoiled) n.rows = 1;
+        n.weight = n.bias = false;
         check_norm(type, n);
+        n.weight = n.bias = true;
+        if (n.columns < 10000) check_norm(type, n);
     }
 }
 
@@ -129,8 +132,8 @@ END_TEST
 
 START_TEST(each_optional_operand_may_be_left_out) {
     for (int given = 0; given < 16; given++)
-        check_norm(number_types[_i], (norm){3, given % 3 ? 72 : 67, .weight = given & 1, .bias = given & 2,
-                                            .residual = given & 4, .sum = given & 8});
+        check_norm(number_types[_i], (norm){3, given % 3 ? 72 + given % 2 * 400 : 67, .weight = given & 1,
+                                            .bias = given & 2, .residual = given & 4, .sum = given & 8});
 }
 END_TEST
 
@@ -147,6 +150,7 @@ START_TEST(views_may_be_misaligned) {
     for (uint32_t skew = 1; skew <= 4; skew *= 2)
         check_norm(number_types[_i],
                    (norm){3, 264, .weight = true, .bias = true, .residual = true, .sum = true, .skew = skew});
+    check_norm(number_types[_i], (norm){3, 768, .weight = true, .residual = true, .skew = 1});
 }
 END_TEST
 
