@@ -45,12 +45,15 @@ typedef struct {
     double nanoseconds;
 } tiling;
 
-/* In nanoseconds, fitted to an H100's times for every tiling of 72 layers of real networks. Its choices are
- * within 2% of the best ones on average. A line is a row of a or a column of b in one stage, and a unit is 64
- * by 64 outputs. */
+/* In nanoseconds. The steps are fitted to an H100's times for every tiling of 72 layers of real networks,
+ * each by itself. The rest is fitted to an H200's times for four whole models at 21 sizes, in which the code
+ * that runs once costs more. A line is a row of a or a column of b in one stage, and a unit is 64 by 64
+ * outputs. */
 static double estimate(const tiling *t, const nn_product *product, uint32_t multiprocessors) {
-    const double unit_step = 75, line_into_block = 0.78, line_out_of_l2 = 1.56, chunk = 200;
-    const double split = 600, split_unit = 640, no_room_for_next = 400;
+    const double unit_step = 75, line_into_block = 0.78, line_out_of_l2 = 1.56;
+    const double split = 550, split_unit = 700, no_room_for_next = 150;
+    bool has_long_activation = product->out.activation > NN_RELU6;
+    double chunk = has_long_activation ? 1300 : 550, unit_out = has_long_activation ? 800 : 100;
     const weir__wgmma_shape *shape = t->shape;
     uint32_t blocks = t->clusters << t->log_splits;
     double units = shape->rows * shape->columns / 4096.0, lines = shape->rows + shape->columns;
@@ -63,7 +66,7 @@ static double estimate(const tiling *t, const nn_product *product, uint32_t mult
     double step = WEIR__MAX(multiplying, WEIR__MAX(loading, reading));
     uint64_t steps = (uint64_t)product->down.window * product->across.window *
                      weir__divide_up(product->channels, NN_STEP << t->log_splits);
-    double epilogue = chunk * (shape->columns / 64.0 + in_multiprocessor * units);
+    double epilogue = chunk * shape->columns / 64 + unit_out * in_multiprocessor * units;
 
     double total = (double)weir__divide_up(t->tiles, t->clusters) * ((double)steps * step + epilogue);
     if (t->log_splits) total += split + split_unit * units;
