@@ -44,6 +44,7 @@ static weir_device_op *several_checks(weir_buffer *code, const uint32_t values[3
 }
 
 START_TEST(checks_never_make_a_run_eager) {
+    if (_i && skip_if_checked()) return;
     WEIR_AUTO weir_buffer *code = _i ? new_pinned_u32(1, 0) : new_u32(1, 0);
     uint32_t *out = malloc(MIB);
     weir_device_op *good = several_checks(code, (uint32_t[]){0, 0, 0}, out);

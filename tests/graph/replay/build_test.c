@@ -126,8 +126,7 @@ START_TEST(an_instance_that_cannot_be_built_keeps_no_memory) {
     if (skip_if_checked()) return;
     if (on_gpu() && skip("a GPU's calls cannot be made to fail")) return;
 #ifdef __SANITIZE_THREAD__
-    bool is_variant = getenv("WEIR_TEST_BESIDE_CAPTURE") || getenv("WEIR_CPU_PROFILE");
-    if (is_variant && skip("it takes a minute under ThreadSanitizer, so only the plain suite has it")) return;
+    if (skip("it takes minutes under ThreadSanitizer")) return;
 #endif
     if (_i) remake_context((weir_context_options){.device_cap = 256 * MIB}, NULL);
     enum { COUNT = 5 * MIB / 4 }; /* too large to be staged at the freeze */

@@ -9,6 +9,7 @@ weir_suite(onnx
     run_test.c spellings.c ../json/files.c)
 target_link_libraries(test_onnx PRIVATE weir::pipeline)
 target_include_directories(test_onnx SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/graph/pipeline/weir_protobuf)
+target_compile_definitions(test_onnx PRIVATE OWN_KERNELS_ARE_CHECKED=$<BOOL:${own_kernels_are_checked}>)
 add_dependencies(test_onnx pipeline_loadable weir_onnx.messages)
 
 # What bridge.py loads. It links the shared libraries, to keep a bundle small.

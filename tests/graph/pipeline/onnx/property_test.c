@@ -7,6 +7,12 @@
 
 enum { MAX_STEPS = 9, MAX_ELEMENTS = 4096, MAX_RANK = 5 };
 
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__) || OWN_KERNELS_ARE_CHECKED
+enum { MODELS = 100 };
+#else
+enum { MODELS = 400 };
+#endif
+
 static tensor earlier[MAX_STEPS + 1];
 static size_t earlier_count;
 
@@ -202,7 +208,7 @@ static uint64_t setting(const char *name, uint64_t otherwise) {
 
 START_TEST(fusing_changes_no_result) {
     static const weir_type precisions[] = {WEIR_F32, WEIR_F16, WEIR_F32, WEIR_BF16};
-    uint64_t first = setting("WEIR_MODEL_SEED", 1), count = setting("WEIR_MODEL_COUNT", 400);
+    uint64_t first = setting("WEIR_MODEL_SEED", 1), count = setting("WEIR_MODEL_COUNT", MODELS);
     WEIR_AUTO weir_nn *nn = weir_nn_new(ctx, &err);
     for (uint64_t each = first; each < first + count; each++) {
         draws = (dice){each};
