@@ -16,6 +16,7 @@ add_test(NAME bench_graphs COMMAND weir-bench --small passes copy_limit large_ke
 # What nn_peers.py loads. It links the shared libraries, to keep a bundle small.
 add_library(nn_bridge MODULE nn_bridge.c)
 weir_own_target(nn_bridge)
+target_include_directories(nn_bridge PRIVATE ${PROJECT_SOURCE_DIR}/tests/support)
 target_link_libraries(nn_bridge PRIVATE weir-pipeline-shared)
 set_target_properties(nn_bridge PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/share)
 

@@ -1,20 +1,13 @@
 /* Lets nn_peers.py, through ctypes, build ops of <weir/nn.h> on PyTorch's tensors and time them as a graph.
  */
+#include "bridge_error.h"
+
 #include <weir/nn.h>
 #include <weir/weir.h>
 
-static weir_error error;
 static weir_context *context;
 static weir_runtime *runtime;
 static weir_nn *nn;
-
-/* The first failure since the last call, or "". */
-const char *bridge_error(void) {
-    static weir_error taken;
-    taken = error;
-    error = (weir_error){0};
-    return taken.message;
-}
 
 void bridge_open(void) {
     context = weir_context_new(NULL, &error);

@@ -15,6 +15,7 @@ add_dependencies(test_onnx pipeline_loadable weir_onnx.messages)
 # What bridge.py loads. It links the shared libraries, to keep a bundle small.
 add_library(onnx_bridge MODULE bridge.c)
 weir_own_target(onnx_bridge)
+target_include_directories(onnx_bridge PRIVATE ${PROJECT_SOURCE_DIR}/tests/support)
 target_link_libraries(onnx_bridge PRIVATE weir-pipeline-shared)
 set_target_properties(onnx_bridge PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/share)
 

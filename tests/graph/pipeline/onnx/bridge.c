@@ -1,4 +1,6 @@
 /* Lets bridge.py, through ctypes, run a model from pinned memory to pinned memory. */
+#include "bridge_error.h"
+
 #include <weir/pipeline.h>
 #include <weir/weir.h>
 
@@ -15,17 +17,8 @@ typedef struct {
     weir_binding bindings[MAX_PORTS];
 } request;
 
-static weir_error error;
 static weir_context *context;
 static weir_runtime *runtime;
-
-/* The first failure since the last call, or "". */
-const char *bridge_error(void) {
-    static weir_error taken;
-    taken = error;
-    error = (weir_error){0};
-    return taken.message;
-}
 
 void bridge_open(void) {
     context = weir_context_new(WEIR_CONTEXT_OPTIONS(.default_device = "cpu"), &error);
