@@ -1,4 +1,4 @@
-add_executable(weir-load connections.c main.c messages.c)
+add_executable(weir-load connections.c main.c messages.c recorded.c tagged.c)
 weir_own_target(weir-load)
 target_compile_options(weir-load PRIVATE -ftree-vectorize)
 target_link_libraries(weir-load PRIVATE PkgConfig::WEIR_JANSSON Threads::Threads m)

@@ -81,17 +81,29 @@ static bool take_request(const struct worker *worker, struct connection *connect
     return connection->request < load->requests;
 }
 
+/* Sends the request, or with `is_cut` only its first part. */
+static bool send_request(struct worker *worker, struct connection *connection, bool is_cut) {
+    struct request request;
+    worker->load->workload->make_request(worker->load, connection->request, &request);
+    struct msghdr message = {.msg_iov = request.parts, .msg_iovlen = is_cut ? 1 : REQUEST_PARTS};
+    size_t size = 0;
+    for (size_t i = 0; i < message.msg_iovlen; i++) size += request.parts[i].iov_len;
+    if (connection->socket < 0 && !connect_to_loopback(worker, connection)) return false;
+    return sendmsg(connection->socket, &message, MSG_NOSIGNAL) == (ssize_t)size;
+}
+
 /* Closes the connection for good if it has nothing to send or cannot send it. */
 static void send_next(struct worker *worker, struct connection *connection) {
-    if (take_request(worker, connection)) {
-        float tag;
-        struct iovec parts[REQUEST_PARTS];
-        struct msghdr message = {.msg_iov = parts, .msg_iovlen = REQUEST_PARTS};
-        size_t size = make_request(worker->load, connection->request, &tag, parts);
-        if ((connection->socket >= 0 || connect_to_loopback(worker, connection)) &&
-            sendmsg(connection->socket, &message, MSG_NOSIGNAL) == (ssize_t)size)
-            return;
-        count_failure(worker->tally, LOST, connection->request, "cannot send: %s", strerror(errno));
+    size_t every = worker->load->drop_every;
+    while (take_request(worker, connection)) {
+        bool is_dropped = every && connection->request % every == every - 1;
+        if (!send_request(worker, connection, is_dropped && connection->request / every % 4 == 0)) {
+            count_failure(worker->tally, LOST, connection->request, "cannot send: %s", strerror(errno));
+            break;
+        }
+        if (!is_dropped) return;
+        worker->tally->counts[DROPPED]++;
+        disconnect(worker, connection);
     }
     disconnect(worker, connection);
 }
@@ -111,7 +123,9 @@ static void receive(struct worker *worker, struct connection *connection) {
         enum outcome outcome = judge_reply(worker->load, worker->tally, connection->request,
                                            connection->reply, connection->received, &closing);
         if (outcome == RIGHT)
-            worker->load->microseconds[connection->request] = (float)((now() - connection->sent_at) * 1e6);
+            worker->load->timings[connection->request] =
+                (struct timing){(float)(connection->sent_at - worker->load->started_at),
+                                (float)((now() - connection->sent_at) * 1e6)};
         if (outcome == INCOMPLETE) {
             if (connection->received < worker->reply_capacity) return;
             count_failure(worker->tally, WRONG, connection->request, "the reply is too long");
@@ -135,7 +149,7 @@ void run_connections(struct load *load, struct tally *tally, size_t count) {
     struct worker worker = {.load = load,
                             .tally = tally,
                             .epoll = epoll_create1(0),
-                            .reply_capacity = 2 * (size_t)HEAD_BYTES + load->width * sizeof(float)};
+                            .reply_capacity = 2 * (size_t)HEAD_BYTES + load->max_answer_size};
     struct connection *connections = calloc(count, sizeof *connections);
     char *replies = calloc(count, worker.reply_capacity + 1);
     if (worker.epoll < 0 || !connections || !replies) die("cannot set up a thread");
@@ -147,7 +161,8 @@ void run_connections(struct load *load, struct tally *tally, size_t count) {
         if (worker.open == i && !greet(&worker, &connections[i])) disconnect(&worker, &connections[i]);
     }
     pthread_barrier_wait(&load->connected);
-    worker.deadline = now() + load->seconds;
+    pthread_barrier_wait(&load->connected);
+    worker.deadline = load->started_at + load->seconds;
     for (size_t i = 0; i < count; i++) send_next(&worker, &connections[i]);
     while (worker.open) {
         struct epoll_event events[EVENTS];

@@ -13,21 +13,22 @@
 #include <time.h>
 
 enum {
-    EXIT_USAGE = 2,
     MAX_REQUESTS = 1 << 24, /* a float holds every integer up to here */
     MAX_SECONDS = 600,
     MAX_CONNECTIONS = 4096,
     MAX_THREADS = 64,
     MAX_WIDTH = 1 << 16,
     MAX_NAME_BYTES = 256,
+    MAX_SLOWEST = 8,
 };
 
 static const char help[] =
-    "Usage: weir-load POOL --port N --width N [OPTION...]\n"
+    "Usage: weir-load POOL --port N (--width N | --recorded) [OPTION...]\n"
     "\n"
     "Sends inference requests with binary tensors to 127.0.0.1, checks every answer, and prints JSON.\n"
-    "The model takes x and gives y, both f32 [batch, width]. POOL holds rows of raw f32, each an input and\n"
-    "then its output. Request n sends the next row with n in place of x[0], and y[0] must be n.\n"
+    "With --width, the model takes x and gives y, both f32 [batch, width]. POOL holds rows of raw f32, each\n"
+    "an input and then its output. Request n sends the next row with n in place of x[0], and y[0] must be n.\n"
+    "With --recorded, POOL holds whole requests with their answers, as encoder.py writes them.\n"
     "The load ends at the first of --requests, --seconds, SIGINT and SIGTERM. Exits 1 if any request "
     "failed.\n"
     "\n"
@@ -35,6 +36,7 @@ static const char help[] =
     "  --connections N  each keeps one request in flight; default 256, at most 4096\n"
     "  --threads N      default 4, at most 64\n"
     "  --requests N     default and at most 16777216\n"
+    "  --drop-every N   closes the connection after every Nth request, or in the middle of it\n"
     "  --seconds S      default 10, at most 600\n";
 
 struct options {
@@ -61,7 +63,7 @@ _Noreturn void die(const char *what) {
     exit(EXIT_FAILURE);
 }
 
-static _Noreturn void bad_usage(const char *cause) {
+_Noreturn void bad_usage(const char *cause) {
     fprintf(stderr, "weir-load: %s; see --help\n", cause);
     exit(EXIT_USAGE);
 }
@@ -82,6 +84,8 @@ static bool fits_in_a_path(const char *name) {
 static struct options read_options(int argc, char **argv) {
     static const struct option known[] = {{"port", required_argument, NULL, 'p'},
                                           {"width", required_argument, NULL, 'w'},
+                                          {"recorded", no_argument, NULL, 'R'},
+                                          {"drop-every", required_argument, NULL, 'd'},
                                           {"model", required_argument, NULL, 'm'},
                                           {"connections", required_argument, NULL, 'c'},
                                           {"threads", required_argument, NULL, 't'},
@@ -93,7 +97,12 @@ static struct options read_options(int argc, char **argv) {
     for (int key; (key = getopt_long(argc, argv, "h", known, NULL)) != -1;) {
         switch (key) {
         case 'p': load.port = (size_t)number("--port", 1, UINT16_MAX); break;
-        case 'w': load.width = (size_t)number("--width", 1, MAX_WIDTH); break;
+        case 'w':
+            load.workload = &tagged_rows;
+            load.width = (size_t)number("--width", 1, MAX_WIDTH);
+            break;
+        case 'R': load.workload = &recorded_requests; break;
+        case 'd': load.drop_every = (size_t)number("--drop-every", 2, MAX_REQUESTS); break;
         case 'm': load.model = optarg; break;
         case 'c': options.connections = (size_t)number("--connections", 1, MAX_CONNECTIONS); break;
         case 't': options.threads = (size_t)number("--threads", 1, MAX_THREADS); break;
@@ -103,23 +112,23 @@ static struct options read_options(int argc, char **argv) {
         default: bad_usage("the options are wrong");
         }
     }
-    if (optind != argc - 1 || !load.port || !load.width) bad_usage("give one pool file, --port and --width");
+    if (optind != argc - 1 || !load.port || !load.workload) bad_usage("give one pool file, --port and --width or --recorded");
     if (!fits_in_a_path(load.model)) bad_usage("--model takes a name as it is written in a URL");
     if (options.threads > options.connections) options.threads = options.connections;
     options.pool = argv[optind];
     return options;
 }
 
-static void read_pool(const char *path) {
+static char *read_pool(const char *path) {
     struct stat status;
     FILE *file = fopen(path, "rb");
     if (!file || fstat(fileno(file), &status)) die(path);
-    size_t size = status.st_size, row_bytes = 2 * load.width * sizeof(float);
-    if (size == 0 || size % row_bytes) bad_usage("the pool is not a whole number of rows of this --width");
-    load.pool_rows = size / row_bytes;
-    load.pool = malloc(size);
-    if (!load.pool || fread(load.pool, 1, size, file) != size) die(path);
+    size_t size = status.st_size;
+    char *pool = malloc(size + 1);
+    if (!pool || fread(pool, 1, size, file) != size) die(path);
     fclose(file);
+    load.workload->open(&load, pool, size);
+    return pool;
 }
 
 static void *run_thread(void *data) {
@@ -133,18 +142,35 @@ static void stop(int signal_number) {
     atomic_store(&load.stopping, true);
 }
 
-static int compare_floats(const void *left, const void *right) {
-    float a = *(const float *)left, b = *(const float *)right;
+static int compare_timings(const void *left, const void *right) {
+    float a = ((const struct timing *)left)->microseconds, b = ((const struct timing *)right)->microseconds;
     return (a > b) - (a < b);
 }
 
-/* Of the right answers, which sort after the zeros of the others. */
-static json_t *percentiles(size_t sent, size_t right) {
-    if (right == 0) return json_null();
-    qsort(load.microseconds, sent, sizeof(float), compare_floats);
-    const float *sorted = load.microseconds + sent - right;
-    return json_pack("{sf sf sf sf sf}", "p50", sorted[right / 2], "p90", sorted[right * 9 / 10], "p99",
-                     sorted[right * 99 / 100], "p99.9", sorted[right * 999 / 1000], "max", sorted[right - 1]);
+static json_t *percentiles(const struct timing *sorted, size_t count) {
+    if (count == 0) return json_null();
+    return json_pack("{sf sf sf sf sf}", "p50", sorted[count / 2].microseconds, "p90",
+                     sorted[count * 9 / 10].microseconds, "p99", sorted[count * 99 / 100].microseconds, "p99.9",
+                     sorted[count * 999 / 1000].microseconds, "max", sorted[count - 1].microseconds);
+}
+
+static bool overlap(struct timing a, struct timing b) {
+    return a.sent_at <= b.sent_at + b.microseconds * 1e-6 && b.sent_at <= a.sent_at + a.microseconds * 1e-6;
+}
+
+/* One pause delays every request in flight, so this gives the slowest of each pause. */
+static json_t *slowest(const struct timing *sorted, size_t count) {
+    struct timing found[MAX_SLOWEST];
+    json_t *list = json_array();
+    for (size_t i = count, length = 0; i-- > 0 && length < MAX_SLOWEST;) {
+        size_t other = 0;
+        while (other < length && !overlap(found[other], sorted[i])) other++;
+        if (other < length) continue;
+        found[length++] = sorted[i];
+        json_array_append_new(list,
+                              json_pack("{sf sf}", "sent_at", sorted[i].sent_at, "us", sorted[i].microseconds));
+    }
+    return list;
 }
 
 static bool report(const struct options *options, const struct thread *threads, double seconds) {
@@ -156,12 +182,17 @@ static bool report(const struct options *options, const struct thread *threads, 
             counts[kind] += (json_int_t)threads[i].tally.counts[kind];
         if (!cause && *threads[i].tally.first_failure) cause = threads[i].tally.first_failure;
     }
-    json_int_t failures = counts[WRONG] + counts[REFUSED] + counts[LOST], sent = counts[RIGHT] + failures;
-    json_t *json = json_pack("{sI sI sI sI sI sI ss? sf sf so sf}", "requests", sent, "right", counts[RIGHT],
-                             "failures", failures, "wrong", counts[WRONG], "refused", counts[REFUSED], "lost",
-                             counts[LOST], "first_failure", cause, "seconds", seconds, "requests_per_second",
-                             (double)counts[RIGHT] / seconds, "latency_us", percentiles(sent, counts[RIGHT]),
-                             "client_cores", cpu_seconds / seconds);
+    json_int_t failures = counts[WRONG] + counts[REFUSED] + counts[LOST];
+    json_int_t right = counts[RIGHT], sent = right + counts[DROPPED] + failures;
+    qsort(load.timings, sent, sizeof *load.timings, compare_timings);
+    const struct timing *sorted = load.timings + sent - right; /* after the zeros of the others */
+    json_t *json = json_pack("{sI sI sI sI sI sI sI ss? sI sf sf so so sf}", "requests", sent, "right", right,
+                             "dropped", counts[DROPPED], "failures", failures, "wrong", counts[WRONG], "refused",
+                             counts[REFUSED], "lost", counts[LOST], "first_failure", cause,
+                             "monotonic_start_us", (json_int_t)(load.started_at * 1e6), "seconds", seconds,
+                             "requests_per_second", (double)right / seconds, "latency_us",
+                             percentiles(sorted, right), "slowest", slowest(sorted, right), "client_cores",
+                             cpu_seconds / seconds);
     if (json_dumpf(json, stdout, JSON_REAL_PRECISION(7)) || puts("") < 0 || fflush(stdout))
         die("cannot write the report");
     json_decref(json);
@@ -171,9 +202,9 @@ static bool report(const struct options *options, const struct thread *threads, 
 int main(int argc, char **argv) {
     static struct thread threads[MAX_THREADS];
     struct options options = read_options(argc, argv);
-    read_pool(options.pool);
-    write_head(&load);
-    if (!(load.microseconds = calloc(load.requests, sizeof(float)))) die("cannot keep the latencies");
+    char *pool = read_pool(options.pool);
+    load.timings = calloc(load.requests, sizeof *load.timings);
+    if (!load.timings) die("cannot keep the latencies");
     json_object_seed(0);
 
     /* Only this thread takes signals, so that none interrupts a send. */
@@ -190,11 +221,12 @@ int main(int argc, char **argv) {
     }
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     pthread_barrier_wait(&load.connected);
-    double start = now();
+    load.started_at = now();
+    pthread_barrier_wait(&load.connected);
     for (size_t i = 0; i < options.threads; i++) pthread_join(threads[i].id, NULL);
 
-    bool passed = report(&options, threads, now() - start);
-    free(load.microseconds);
-    free(load.pool);
+    bool passed = report(&options, threads, now() - load.started_at);
+    free(load.timings);
+    free(pool);
     return passed ? EXIT_SUCCESS : EXIT_FAILURE;
 }
