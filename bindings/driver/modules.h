@@ -4,6 +4,7 @@
 #include "bindings/driver/types.h"
 
 typedef struct CUlinkState_st *cu_link;
+typedef struct CUlib_st *cu_library;
 
 #define WEIR__MODULES_CONSTANTS(X) \
     X(JIT_INPUT_CUBIN, 0)          \
@@ -32,5 +33,11 @@ enum { WEIR__MODULES_CONSTANTS(WEIR__DECLARE_CONSTANT) };
     X(ModuleGetGlobal, 3020, (cu_address *address, size_t *bytes, cu_module module, const char *name), \
       (address, bytes, module, name)) \
     X(FuncGetName, 12030, (const char **name, cu_function function), (name, function)) \
+    X(LibraryLoadData, 12000, (cu_library *library, const void *code, unsigned *jit_options, \
+                               void **jit_values, unsigned jit_count, unsigned *options, void **values, \
+                               unsigned count), \
+      (library, code, jit_options, jit_values, jit_count, options, values, count)) \
+    X(LibraryGetModule, 12000, (cu_module *module, cu_library library), (module, library)) \
+    X(LibraryUnload, 12000, (cu_library library), (library)) \
     WEIR__OPTIONAL_FUNCTIONS(X)
 /* clang-format on */

@@ -48,20 +48,38 @@ static weir__function *add_function(weir__binary *binary, const char *name) {
     return function;
 }
 
+/* The image's best PTX, or NULL if the device does not run PTX or the image has none for it. */
+static const weir_ptx_image *ptx_for(const weir_context *context, const weir_module_image *image) {
+    if (!image || context->driver->is_cpu) return NULL;
+    return weir__best_ptx(image, (uint32_t)context->limits.compute_capability);
+}
+
+/* cuModuleLoad blocks other threads' launches for as long as it compiles. This does not. */
+static weir_status compile(weir__binary *binary, const weir_ptx_image *ptx, weir_error *error) {
+    weir_context *context = binary->context;
+    weir__jit_log log;
+    weir__jit_log_init(&log);
+    cu_result result = context->driver->LibraryLoadData(&binary->library, ptx->text, log.options, log.values,
+                                                        WEIR__JIT_OPTIONS, NULL, NULL, 0);
+    if (result) binary->library = NULL;
+    return weir__jit_status(context, result, "loading it", &log, error);
+}
+
+static weir_status load_image_code(weir__binary *binary, const weir_module_image *image, weir_error *error) {
+    weir_context *context = binary->context;
+    if (binary->library)
+        return weir__driver_status(context, context->driver->LibraryGetModule(&binary->raw, binary->library),
+                                   "loading it", error);
+    if (context->driver->is_cpu && image->cpu) return load_code(binary, image->cpu, error);
+    return WEIR__FAIL(error, WEIR_ERR_UNSUPPORTED, "it has no code for %s", context->name);
+}
+
 static weir_status load_image(weir__binary *binary, const weir_module_image *image, weir_error *error) {
     weir_context *context = binary->context;
     const weir_ptx_image *ptx = weir__best_ptx(image, (uint32_t)context->limits.compute_capability);
-    const void *code = NULL;
-    if (context->driver->is_cpu)
-        code = image->cpu;
-    else if (ptx)
-        code = ptx->text;
-    if (!code) return WEIR__FAIL(error, WEIR_ERR_UNSUPPORTED, "it has no code for %s", context->name);
-
-    weir_status status = make_room(binary, image->kernel_count, error);
-    if (!status) status = load_code(binary, code, error);
-    binary->may_print =
-        !context->driver->is_cpu && strstr(code, "vprintf"); /* the CPU device prints at once */
+    weir_status status = load_image_code(binary, image, error);
+    if (!status) status = make_room(binary, image->kernel_count, error);
+    binary->may_print = binary->library && strstr(ptx->text, "vprintf"); /* the CPU device prints at once */
     for (size_t i = 0; !status && i < image->kernel_count; i++) {
         const weir_kernel_image *kernel = &image->kernels[i];
         if (!kernel->name || *entry_for(binary, kernel->name))
@@ -146,7 +164,6 @@ static weir_status prepare(weir__function *function, bool generated, weir_error 
 static weir_status load(weir__binary *binary, const weir__source *source, weir_error *error) {
     binary->name = weir__strdup(weir__short_name(source->options.name));
     if (!binary->name) return weir__no_memory(error);
-    WEIR__USE_CONTEXT(binary->context);
     binary->may_print = source->may_print;
     const weir_module_image *image = source->image;
     weir_status status = image ? load_image(binary, image, error) : load_foreign(binary, source->code, error);
@@ -167,9 +184,14 @@ weir__binary *weir__binary_new(weir_context *context, const weir__source *source
         return NULL;
     }
     binary->context = context;
-    weir__begin_stall(context);
-    weir_status status = load(binary, source, error);
-    weir__end_stall(context);
+    WEIR__USE_CONTEXT(context);
+    const weir_ptx_image *ptx = ptx_for(context, source->image);
+    weir_status status = ptx ? compile(binary, ptx, error) : WEIR_OK;
+    if (!status) {
+        weir__begin_stall(context);
+        status = load(binary, source, error);
+        weir__end_stall(context);
+    }
     if (!status) return binary;
     weir__binary_free(binary);
     return NULL;
@@ -191,10 +213,11 @@ weir__binary *weir__binary_from_image(weir_context *context, const weir_module_i
 }
 
 void weir__binary_free(weir__binary *binary) {
-    if (binary->raw) {
-        WEIR__USE_CONTEXT(binary->context);
+    WEIR__USE_CONTEXT(binary->context);
+    if (binary->library)
+        binary->context->driver->LibraryUnload(binary->library);
+    else if (binary->raw)
         binary->context->driver->ModuleUnload(binary->raw);
-    }
     for (size_t i = 0; i < binary->function_count; i++) {
         weir__signature_free(&binary->functions[i].signature);
         if (binary->given_signatures) free(binary->given_signatures[i]);

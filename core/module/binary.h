@@ -12,6 +12,7 @@ typedef struct weir__binary {
     char *name;
     weir_context *context;
     cu_module raw;
+    cu_library library; /* that owns `raw`, or NULL */
     bool may_print;
     struct weir__binary *next; /* among the context's builtins */
     weir__function **by_name;  /* a hash table of table_size entries */

@@ -13,11 +13,12 @@ enum { PIECE_BYTES = 64 << 10, MIN_COUNTED_BYTES = 512 };
 typedef struct {
     const weir__batch_request *request;
     size_t first_row, rows;
-    size_t slot, byte; /* the slot counts from the first that is copied in this direction */
+    size_t slot; /* from the first that is copied in this direction */
+    size_t byte; /* of these rows in pinned memory, where they are padded */
 } position;
 
 typedef struct {
-    char *to;
+    char *to;         /* NULL for bytes that are passed over */
     const char *from; /* NULL for zeros */
     size_t bytes;
 } span;
@@ -28,15 +29,59 @@ static size_t slot_count(const weir__row_copier *copier) {
     return batcher->input_count;
 }
 
-static span rest_of_slot(const weir__row_copier *copier, const position *at) {
+static size_t slot_at(const weir__row_copier *copier, const position *at) {
+    return at->slot + (copier->direction == WEIR__SCATTER ? copier->batch->batcher->input_count : 0);
+}
+
+/* Where a byte of padded rows lies in the request's own, and how many follow it in both. */
+typedef struct {
+    size_t offset, bytes;
+    bool is_padding;
+} run;
+
+static run find_run(const weir_tensor *padded, uint32_t axes, size_t length, size_t byte) {
+    uint32_t last = 31 - (uint32_t)__builtin_clz(axes);
+    size_t inner = weir_type_size(padded->type);
+    for (uint32_t axis = last + 1; axis < padded->rank; axis++) inner *= padded->shape[axis];
+    size_t block = padded->shape[last] * inner, kept = length * inner;
+    size_t index = byte / block, within = byte % block;
+    run found = {.offset = within, .is_padding = within >= kept};
+    for (size_t axis = last, stride = kept; axis-- > 0; index /= padded->shape[axis]) {
+        size_t place = index % padded->shape[axis], own = axes >> axis & 1 ? length : padded->shape[axis];
+        if (place >= own) found.is_padding = true;
+        found.offset += place * stride;
+        stride *= own;
+    }
+    found.bytes = (found.is_padding ? block : kept) - within;
+    return found;
+}
+
+/* The longest span that starts at this position. */
+static span span_at(const weir__row_copier *copier, const position *at) {
     const weir__batch *batch = copier->batch;
-    size_t slot = at->slot + (copier->direction == WEIR__SCATTER ? batch->batcher->input_count : 0);
-    size_t row_bytes = batch->batcher->slots[slot].row_bytes, bytes = at->rows * row_bytes - at->byte;
-    char *pinned =
-        weir__pointer(weir__buffer_address(batch->memory[slot]) + at->first_row * row_bytes + at->byte);
-    if (!at->request) return (span){pinned, NULL, bytes};
-    char *plain = at->request->memory[slot] + at->byte;
-    return copier->direction == WEIR__SCATTER ? (span){plain, pinned, bytes} : (span){pinned, plain, bytes};
+    weir__batch_shape *shape = batch->shape;
+    size_t slot = slot_at(copier, at), row_bytes = shape->uses[slot].row_bytes;
+    run rest = {.offset = at->byte, .bytes = at->rows * row_bytes - at->byte};
+    char *base = weir__placed(shape, batch)->pinned[slot];
+    if (!base) return (span){NULL, NULL, rest.bytes};
+    char *pinned = base + at->first_row * row_bytes + at->byte;
+    if (!at->request) {
+        if (!batch->batcher->build_at) return (span){pinned, NULL, rest.bytes};
+        /* A model may refuse a row of zeros, so the first row is repeated. */
+        return (span){pinned, base + at->byte % row_bytes, row_bytes - at->byte % row_bytes};
+    }
+    uint32_t axes = batch->batcher->slots[slot].padded_axes;
+    if (axes) rest = find_run(&shape->tensors[slot], axes, at->request->length, at->byte);
+    char *plain = rest.is_padding ? NULL : at->request->memory[slot] + rest.offset;
+    if (copier->direction == WEIR__SCATTER) return (span){plain, pinned, rest.bytes};
+    return (span){pinned, plain, rest.bytes};
+}
+
+static void move_on(const weir__row_copier *copier, position *at, size_t bytes) {
+    at->byte += bytes;
+    if (at->byte < at->rows * copier->batch->shape->uses[slot_at(copier, at)].row_bytes) return;
+    at->slot++;
+    at->byte = 0;
 }
 
 /* Returns false if there is no later request. */
@@ -53,10 +98,10 @@ static bool move_to_next_request(const weir__row_copier *copier, position *at) {
 static void list_copies(const weir__row_copier *copier, position at, weir__copy_list *list) {
     weir__copy_list_clear(list);
     do {
-        for (; at.slot < slot_count(copier); at.slot++) {
-            span rest = rest_of_slot(copier, &at);
-            if (!weir__copy_list_add(list, rest.to, rest.from, rest.bytes)) return;
-            at.byte = 0;
+        while (at.slot < slot_count(copier)) {
+            span rest = span_at(copier, &at);
+            if (rest.to && !weir__copy_list_add(list, rest.to, rest.from, rest.bytes)) return;
+            move_on(copier, &at, rest.bytes);
         }
     } while (move_to_next_request(copier, &at));
 }
@@ -69,6 +114,7 @@ __attribute__((noinline)) static void copy_ahead(weir__row_copier *copier, posit
     copier->wants_help = list.bytes >= WEIR__MIN_SHARED_LIST && uv_hrtime() < deadline;
     if (!copier->wants_help) return;
     weir__thread_pool *threads = weir__runtime_copy_threads(copier->batch->batcher->runtime);
+    weir__thread_pool_start_workers(threads);
     copier->copied_ahead = weir__copy_list_run(&list, threads, deadline);
 }
 
@@ -81,6 +127,7 @@ static bool has_time(weir__copy_budget *budget) {
 
 /* Returns how many bytes at the start of the span are now done. */
 static size_t copy_piece(weir__row_copier *copier, span rest) {
+    if (!rest.to) return rest.bytes;
     if (copier->copied_ahead) {
         size_t done = WEIR__MIN(rest.bytes, copier->copied_ahead);
         copier->copied_ahead -= done;
@@ -98,18 +145,16 @@ bool weir__copy_rows(weir__row_copier *copier, const weir__batch_request *reques
                      size_t rows) {
     weir__batch *batch = copier->batch;
     while (rows && batch->slot < slot_count(copier)) {
-        const position at = {request, first_row, rows, batch->slot, batch->byte};
+        position at = {request, first_row, rows, batch->slot, batch->byte};
         if (!copier->copied_ahead) {
             if (!has_time(copier->budget)) return false;
             if (copier->wants_help) copy_ahead(copier, at);
         }
-        span rest = rest_of_slot(copier, &at);
-        size_t bytes = copy_piece(copier, rest);
+        size_t bytes = copy_piece(copier, span_at(copier, &at));
         copier->budget->bytes += WEIR__MAX(bytes, MIN_COUNTED_BYTES);
-        batch->byte += bytes;
-        if (bytes < rest.bytes) continue;
-        batch->slot++;
-        batch->byte = 0;
+        move_on(copier, &at, bytes);
+        batch->slot = at.slot;
+        batch->byte = at.byte;
     }
     batch->slot = 0;
     return true;

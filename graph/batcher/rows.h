@@ -22,9 +22,9 @@ typedef struct {
     size_t copied_ahead; /* bytes past the batch's position that are done, which may be later requests' */
 } weir__row_copier;
 
-static inline bool weir__rows_need_threads(const weir_batcher *batcher, weir__copy_direction direction,
+static inline bool weir__rows_need_threads(const weir__batch_shape *shape, weir__copy_direction direction,
                                            size_t rows) {
-    size_t row_bytes = direction == WEIR__SCATTER ? batcher->output_row_bytes : batcher->input_row_bytes;
+    size_t row_bytes = direction == WEIR__SCATTER ? shape->output_row_bytes : shape->input_row_bytes;
     return rows * row_bytes >= WEIR__MIN_PARALLEL_COPY;
 }
 
@@ -32,7 +32,7 @@ static inline bool weir__rows_need_threads(const weir_batcher *batcher, weir__co
 static inline weir__row_copier weir__start_copying(weir__batch *batch, weir__copy_direction direction,
                                                    size_t rows, weir__copy_budget *budget) {
     return (weir__row_copier){batch, direction, budget,
-                              weir__rows_need_threads(batch->batcher, direction, rows), 0};
+                              weir__rows_need_threads(batch->shape, direction, rows), 0};
 }
 
 /* Goes on with these rows of the batch, in each slot. `request` is NULL for padding. Returns false if the

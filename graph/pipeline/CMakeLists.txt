@@ -8,17 +8,17 @@ weir_part(nn
     attention.c attention_f32.c attention_tiles.c builder.c convolve.c embedding.c library.c product.c
     product_f32.c product_mma.c product_wgmma.c rows.c single_kernel.c step_kernels.c wgmma_tiling.c)
 weir_part(model/plain)
-weir_part(model/program evaluate.c fold.c layers.c layout.c maps.c movement.c order.c program.c views.c)
+weir_part(model/program evaluate.c fold.c layers.c layout.c maps.c movement.c order.c program.c row_stride.c views.c)
 weir_part(model/operators
     attention.c constants.c convs.c einsum.c elementwise.c indexing.c node.c norms.c padding.c pools.c products.c
     recurrent.c reductions.c resize.c table.c views.c window.c)
 weir_part(model/passes
     activations.c attention.c epilogues.c masks.c match.c norms.c precision.c projections.c stems.c)
 weir_part(model/emit constants.c emit.c emitter.c expression.c layers.c map.c plain.c)
-weir_part(model/network compile.c graph.c lower.c network.c plan.c support.c)
+weir_part(model/network compile.c graph.c independence.c lower.c network.c plan.c row_rules.c support.c twins.c)
 weir_part(model
-    basic_steps.c call.c dimensions.c dry_run.c emit.c expression.c model.c network_model.c network_step.c nn_checks.c
-    nn_steps.c report.c rows.c shape.c solve.c step.c step_table.c weight_files.c weights.c)
+    basic_steps.c call.c dimensions.c dry_run.c emit.c expression.c independence.c model.c network_model.c
+    network_step.c nn_checks.c nn_steps.c report.c rows.c shape.c solve.c step.c step_table.c weight_files.c weights.c)
 if(WEIR_ONNX)
     weir_part(onnx external.c file.c nodes.c onnx.c ports.c reader.c weights.c)
     set(generated ${CMAKE_CURRENT_BINARY_DIR}/weir_protobuf)
@@ -36,7 +36,7 @@ else()
 endif()
 weir_part(json
     arguments.c cursor.c declarations.c document.c kernels.c modules.c networks.c number.c read.c reader.c steps.c)
-weir_part(api batch.c load.c pipeline.c)
+weir_part(api batch.c batcher.c load.c pipeline.c)
 
 # A module for each family of kernels.
 function(add_nn_kernels family)

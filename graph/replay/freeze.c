@@ -1,6 +1,7 @@
 /* From an op to a graph: its plan, the compiler, and the first instances. */
 #include "core/base/options.h"
 #include "core/context/driver_status.h"
+#include "core/memory/guard.h"
 #include "graph/compile/compile.h"
 #include "graph/replay/instance.h"
 
@@ -21,6 +22,7 @@ static void destroy(void *object) {
     weir__footprint_free(&graph->footprint);
     weir__dag_free(&graph->dag);
     weir__plan_free(graph->plan);
+    weir_unref(graph->shared_arena);
     weir_unref(graph->op);
     weir_unref(graph->context);
     free(graph);
@@ -109,8 +111,14 @@ static weir_status read_options(weir_graph_options *options, const weir_graph_op
     return WEIR_OK;
 }
 
-weir_graph *weir_graph_freeze(weir_runtime *runtime, weir_device_op *op, const weir_graph_options *given,
-                              weir_error *error) {
+/* With guards each temp has an allocation of its own, which would last as long as the arena. */
+static bool may_share(const weir_graph *graph, const weir_buffer *arena) {
+    return arena && arena->bytes >= graph->dag.arena_bytes && arena->root->context == graph->context &&
+           !weir__uses_guards(graph->context);
+}
+
+static weir_graph *freeze(weir_runtime *runtime, weir_device_op *op, const weir_graph_options *given,
+                          weir_buffer *arena, weir_error *error) {
     weir_graph_options options = {0};
     weir_error cause = {0};
     bool valid = !weir_op_status(op, &cause) && !weir__runtime_check(runtime, &cause) &&
@@ -120,15 +128,26 @@ weir_graph *weir_graph_freeze(weir_runtime *runtime, weir_device_op *op, const w
         graph->op = op;
         weir__list_init(&graph->idle);
         weir__step_queue_init(&graph->waiters);
-        if (!compile(graph, runtime, ~options.skip_passes, &cause) &&
-            !make_instances(graph, &options, &cause))
-            return graph;
+        if (!compile(graph, runtime, ~options.skip_passes, &cause)) {
+            if (may_share(graph, arena)) graph->shared_arena = weir_ref(arena);
+            if (!make_instances(graph, &options, &cause)) return graph;
+        }
         weir_unref(graph);
     } else {
         weir_unref(op);
     }
     weir__propagate(error, &cause, NULL);
     return NULL;
+}
+
+weir_graph *weir_graph_freeze(weir_runtime *runtime, weir_device_op *op, const weir_graph_options *options,
+                              weir_error *error) {
+    return freeze(runtime, op, options, NULL, error);
+}
+
+weir_graph *weir__graph_freeze_on(weir_runtime *runtime, weir_device_op *op, weir_buffer *arena,
+                                  weir_error *error) {
+    return freeze(runtime, op, WEIR_GRAPH_OPTIONS(.max_instances = 1), arena, error);
 }
 
 uint64_t weir_graph_counter(const weir_graph *graph, weir_graph_counter_id counter) {

@@ -38,6 +38,7 @@ struct weir_graph {
     weir_device_op *op;    /* a reference */
     weir__plan *plan;
     weir__dag dag;
+    weir_buffer *shared_arena; /* a reference, for the temps of its one instance; or NULL */
     weir__footprint footprint;
     const weir__step **checks; /* its fail_if steps, in program order; in the plan's arena */
     size_t check_count;
@@ -59,6 +60,11 @@ struct weir_graph {
 
     _Atomic uint64_t counters[WEIR_GRAPH_REBUILDS + 1];
 };
+
+/* weir_graph_freeze() with one instance, which keeps its temps in this device buffer if they fit. The caller
+ * must never have two graphs on one arena in flight at once. */
+weir_graph *weir__graph_freeze_on(weir_runtime *runtime, weir_device_op *op, weir_buffer *arena,
+                                  weir_error *error);
 
 /* One replay's scalars, which are given by operand, as values that last until the next call. */
 static inline weir__values weir__graph_scalars(weir_graph *graph, const weir_arg *scalars) {

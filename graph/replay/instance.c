@@ -112,6 +112,13 @@ bool weir__instance_can_build(const weir__instance *instance) {
     return true;
 }
 
+static cu_address place(const weir__instance *instance, const weir__resource *temp) {
+    const weir_graph *graph = instance->graph;
+    size_t offset = graph->dag.arena_offsets[temp->index];
+    if (graph->shared_arena) return weir__buffer_address(graph->shared_arena) + offset;
+    return weir__place(pool(instance, WEIR_MEMORY_DEVICE), instance->arena, offset, temp->bytes);
+}
+
 weir_status weir__instance_allocate(weir__instance *instance, weir_error *error) {
     const weir_graph *graph = instance->graph;
     if (instance->exec) weir__executable_destroy(&graph->dag, instance->exec);
@@ -121,13 +128,12 @@ weir_status weir__instance_allocate(weir__instance *instance, weir_error *error)
         if (instance->slots[i].on_host && lacks_address(instance, i) && stage(instance, i, error))
             return error->status;
     if (instance->arena || !graph->dag.arena_bytes) return WEIR_OK;
-    instance->arena = weir__pool_allocate(pool(instance, WEIR_MEMORY_DEVICE), graph->dag.arena_bytes, error);
-    if (!instance->arena) return error->status;
+    if (!graph->shared_arena) {
+        instance->arena = weir__pool_allocate(pool(instance, WEIR_MEMORY_DEVICE), graph->dag.arena_bytes, error);
+        if (!instance->arena) return error->status;
+    }
     for (const weir__resource *resource = graph->plan->resources; resource; resource = resource->next)
-        if (resource->kind == WEIR__TEMP)
-            instance->wanted.addresses[resource->index] =
-                weir__place(pool(instance, WEIR_MEMORY_DEVICE), instance->arena,
-                            graph->dag.arena_offsets[resource->index], resource->bytes);
+        if (resource->kind == WEIR__TEMP) instance->wanted.addresses[resource->index] = place(instance, resource);
     return WEIR_OK;
 }
 

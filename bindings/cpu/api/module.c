@@ -98,7 +98,7 @@ cu_result weir__cpu_FuncGetName(const char **name, cu_function function) {
     return CU__SUCCESS;
 }
 
-/* The CPU device runs no foreign code, so it has no globals and nothing to link. */
+/* The CPU device runs no foreign code, so it has no globals, and nothing to compile or link. */
 /* NOLINTBEGIN(readability-non-const-parameter): the signatures are the driver's. */
 cu_result weir__cpu_ModuleGetGlobal(cu_address *address, size_t *bytes, cu_module module, const char *name) {
     (void)address;
@@ -134,7 +134,32 @@ cu_result weir__cpu_LinkComplete(cu_link link, void **cubin, size_t *bytes) {
     (void)bytes;
     return CU__ERROR_INVALID_HANDLE;
 }
+
+cu_result weir__cpu_LibraryLoadData(cu_library *library, const void *code, unsigned *jit_options,
+                                    void **jit_values, unsigned jit_count, unsigned *options, void **values,
+                                    unsigned count) {
+    (void)library;
+    (void)code;
+    (void)jit_options;
+    (void)jit_values;
+    (void)jit_count;
+    (void)options;
+    (void)values;
+    (void)count;
+    return CU__ERROR_NOT_SUPPORTED;
+}
 /* NOLINTEND(readability-non-const-parameter) */
+
+cu_result weir__cpu_LibraryGetModule(cu_module *module, cu_library library) {
+    (void)module;
+    (void)library;
+    return CU__ERROR_INVALID_HANDLE;
+}
+
+cu_result weir__cpu_LibraryUnload(cu_library library) {
+    (void)library;
+    return CU__ERROR_INVALID_HANDLE;
+}
 
 cu_result weir__cpu_LinkDestroy(cu_link link) {
     (void)link;

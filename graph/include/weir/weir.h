@@ -12,5 +12,6 @@
 #include <weir/on_stream.h>
 #include <weir/op.h>
 #include <weir/runtime.h>
+#include <weir/shape.h>
 #include <weir/template.h>
 #include <weir/trace.h>

@@ -96,7 +96,7 @@ weir_pipeline *weir_pipeline_load(weir_context *context, const char *path, weir_
 }
 
 void weir_pipeline_free(weir_pipeline *pipeline) {
-    if (!pipeline) return;
+    if (!pipeline || atomic_fetch_sub(&pipeline->other_owners, 1) > 0) return;
     weir__model_free(&pipeline->model);
     free(pipeline);
 }

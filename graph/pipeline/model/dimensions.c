@@ -37,18 +37,23 @@ static bool refuse_name(const weir__model *model, const char *name, const weir__
                             name, model->dimension_count ? known.text : "none");
 }
 
+bool weir__model_limit_dimension(const weir__model *model, weir_dimension limit, weir_dimension *dimensions,
+                                 const weir__reporter *reporter) {
+    if (!limit.name) return weir__model_fail(reporter, "", WEIR_ERR_INVALID, "a dimension has no name");
+    size_t index = weir__model_find_dimension(model, limit.name);
+    if (index == model->dimension_count) return refuse_name(model, limit.name, reporter);
+    if (limit.max > weir__model_max_size(model, index))
+        return weir__model_fail(reporter, "", WEIR_ERR_INVALID,
+                                "expected a maximum of at most %zu for %s, found %zu",
+                                weir__model_max_size(model, index), limit.name, limit.max);
+    if (limit.max) dimensions[index].max = limit.max;
+    return true;
+}
+
 bool weir__model_limit_dimensions(weir__model *model, const weir_pipeline_options *options,
                                   const weir__reporter *reporter) {
-    for (size_t i = 0; i < options->dimension_count; i++) {
-        weir_dimension limit = options->dimensions[i];
-        size_t index = weir__model_find_dimension(model, limit.name);
-        if (index == model->dimension_count) return refuse_name(model, limit.name, reporter);
-        if (limit.max > weir__model_max_size(model, index))
-            return weir__model_fail(reporter, "", WEIR_ERR_INVALID,
-                                    "expected a maximum of at most %zu for %s, found %zu",
-                                    weir__model_max_size(model, index), limit.name, limit.max);
-        if (limit.max) model->dimensions[index].max = limit.max;
-    }
+    for (size_t i = 0; i < options->dimension_count; i++)
+        if (!weir__model_limit_dimension(model, options->dimensions[i], model->dimensions, reporter)) return false;
     return true;
 }
 

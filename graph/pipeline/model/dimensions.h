@@ -10,7 +10,11 @@ size_t weir__model_find_dimension(const weir__model *model, const char *name);
 bool weir__model_add_dimension(weir__model *model, weir_dimension dimension, const char *location,
                                const weir__reporter *reporter);
 
-/* Lowers or sets maximums, as the options of a load say. */
+/* Lowers or sets one maximum in `dimensions`, which are the model's or a copy of them. */
+bool weir__model_limit_dimension(const weir__model *model, weir_dimension limit, weir_dimension *dimensions,
+                                 const weir__reporter *reporter);
+
+/* The same in the model, for each that the options of a load give. */
 bool weir__model_limit_dimensions(weir__model *model, const weir_pipeline_options *options,
                                   const weir__reporter *reporter);
 

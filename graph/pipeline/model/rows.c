@@ -6,7 +6,7 @@
 
 enum { BATCH = 0 }; /* the index of that dimension */
 
-static bool is_rows(const weir__model_tensor *tensor) {
+bool weir__tensor_has_rows(const weir__model_tensor *tensor) {
     size_t first;
     if (!tensor->rank || !weir__size_is_dimension(&tensor->axes[0], &first) || first != BATCH) return false;
     for (uint32_t axis = 1; axis < tensor->rank; axis++)
@@ -16,7 +16,7 @@ static bool is_rows(const weir__model_tensor *tensor) {
 
 bool weir__model_has_rows(const weir__model *model) {
     for (size_t i = 0; i < model->section_start[WEIR__OUTPUTS + 1]; i++)
-        if (!is_rows(&model->tensors[i])) return false;
+        if (!weir__tensor_has_rows(&model->tensors[i])) return false;
     return model->has_batch;
 }
 

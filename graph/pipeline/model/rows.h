@@ -4,7 +4,10 @@
 
 #include "graph/pipeline/model/step_operator.h"
 
-/* Whether the model has a batch, which is the first axis of each input and output and is in no other. */
+/* Whether the batch is its first axis, and is in no other. */
+bool weir__tensor_has_rows(const weir__model_tensor *tensor);
+
+/* Whether the model has a batch, and that holds for each input and output. */
 bool weir__model_has_rows(const weir__model *model);
 
 /* For each tensor, `row_elements` is how many of its elements are known to hold rows so far, or 0. Start it

@@ -32,6 +32,22 @@ static cu_result load(cu_module *module, const void *code, unsigned count, unsig
                              : cpu->ModuleLoadDataEx(module, test_kernels_image.cpu, 0, NULL, NULL);
 }
 
+/* A pretend library is its module. */
+/* NOLINTNEXTLINE(readability-non-const-parameter): the signature is the driver's. */
+static cu_result load_library(cu_library *library, const void *code, unsigned *jit_options, void **jit_values, unsigned jit_count, unsigned *options, void **values, unsigned count) {
+    (void)options, (void)values, (void)count;
+    return load((cu_module *)library, code, jit_count, jit_options, jit_values);
+}
+
+static cu_result get_module(cu_module *module, cu_library library) {
+    *module = (cu_module)library;
+    return CU__SUCCESS;
+}
+
+static cu_result unload_library(cu_library library) {
+    return cpu->ModuleUnload((cu_module)library);
+}
+
 static cu_result load_function(cu_function function) {
     pretend.kernels_loaded++;
     return cpu->FuncLoad(function);
@@ -85,6 +101,9 @@ static void make_tables(void) {
     weir__driver driver = *cpu;
     driver.is_cpu = false;
     driver.ModuleLoadDataEx = load;
+    driver.LibraryLoadData = load_library;
+    driver.LibraryGetModule = get_module;
+    driver.LibraryUnload = unload_library;
     driver.FuncLoad = load_function;
     driver.FuncGetAttribute = get_attribute;
     driver.ModuleGetGlobal = get_global;

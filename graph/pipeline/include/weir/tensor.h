@@ -3,21 +3,9 @@
 #pragma once
 
 #include <weir/error.h>
-#include <weir/types.h>
+#include <weir/shape.h>
 
 WEIR_BEGIN_DECLS
-
-/* The most dimensions that a tensor can have. */
-enum { WEIR_MAX_RANK = 8 };
-
-/* What a tensor looks like. Its elements count in C order, however a file stores them. */
-typedef struct {
-    const char *name; /* empty in a .npy file */
-    weir_type type;   /* 0, with no shape, for a tensor that cannot be read */
-    uint32_t rank;
-    size_t shape[WEIR_MAX_RANK];
-    size_t count;
-} weir_tensor;
 
 /* An open file. It is not a refcounted handle: close it with weir_tensor_file_close(). */
 typedef struct weir_tensor_file weir_tensor_file;

@@ -25,6 +25,13 @@ static uint64_t fold_budget_for(const weir__graph *graph) {
     return budget;
 }
 
+weir__program weir__program_for(weir__network *network, weir_error *error) {
+    return (weir__program){.fold_budget = fold_budget_for(&network->graph),
+                           .restore_weights = weir__network_restore_weights,
+                           .restore_data = network,
+                           .error = error};
+}
+
 static weir_buffer *add_port(weir__emitter *emitter, weir__network_plan *plan, size_t index, const char *name,
                              const weir__value *value) {
     weir__plan_port *port = &plan->ports[index];
@@ -78,10 +85,7 @@ weir__network_plan *weir__compile_network(weir__network *network, const weir_ten
         (weir__constants){.context = network->context, .others = others, .other_count = network->plan_count};
 
     weir_error cause = {0};
-    weir__program program = {.fold_budget = fold_budget_for(&network->graph),
-                             .restore_weights = weir__network_restore_weights,
-                             .restore_data = network,
-                             .error = &cause};
+    weir__program program = weir__program_for(network, &cause);
     weir__emitter emitter = {&program, network->nn, &plan->constants, .is_unfused = network->is_unfused};
     try_to_compile(network, inputs, &emitter, plan);
     plan->constants.others = NULL;

@@ -19,6 +19,9 @@ struct weir__network_plan {
     weir__plan_port ports[]; /* the inputs, and then the outputs */
 };
 
+/* An empty program that may fold the network's weights, while the caller has the compile lock. */
+weir__program weir__program_for(weir__network *network, weir_error *error);
+
 /* A new reference, or NULL. It needs the compile lock, and shares the constants of the network's plans. */
 weir__network_plan *weir__compile_network(weir__network *network, const weir_tensor *inputs,
                                           weir_error *error);

@@ -126,6 +126,10 @@ typedef struct weir__value {
     struct weir__value *replacement;
     bool feeds_layer;
 
+    /* For following the rows of a batch; see network/twins.h. */
+    int64_t row_stride;
+    struct weir__value *twin;
+
     weir_buffer *buffer; /* once a kernel reads it from memory, or from the start for an input or an output */
     bool is_read;
 } weir__value;

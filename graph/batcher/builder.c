@@ -1,0 +1,171 @@
+#include "graph/batcher/builder.h"
+
+#include "graph/batcher/graphs.h"
+#include "graph/batcher/queue.h"
+#include "graph/batcher/shape.h"
+
+/* Of the ops that are kept, which take about 1 KiB for each node. */
+enum { MAX_SHAPES = 1024, MAX_NODES = 1 << 16 };
+
+/* What weir and driver 580 were seen to take for a graph, rounded up. */
+enum { GRAPH_BYTES = 128 << 10, GRAPH_NODE_BYTES = 10 << 10 };
+
+/* A shape that comes once is not worth a graph. One gives way to another's graph only when it has been idle
+ * for many batches, so shapes that outnumber the limit cause few builds. */
+enum { RUNS_TO_FREEZE = 2, RUNS_TO_RETRY = 10000, IDLE_BATCHES = 4096 };
+
+static size_t graph_bytes(const weir__batch_shape *shape) {
+    return GRAPH_BYTES + shape->node_count * GRAPH_NODE_BYTES;
+}
+
+static void mark_used(weir_batcher *batcher, weir__batch_shape *shape) {
+    shape->last_used = weir__batcher_counted(batcher, WEIR_BATCHER_BATCHES);
+    weir__list_remove(&shape->by_use);
+    weir__list_append(&batcher->shapes, &shape->by_use);
+}
+
+void weir__keep_shape(weir_batcher *batcher, weir__batch_shape *shape) {
+    shape->runs_to_freeze = RUNS_TO_FREEZE;
+    shape->queue->shapes[shape->bucket] = shape;
+    shape->queue->shape_count++;
+    mark_used(batcher, shape);
+    weir__batcher_count(batcher, WEIR_BATCHER_SHAPES, 1);
+}
+
+void weir__finish_shape(weir_batcher *batcher, weir__batch_shape *shape) {
+    shape->state = shape->error.status ? WEIR__SHAPE_FAILED : WEIR__SHAPE_READY;
+    batcher->node_count += shape->node_count;
+}
+
+void weir__keep_graph(weir__batch_shape *shape, const weir__batch *batch, weir_device_op *replay) {
+    weir__placed(shape, batch)->replay = replay;
+    shape->graph_count++;
+    weir__batcher_count(batch->batcher, WEIR_BATCHER_GRAPH_BYTES, (int64_t)graph_bytes(shape));
+}
+
+static bool free_in_background(weir__deferred_release *release) {
+    weir__shape_free(WEIR__CONTAINER(release, weir__batch_shape, release));
+    return true;
+}
+
+/* Its queue stays. */
+static void drop_shape(weir_batcher *batcher, weir__batch_shape *shape) {
+    WEIR__ASSERT(!shape->users);
+    shape->queue->shapes[shape->bucket] = NULL;
+    shape->queue->shape_count--;
+    weir__list_remove(&shape->by_use);
+    batcher->node_count -= shape->node_count;
+    weir__batcher_count(batcher, WEIR_BATCHER_SHAPES, -1);
+    weir__batcher_count(batcher, WEIR_BATCHER_GRAPH_BYTES, -(int64_t)(shape->graph_count * graph_bytes(shape)));
+    weir__defer_release(&shape->release, free_in_background);
+}
+
+void weir__tidy_queue(weir_batcher *batcher, weir__batch_queue *queue) {
+    if (queue->rows) return;
+    for (size_t i = 0; i < batcher->bucket_count; i++)
+        if (queue->shapes[i] && queue->shapes[i]->state == WEIR__SHAPE_FAILED)
+            drop_shape(batcher, queue->shapes[i]);
+    weir__queue_free_if_unused(queue);
+}
+
+/* Drops the least recently used shape that no request needs, if it has been idle for that many batches. */
+static bool evict(weir_batcher *batcher, uint64_t idle_batches) {
+    uint64_t now = weir__batcher_counted(batcher, WEIR_BATCHER_BATCHES);
+    WEIR__FOR_EACH(shape, &batcher->shapes, weir__batch_shape, by_use) {
+        if (now - shape->last_used < idle_batches) return false;
+        weir__batch_queue *queue = shape->queue;
+        if (shape->users || (!idle_batches && queue->rows)) continue;
+        drop_shape(batcher, shape);
+        weir__queue_free_if_unused(queue);
+        return true;
+    }
+    return false;
+}
+
+static weir_batcher *batcher_of(weir__job *job) {
+    return WEIR__CONTAINER(job, weir_batcher, builder.job);
+}
+
+static bool start_job(weir_batcher *batcher, weir__batch_shape *shape, void (*work)(weir__job *job),
+                      void (*done)(weir__job *job)) {
+    batcher->builder.job = (weir__job){.work = work, .done = done};
+    batcher->builder.shape = shape;
+    if (weir__runtime_start_job(batcher->runtime, &batcher->builder.job)) {
+        shape->users++;
+        return true;
+    }
+    batcher->builder.shape = NULL;
+    return false;
+}
+
+static weir__batch_shape *end_job(weir_batcher *batcher) {
+    weir__batch_shape *shape = batcher->builder.shape;
+    batcher->builder.shape = NULL;
+    shape->users--;
+    weir__batcher_wake(batcher);
+    return shape;
+}
+
+static void build(weir__job *job) {
+    weir_batcher *batcher = batcher_of(job);
+    if (!weir__shape_build(batcher, batcher->builder.shape)) weir__shape_place(batcher, batcher->builder.shape);
+}
+
+static void after_build(weir__job *job) {
+    weir_batcher *batcher = batcher_of(job);
+    weir__batch_shape *shape = end_job(batcher);
+    weir__finish_shape(batcher, shape);
+    weir__tidy_queue(batcher, shape->queue);
+}
+
+static bool has_room_for_shape(const weir_batcher *batcher) {
+    return weir__batcher_counted(batcher, WEIR_BATCHER_SHAPES) <= MAX_SHAPES && batcher->node_count < MAX_NODES;
+}
+
+weir_status weir__want_shape(weir_batcher *batcher, weir__batch_queue *queue, size_t bucket, weir_error *error) {
+    if (batcher->builder.shape || queue->shapes[bucket]) return WEIR_OK;
+    weir__batch_shape *shape = weir__shape_new(batcher, queue, bucket);
+    if (!shape) return weir__no_memory(error);
+    if (!start_job(batcher, shape, build, after_build)) {
+        weir__shape_free(shape);
+        return WEIR__FAIL(error, WEIR_ERR_NO_MEMORY, "cannot start a thread to build a new shape");
+    }
+    weir__keep_shape(batcher, shape);
+    while (!has_room_for_shape(batcher) && evict(batcher, 0)) continue;
+    return WEIR_OK;
+}
+
+static void freeze(weir__job *job) {
+    weir__batch_builder *builder = &batcher_of(job)->builder;
+    builder->replay = weir__shape_freeze(builder->shape, builder->batch, &(weir_error){0});
+}
+
+/* After a failure, for lack of memory above all, the shape goes on step by step. */
+static void after_freeze(weir__job *job) {
+    weir_batcher *batcher = batcher_of(job);
+    weir__batch_shape *shape = end_job(batcher);
+    if (batcher->builder.replay)
+        weir__keep_graph(shape, batcher->builder.batch, batcher->builder.replay);
+    else
+        shape->runs_to_freeze = shape->eager_runs + RUNS_TO_RETRY;
+}
+
+static bool make_room_for_graph(weir_batcher *batcher, size_t bytes) {
+    if (bytes > batcher->max_graph_bytes) return false;
+    while (weir__batcher_counted(batcher, WEIR_BATCHER_GRAPH_BYTES) > batcher->max_graph_bytes - bytes)
+        if (!evict(batcher, IDLE_BATCHES)) return false;
+    return true;
+}
+
+void weir__note_launch(weir__batch *batch) {
+    weir_batcher *batcher = batch->batcher;
+    weir__batch_shape *shape = batch->shape;
+    mark_used(batcher, shape);
+    if (weir__placed(shape, batch)->replay) return;
+    weir__batcher_count(batcher, WEIR_BATCHER_EAGER_BATCHES, 1);
+    shape->eager_runs++;
+    if (batcher->builder.shape || shape->eager_runs < shape->runs_to_freeze) return;
+    if (!make_room_for_graph(batcher, graph_bytes(shape))) return;
+    batcher->builder.batch = batch;
+    start_job(batcher, shape, freeze, after_freeze);
+}
