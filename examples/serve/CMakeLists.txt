@@ -1,3 +1,9 @@
+pkg_check_modules(WEIR_ZLIB QUIET IMPORTED_TARGET zlib)
+if(NOT WEIR_ZLIB_FOUND)
+    message(STATUS "weir-serve is left out: it needs zlib, from zlib1g-dev")
+    return()
+endif()
+
 # llhttp is the distribution's: a library where there is one, or else the C sources in node-llhttp.
 pkg_search_module(WEIR_LLHTTP QUIET IMPORTED_TARGET libllhttp>=8 llhttp>=8)
 if(WEIR_LLHTTP_FOUND)
@@ -23,12 +29,13 @@ else()
 endif()
 
 add_executable(weir-serve
-    bytes.c connection.c connection_state.c descriptors.c elements.c http_reply.c http_request.c http_syntax.c
-    infer_reply.c infer_request.c inference.c json_text.c lifecycle.c listener.c log.c main.c metrics.c model.c
-    model_path.c options.c reloader.c routes.c run_queue.c runner.c service.c timeouts.c watchdog.c worker.c)
+    announce.c bytes.c compression.c connection.c connection_state.c descriptors.c elements.c http_reply.c
+    http_request.c http_syntax.c infer_reply.c infer_request.c inference.c json_text.c lifecycle.c listener.c log.c
+    main.c maximums.c metadata.c metrics.c model.c model_path.c options.c padding.c reloader.c request_sizes.c routes.c
+    runner.c service.c signature.c sources.c timeouts.c watchdog.c worker.c)
 weir_own_target(weir-serve)
 target_link_libraries(weir-serve PRIVATE
-    weir-pipeline weir_internal PkgConfig::WEIR_JANSSON ${llhttp} Threads::Threads m)
+    weir-pipeline weir_internal PkgConfig::WEIR_JANSSON ${llhttp} PkgConfig::WEIR_ZLIB Threads::Threads m)
 
 if(WEIR_BUILD_TESTS)
     add_test(NAME weir-serve COMMAND weir-serve --version)

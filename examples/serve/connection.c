@@ -110,7 +110,7 @@ void connection_refuse(connection *self, int status, const char *why) {
     if (status != 503)
         self->set->service->malformed_requests++;
     else if (self->request.has_head && self->runner)
-        runner_record(self->runner, OUTCOME_OVERLOADED, 0);
+        runner_record_failure(self->runner, OUTCOME_OVERLOADED, 0);
     http_reply_error(&self->reply, status, "%s", why);
     send_reply(self);
 }
@@ -120,7 +120,8 @@ void connection_turn_away(connection *self) {
     send_reply(self);
 }
 
-void connection_reply(connection *self) {
+static void on_inference_reply(void *data) {
+    connection *self = data;
     self->phase = WRITING;
     if (connection_is_closing(self)) {
         connection_free_if_done(self);
@@ -128,10 +129,6 @@ void connection_reply(connection *self) {
     }
     send_reply(self);
     process_input(self);
-}
-
-static void on_inference_reply(void *data) {
-    connection_reply(data);
 }
 
 static void on_written_ahead(uv_write_t *write, int status) {
@@ -359,9 +356,7 @@ static void resume_reading(connection *self) {
 /* Opening. */
 
 static bool prepare(connection *self) {
-    if (is_on_main_loop(self)) return http_reply_init(&self->reply, 0) && !uv_tcp_nodelay(&self->tcp, 1);
-    size_t max_tensors = self->set->service->max_tensors;
-    return http_reply_init(&self->reply, max_tensors) && inference_init(&self->inference, max_tensors);
+    return http_reply_init(&self->reply) && (!is_on_main_loop(self) || !uv_tcp_nodelay(&self->tcp, 1));
 }
 
 void connection_open(connection_set *set, open_socket opened, bool is_over_limit) {

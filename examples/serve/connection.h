@@ -16,8 +16,5 @@ void connection_open(connection_set *set, open_socket opened, bool is_over_limit
 void connection_refuse(connection *self, int status, const char *why);
 void connection_turn_away(connection *self);
 
-/* Sends the reply of an inference that has ended, and goes on to the next request. */
-void connection_reply(connection *self);
-
 /* For a connection whose reply is due and whose input has ended: makes a client that has gone reset it. */
 void connection_test_peer(connection *self);

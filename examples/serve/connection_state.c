@@ -86,7 +86,6 @@ void connection_close(connection *self) {
     if (connection_is_closing(self)) return;
     if (self->is_over_limit) connection_leave_over_limit_list(self);
     if (self->is_deferred) connection_leave_deferred_list(self);
-    if (self->phase == WORKING && inference_cancel(&self->inference))
-        self->phase = WRITING; /* no reply is due */
+    if (self->phase == WORKING) inference_cancel(&self->inference);
     uv_close((uv_handle_t *)&self->tcp, on_closed);
 }

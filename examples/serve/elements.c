@@ -63,6 +63,29 @@ static void set_float(element *to, weir_type type, double value) {
     }
 }
 
+static element element_at(const void *elements, weir_type type, size_t index) {
+    element value = {0};
+    memcpy(&value, (const char *)elements + index * weir_type_size(type), weir_type_size(type));
+    return value;
+}
+
+static int64_t signed_value(element from, weir_type type) {
+    size_t unused_bits = 64 - 8 * weir_type_size(type);
+    return (int64_t)(from.bits << unused_bits) >> unused_bits;
+}
+
+double element_load(const void *elements, weir_type type, size_t index) {
+    element value = element_at(elements, type, index);
+    if (datatypes[type].is_float) return float_value(value, type);
+    return datatypes[type].min < 0 ? (double)signed_value(value, type) : (double)value.bits;
+}
+
+void element_store(void *elements, weir_type type, size_t index, double number) {
+    element value = {.bits = (uint64_t)(int64_t)number};
+    if (datatypes[type].is_float) set_float(&value, type, number);
+    memcpy((char *)elements + index * weir_type_size(type), &value, weir_type_size(type));
+}
+
 bool whole_number(const json_t *value, int64_t *number) {
     double real = json_real_value(value);
     bool exact = json_is_real(value) && fabs(real) < 0x1p53 && real == trunc(real);
@@ -169,18 +192,16 @@ static void write_float(bytes *to, double value, int digits) {
 
 void elements_write(bytes *to, const char *elements, const weir_tensor *tensor) {
     weir_type type = tensor->type;
-    size_t size = weir_type_size(type), unused_bits = 64 - 8 * size;
     bytes_text(to, "[");
     for (size_t i = 0; i < tensor->count && !to->failed; i++) {
-        element value = {0};
-        memcpy(&value, elements + i * size, size);
+        element value = element_at(elements, type, i);
         if (i) bytes_text(to, ",");
         if (type == WEIR_BOOL)
             bytes_text(to, value.bits ? "true" : "false");
         else if (datatypes[type].is_float)
             write_float(to, float_value(value, type), type == WEIR_F64 ? 17 : 9);
         else if (datatypes[type].min < 0)
-            bytes_printf(to, "%" PRId64, (int64_t)(value.bits << unused_bits) >> unused_bits);
+            bytes_printf(to, "%" PRId64, signed_value(value, type));
         else
             bytes_printf(to, "%" PRIu64, value.bits);
     }

@@ -10,6 +10,10 @@
 /* "FP32" and so on. */
 const char *datatype_name(weir_type type);
 
+/* One element of an array, as a number. The number fits the type. */
+double element_load(const void *elements, weir_type type, size_t index);
+void element_store(void *elements, weir_type type, size_t index, double number);
+
 /* Whether it is a whole number that JSON has carried exactly, such as 3 or 3.0. */
 bool whole_number(const json_t *value, int64_t *number);
 

@@ -5,11 +5,19 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool http_reply_init(http_reply *self, size_t max_tensors) {
+bool http_reply_reserve(http_reply *self, size_t tensors) {
+    if (REPLY_TENSORS + tensors <= self->piece_capacity) return true;
+    uv_buf_t *pieces = realloc(self->pieces, (REPLY_TENSORS + tensors) * sizeof *pieces);
+    if (!pieces) return false;
+    self->pieces = pieces;
+    self->piece_capacity = REPLY_TENSORS + tensors;
+    return true;
+}
+
+bool http_reply_init(http_reply *self) {
     /* Its own text is an error or a page, whose size no client decides. Health checks depend on it. */
-    *self = (http_reply){.pieces = calloc(REPLY_TENSORS + max_tensors, sizeof(uv_buf_t)),
-                         .text.guaranteed = SIZE_MAX};
-    return self->pieces != NULL;
+    *self = (http_reply){.text.guaranteed = SIZE_MAX};
+    return http_reply_reserve(self, 0);
 }
 
 void http_reply_free(http_reply *self) {
@@ -65,6 +73,15 @@ void http_reply_add_tensor(http_reply *self, char *data, size_t length) {
     if (length) self->pieces[self->piece_count++] = (uv_buf_t){.base = data, .len = length};
 }
 
+bool http_reply_compress(http_reply *self, content_coding coding, bytes *to) {
+    compression_deflate(to, coding, self->pieces + REPLY_TEXT, self->piece_count - REPLY_TEXT);
+    self->fields.coding = coding;
+    self->fields.length = to->length;
+    self->pieces[REPLY_TEXT] = (uv_buf_t){.base = to->data, .len = to->length};
+    self->piece_count = REPLY_TENSORS;
+    return !to->failed;
+}
+
 static const char *reason(int status) {
     switch (status) {
     case 200: return "OK";
@@ -98,6 +115,7 @@ static const char *date_text(time_t date) {
 static void format_head(http_reply *self) {
     static const char *const connection_headers[] = {"", "Connection: keep-alive\r\n",
                                                      "Connection: close\r\n"};
+    static const char *const coding_headers[] = {"", "Content-Encoding: gzip\r\n", "Content-Encoding: deflate\r\n"};
     const head_fields *fields = &self->fields;
     char extra[64] = "";
     if (fields->json_length)
@@ -106,16 +124,16 @@ static void format_head(http_reply *self) {
         snprintf(extra, sizeof extra, "Allow: %s\r\n", fields->allow);
     self->head_length =
         (size_t)snprintf(self->head, sizeof self->head,
-                         "HTTP/1.1 %d %s\r\nDate: %s\r\nContent-Type: %s\r\nContent-Length: %zu\r\n%s%s\r\n",
+                         "HTTP/1.1 %d %s\r\nDate: %s\r\nContent-Type: %s\r\nContent-Length: %zu\r\n%s%s%s\r\n",
                          fields->status, reason(fields->status), date_text(fields->date), fields->type,
-                         fields->length, extra, connection_headers[fields->persistence]);
+                         fields->length, extra, coding_headers[fields->coding], connection_headers[fields->persistence]);
     self->formatted = *fields;
 }
 
 static bool same_fields(const head_fields *a, const head_fields *b) {
     return a->status == b->status && a->persistence == b->persistence && a->type == b->type &&
            a->allow == b->allow && a->length == b->length && a->json_length == b->json_length &&
-           a->date == b->date;
+           a->date == b->date && a->coding == b->coding;
 }
 
 void http_reply_finish(http_reply *self, connection_mode persistence, bool head_only) {

@@ -103,6 +103,27 @@ static void read_codings(http_request *self, slice list) {
     }
 }
 
+static content_coding coding_named(slice name) {
+    if (slice_equals_word(name, "gzip") || slice_equals_word(name, "x-gzip")) return CODING_GZIP;
+    return slice_equals_word(name, "deflate") ? CODING_DEFLATE : CODING_UNKNOWN;
+}
+
+static void read_body_codings(http_request *self, slice list) {
+    for (slice name; http_next_element(&list, &name);)
+        if (!slice_equals_word(name, "identity"))
+            self->body_coding = self->body_coding ? CODING_UNKNOWN : coding_named(name);
+}
+
+/* Tensors shrink little, and slowly. HTTP libraries list several codings by default, while a client that was
+ * told to ask for one names only that. */
+static void read_accepted_codings(http_request *self, slice list) {
+    for (slice name; http_next_element(&list, &name);) {
+        self->accepted_count++;
+        bool is_chosen = self->accepted_count == 1 && coding_named(name) != CODING_UNKNOWN;
+        self->reply_coding = is_chosen ? coding_named(name) : CODING_NONE;
+    }
+}
+
 static void read_expectations(http_request *self, slice list) {
     for (slice expectation; http_next_element(&list, &expectation);)
         if (self->parser.http_minor && slice_equals_word(expectation, "100-continue"))
@@ -142,7 +163,9 @@ static int on_header(llhttp_t *parser) {
     } else if (slice_equals_word(name, "expect")) {
         read_expectations(self, value);
     } else if (slice_equals_word(name, "content-encoding")) {
-        if (value.length && !slice_equals_word(value, "identity")) self->is_encoded = true;
+        read_body_codings(self, value);
+    } else if (slice_equals_word(name, "accept-encoding")) {
+        read_accepted_codings(self, value);
     }
     return 0;
 }

@@ -1,6 +1,8 @@
 /* Parses one HTTP request where it lies, so that its body is never copied. */
 #pragma once
 
+#include "compression.h"
+
 #include <llhttp.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -21,14 +23,15 @@ typedef struct {
     size_t stated_length; /* Content-Length, or 0 */
     size_t json_length;   /* Inference-Header-Content-Length, or SIZE_MAX */
     bool begun, has_head, complete;
-    bool keep_alive, expects_continue, is_encoded;
+    bool keep_alive, expects_continue;
+    content_coding body_coding, reply_coding;
     bool discards_body; /* once the caller sets this, the body is counted but not kept */
     int error_status;   /* an HTTP status, or 0; after it no more can be parsed */
     char why[128];
 
     /* The parser's own. */
     span field, value;
-    size_t host_count, length_count;
+    size_t host_count, length_count, accepted_count;
     size_t coding_count, chunked_count; /* in Transfer-Encoding */
     bool has_transfer_encoding, ends_chunked;
     bool field_has_name, asks_to_close, asks_to_stay_open;

@@ -2,6 +2,7 @@
 
 #include "elements.h"
 #include "json_text.h"
+#include "request_sizes.h"
 
 #include "core/base/shape_text.h"
 
@@ -11,19 +12,14 @@
 
 #define INVALID(...) weir_fail(error, WEIR_ERR_INVALID, __VA_ARGS__)
 
-bool infer_request_init(infer_request *self, size_t max_tensors) {
-    *self = (infer_request){.inputs = calloc(max_tensors, sizeof(request_tensor)),
-                            .outputs = calloc(max_tensors, sizeof(request_tensor)),
-                            .wanted = calloc(max_tensors, sizeof(size_t))};
-    return self->inputs && self->outputs && self->wanted;
-}
-
 void infer_request_free(infer_request *self) {
     bytes_trim(&self->id, 0);
-    free(self->inputs);
-    free(self->outputs);
-    free(self->wanted);
     bytes_trim(&self->json_data, 0);
+    bytes_trim(&self->arrays, 0);
+}
+
+static size_t count_of(const infer_request *self, weir_side side) {
+    return self->revision->signature.count[side];
 }
 
 static weir_status fail_for_memory(weir_error *error) {
@@ -61,24 +57,12 @@ static weir_status check_parameters(const json_t *object, weir_error *error) {
     return WEIR_OK;
 }
 
-static weir_status describe(infer_request *self, weir_side side, size_t batch, weir_error *error) {
-    request_tensor *tensors = side == WEIR_INPUT ? self->inputs : self->outputs;
-    for (size_t i = 0; i < self->model->count[side]; i++) {
-        weir_tensor *tensor = &tensors[i].tensor;
-        weir_status status = weir_pipeline_describe(self->model->pipeline, side, i, batch, tensor, error);
-        if (status) return status;
-        tensors[i].size = tensor->count * weir_type_size(tensor->type);
-    }
-    return WEIR_OK;
-}
-
-static weir_status set_batch(infer_request *self, size_t batch, weir_error *error) {
-    self->batch = batch;
-    if (describe(self, WEIR_INPUT, batch, error) || describe(self, WEIR_OUTPUT, batch, error))
-        return error->status;
-    for (size_t i = 0; i < self->model->count[WEIR_OUTPUT]; i++) {
-        self->outputs[i].offset = self->outputs_size;
-        self->outputs_size += self->outputs[i].size;
+static weir_status describe_inputs(infer_request *self, weir_error *error) {
+    for (size_t i = 0; i < count_of(self, WEIR_INPUT); i++) {
+        weir_tensor *tensor = &self->inputs[i].tensor;
+        if (weir_pipeline_describe_at(self->revision->pipeline, WEIR_INPUT, i, self->sizes, tensor, error))
+            return error->status;
+        self->inputs[i].size = tensor->count * weir_type_size(tensor->type);
     }
     return WEIR_OK;
 }
@@ -88,7 +72,7 @@ static request_tensor *match_entry(const infer_request *self, weir_side side, co
     const char *name = json_string_value(member(entry, "name"));
     const char *kind = side == WEIR_INPUT ? "input" : "output";
     request_tensor *tensors = side == WEIR_INPUT ? self->inputs : self->outputs;
-    for (size_t i = 0; name && i < self->model->count[side]; i++) {
+    for (size_t i = 0; name && i < count_of(self, side); i++) {
         if (strcmp(tensors[i].tensor.name, name) != 0) continue;
         if (tensors[i].entry && tensors[i].entry != entry) INVALID("%s \"%s\" is named twice", kind, name);
         tensors[i].entry = entry;
@@ -96,7 +80,7 @@ static request_tensor *match_entry(const infer_request *self, weir_side side, co
         return &tensors[i];
     }
     if (name)
-        INVALID("model \"%s\" has no %s \"%s\"", self->model->name, kind, name);
+        INVALID("model \"%s\" has no %s \"%s\"", self->revision->model->name, kind, name);
     else
         INVALID("each %s must be an object with a \"name\"", kind);
     return NULL;
@@ -115,23 +99,14 @@ static weir_status read_shape(const request_tensor *input, weir_tensor *given, w
     return valid ? WEIR_OK : INVALID("input \"%s\" needs a \"shape\": an array of sizes", input->tensor.name);
 }
 
-static weir_status find_batch(infer_request *self, weir_error *error) {
-    const model *served = self->model;
-    size_t elements = 0;
-    for (size_t i = 0; i < served->count[WEIR_INPUT]; i++) {
+static weir_status find_sizes(infer_request *self, weir_error *error) {
+    for (size_t i = 0; i < count_of(self, WEIR_INPUT); i++) {
         const request_tensor *input = &self->inputs[i];
-        weir_tensor given;
         if (!input->entry) return INVALID("input \"%s\" is missing", input->tensor.name);
-        if (read_shape(input, &given, error)) return error->status;
-        elements += given.count;
-        if (!served->has_rows || given.rank != input->tensor.rank) continue;
-        if (given.shape[0] < 1 || given.shape[0] > served->max_batch)
-            return INVALID("input \"%s\" has %zu rows, but the model takes 1 to %zu", input->tensor.name,
-                           given.shape[0], served->max_batch);
-        if (!self->batch) self->batch = given.shape[0];
+        if (read_shape(input, &self->given[i], error)) return error->status;
     }
-    size_t batch = self->batch ? self->batch : weir_pipeline_batch_for(served->pipeline, elements);
-    return set_batch(self, batch, error);
+    if (request_sizes_from_shapes(self->revision, self->given, self->sizes, error)) return error->status;
+    return describe_inputs(self, error);
 }
 
 static weir_status read_input(infer_request *self, request_tensor *input, weir_error *error) {
@@ -140,11 +115,10 @@ static weir_status read_input(infer_request *self, request_tensor *input, weir_e
     if (!type || strcmp(type, datatype_name(tensor->type)) != 0)
         return INVALID("input \"%s\" must have the datatype %s, but has %s", tensor->name,
                        datatype_name(tensor->type), type ? type : "none");
-    weir_tensor given;
-    if (read_shape(input, &given, error)) return error->status;
-    if (given.rank != tensor->rank || memcmp(given.shape, tensor->shape, given.rank * sizeof(size_t)) != 0)
+    const weir_tensor *given = &self->given[input - self->inputs];
+    if (given->rank != tensor->rank || memcmp(given->shape, tensor->shape, given->rank * sizeof(size_t)) != 0)
         return INVALID("input \"%s\" has the shape %s, but the model expects %s", tensor->name,
-                       weir__format_shape(given.shape, given.rank).text,
+                       weir__format_shape(given->shape, given->rank).text,
                        weir__format_shape(tensor->shape, tensor->rank).text);
 
     const json_t *data = member(input->entry, "data"), *size = parameter(input->entry, "binary_data_size");
@@ -163,10 +137,9 @@ static weir_status read_input(infer_request *self, request_tensor *input, weir_e
 /* Binary data comes in the request's order, which need not be the model's. */
 static weir_status read_inputs(infer_request *self, const json_t *entries, weir_error *error) {
     if (!json_is_array(entries)) return INVALID("the request must be an object with an \"inputs\" array");
-    if (describe(self, WEIR_INPUT, self->model->max_batch, error)) return error->status;
     for (size_t i = 0; i < json_array_size(entries); i++)
         if (!match_entry(self, WEIR_INPUT, json_array_get(entries, i), error)) return error->status;
-    if (find_batch(self, error)) return error->status;
+    if (find_sizes(self, error)) return error->status;
     for (size_t i = 0; i < json_array_size(entries); i++) {
         request_tensor *input = match_entry(self, WEIR_INPUT, json_array_get(entries, i), error);
         if (!input || read_input(self, input, error)) return error->status;
@@ -176,7 +149,6 @@ static weir_status read_inputs(infer_request *self, const json_t *entries, weir_
 
 static void add_wanted(infer_request *self, request_tensor *output, bool is_binary) {
     output->is_binary = is_binary;
-    if (!is_binary) self->json_output_elements += output->tensor.count;
     self->wanted[self->wanted_count++] = (size_t)(output - self->outputs);
 }
 
@@ -188,7 +160,7 @@ static weir_status read_outputs(infer_request *self, const json_t *entries, bool
         add_wanted(self, output, read_flag(output->entry, "binary_data", binary, error));
     }
     if (!self->wanted_count)
-        for (size_t i = 0; i < self->model->count[WEIR_OUTPUT]; i++)
+        for (size_t i = 0; i < count_of(self, WEIR_OUTPUT); i++)
             add_wanted(self, &self->outputs[i], binary);
     return error->status;
 }
@@ -210,11 +182,9 @@ static weir_status read_root(infer_request *self, const json_t *root, weir_error
 }
 
 static weir_status read_raw(infer_request *self, size_t size, weir_error *error) {
-    if (self->model->count[WEIR_INPUT] != 1)
-        return INVALID("a request with no JSON needs a model with one input");
-    if (describe(self, WEIR_INPUT, self->model->max_batch, error)) return error->status;
-    size_t elements = size / weir_type_size(self->inputs->tensor.type);
-    if (set_batch(self, weir_pipeline_batch_for(self->model->pipeline, elements), error))
+    size_t element_size = count_of(self, WEIR_INPUT) ? weir_type_size(self->inputs->tensor.type) : 1;
+    if (request_sizes_from_count(self->revision, size / element_size, self->sizes, error) ||
+        describe_inputs(self, error))
         return error->status;
     self->inputs->is_binary = true;
     self->binary_size = self->inputs->size;
@@ -240,7 +210,8 @@ static json_t *parse(const char *json, size_t length, weir_error *error) {
 }
 
 static weir_status read_json(infer_request *self, const char *json, size_t length, weir_error *error) {
-    size_t max_bytes = self->model->max_json_bytes, max_values = self->model->max_json_values;
+    const signature *limits = &self->revision->signature;
+    size_t max_bytes = limits->max_json_bytes, max_values = limits->max_json_values;
     if (length > max_bytes)
         return INVALID("%zu bytes of JSON is more than this model's limit of %zu", length, max_bytes);
     if (length > max_values && json_text_count_values(json, length) > max_values)
@@ -253,18 +224,34 @@ static weir_status read_json(infer_request *self, const char *json, size_t lengt
     return status;
 }
 
-weir_status infer_request_read(infer_request *self, const model *served, const char *json, size_t json_length,
-                               size_t binary_size, weir_error *error) {
+/* A reload may change how many tensors a model has, so the arrays are laid out for each request. */
+static bool reset(infer_request *self, const revision *served) {
+    const signature *known = &served->signature;
+    size_t inputs = known->count[WEIR_INPUT], outputs = known->count[WEIR_OUTPUT];
     bytes_clear(&self->id);
     bytes_clear(&self->json_data);
-    memset(self->inputs, 0, served->count[WEIR_INPUT] * sizeof(request_tensor));
-    memset(self->outputs, 0, served->count[WEIR_OUTPUT] * sizeof(request_tensor));
-    *self = (infer_request){.model = served,
-                            .inputs = self->inputs,
-                            .outputs = self->outputs,
-                            .wanted = self->wanted,
-                            .id = self->id,
-                            .json_data = self->json_data};
+    bytes_clear(&self->arrays);
+    *self = (infer_request){.revision = served, .id = self->id, .json_data = self->json_data, .arrays = self->arrays};
+    self->arrays.guaranteed = SIZE_MAX; /* no client decides its size */
+    if (!bytes_reserve(&self->arrays, (inputs + outputs) * sizeof(request_tensor) +
+                                          inputs * (sizeof(weir_tensor) + sizeof(void *)) +
+                                          (known->dimension_count + outputs) * sizeof(size_t)))
+        return false;
+    self->inputs = (request_tensor *)self->arrays.data;
+    self->outputs = self->inputs + inputs;
+    self->given = (weir_tensor *)(self->outputs + outputs);
+    self->input_data = (const void **)(self->given + inputs);
+    self->sizes = (size_t *)(self->input_data + inputs);
+    self->wanted = self->sizes + known->dimension_count;
+    for (size_t i = 0; i < inputs; i++) self->inputs[i] = (request_tensor){.tensor = known->tensors[WEIR_INPUT][i].tensor};
+    for (size_t i = 0; i < outputs; i++)
+        self->outputs[i] = (request_tensor){.tensor = known->tensors[WEIR_OUTPUT][i].tensor};
+    return true;
+}
+
+weir_status infer_request_read(infer_request *self, const revision *served, const char *json,
+                               size_t json_length, size_t binary_size, weir_error *error) {
+    if (!reset(self, served)) return fail_for_memory(error);
     if (!json_length && !binary_size) return INVALID("the request has no body");
     weir_status status =
         json_length ? read_json(self, json, json_length, error) : read_raw(self, binary_size, error);
@@ -272,4 +259,31 @@ weir_status infer_request_read(infer_request *self, const model *served, const c
     if (binary_size == self->binary_size) return WEIR_OK;
     return INVALID("the request has %zu bytes of binary data, but its inputs take %zu", binary_size,
                    self->binary_size);
+}
+
+/* An input with no elements still needs an address. */
+const void *const *infer_request_inputs(infer_request *self, const char *binary) {
+    for (size_t i = 0; i < count_of(self, WEIR_INPUT); i++) {
+        const request_tensor *input = &self->inputs[i];
+        if (!input->size)
+            self->input_data[i] = binary;
+        else
+            self->input_data[i] = (input->is_binary ? binary : self->json_data.data) + input->offset;
+    }
+    return self->input_data;
+}
+
+size_t infer_request_lay_out(infer_request *self, const weir_tensor *outputs) {
+    size_t total = 0;
+    for (size_t i = 0; i < count_of(self, WEIR_OUTPUT); i++) {
+        request_tensor *output = &self->outputs[i];
+        output->tensor = outputs[i];
+        output->offset = total;
+        output->size = outputs[i].count * weir_type_size(outputs[i].type);
+        total += output->size;
+    }
+    self->json_output_elements = 0;
+    for (size_t i = 0; i < self->wanted_count; i++)
+        if (!self->outputs[self->wanted[i]].is_binary) self->json_output_elements += outputs[self->wanted[i]].count;
+    return total;
 }

@@ -60,7 +60,7 @@ static bool has_connections(const lifecycle *self) {
 static void on_worker_event(uv_async_t *worker_event) {
     lifecycle *self = worker_event->data;
     weir_error error = {0};
-    if (!self->has_failed && self->worker_count && weir_context_status(self->service->context, &error)) {
+    if (!self->has_failed && self->worker_count && weir_context_status(self->service->host.context, &error)) {
         log_line_or_drop("stopping after a device fault: %s", error.message);
         stop_after_failure(self);
     }

@@ -1,4 +1,5 @@
-/* weir-serve: pipeline files behind the Open Inference Protocol. docs/serving.md has a map of these files. */
+/* weir-serve: models behind the Open Inference Protocol. docs/serving.md has a map of these files. */
+#include "announce.h"
 #include "bytes.h"
 #include "descriptors.h"
 #include "lifecycle.h"
@@ -18,13 +19,14 @@ static weir_status start(lifecycle *life, const options *given, uv_loop_t *loop,
         runner *runners = shared->runners + i * shared->model_count;
         if (worker_start(&life->workers[i], shared, runners, &life->worker_event, error))
             return error->status;
+        shared->host.runtimes[i] = life->workers[i].runtime;
         life->worker_count++;
     }
-    if (lifecycle_start(life, error) || listener_start(life->listener, loop, shared, life->workers, error))
+    if (service_load_models(shared, error) || lifecycle_start(life, error) ||
+        listener_start(life->listener, loop, shared, life->workers, error))
         return error->status;
 
-    for (size_t i = 0; i < shared->model_count; i++)
-        log_line("serving %s on %s", shared->models[i].name, weir_context_name(shared->context));
+    for (size_t i = 0; i < shared->model_count; i++) announce_model(&shared->models[i], "serving");
     printf("listening on %s\n", life->listener->url);
     fflush(stdout);
     return WEIR_OK;

@@ -1,114 +1,143 @@
 #include "model.h"
 
-#include <stdlib.h>
+#include "padding.h"
 
-/* A parsed value takes up to 80 times the memory of its text, so a request is limited to what the model can
- * use, with a wide margin. */
-static void set_request_limits(model *self) {
-    size_t elements = 0, bytes = 0, values = 0; /* values are the elements and the arrays that nest them */
-    for (size_t i = 0; i < self->count[WEIR_INPUT]; i++) {
-        weir_tensor tensor;
-        if (weir_pipeline_describe(self->pipeline, WEIR_INPUT, i, self->max_batch, &tensor, NULL)) continue;
-        elements += tensor.count;
-        bytes += tensor.count * weir_type_size(tensor.type);
-        for (size_t depth = 0, at_depth = 1; depth < tensor.rank; depth++) {
-            at_depth *= tensor.shape[depth];
-            values += at_depth;
-        }
-    }
-    self->max_json_bytes = (1 << 20) + 64 * elements;
-    self->max_json_values = (1 << 16) + 2 * values;
-    self->max_body_bytes = self->max_json_bytes + bytes;
+#include <stdlib.h>
+#include <string.h>
+
+static weir_status fail_for_memory(weir_error *error) {
+    return weir_fail(error, WEIR_ERR_NO_MEMORY, "out of memory");
 }
 
-/* Takes the weights, also on failure. They are NULL if reading them has failed. */
-static weir_status publish(model *self, weir_weights *weights, weir_error *error) {
-    if (!weights) return error->status;
-    weight_set *fresh = malloc(sizeof *fresh);
-    if (!fresh) {
-        weir_weights_free(weights);
-        return weir_fail(error, WEIR_ERR_NO_MEMORY, "out of memory");
+void revision_release(revision *self) {
+    if (!self || atomic_fetch_sub(&self->references, 1) > 1) return;
+    model *owner = self->model;
+    signature_free(&self->signature);
+    weir_pipeline_free(self->pipeline);
+    free(self->file.path);
+    free((void *)self->batchers);
+    free(self);
+    uv_mutex_lock(&owner->lock);
+    owner->revision_count--;
+    uv_cond_signal(&owner->revision_freed);
+    uv_mutex_unlock(&owner->lock);
+}
+
+/* No loop can take its batchers any more. */
+static void retire(revision *old) {
+    if (!old) return;
+    for (size_t i = 0; old->batchers && i < old->model->host->options->threads; i++) weir_unref(old->batchers[i]);
+    revision_release(old);
+}
+
+static void on_batcher_freed(void *data) {
+    revision_release(data);
+}
+
+static weir_status make_batchers(revision *self, weir_error *error) {
+    const model_host *host = self->model->host;
+    const options *given = host->options;
+    const signature *served = &self->signature;
+    self->batchers = (weir_batcher **)calloc(given->threads, sizeof *self->batchers);
+    if (!self->batchers) return fail_for_memory(error);
+    for (size_t i = 0; i < given->threads; i++) {
+        self->references++;
+        self->batchers[i] = weir_pipeline_batcher(
+            host->runtimes[i], self->pipeline,
+            WEIR_BATCHER_OPTIONS(.data = self, .max_delay_us = given->max_delay_us, .max_queued = given->max_queue,
+                                 .max_in_flight = given->max_in_flight, .dimensions = served->dimensions,
+                                 .dimension_count = served->dimension_count, .batch = served->batch,
+                                 .pad = served->pad, .max_graph_bytes = given->max_graph_bytes,
+                                 .destroy_data = on_batcher_freed),
+            error);
+        if (!self->batchers[i]) return error->status;
     }
-    *fresh = (weight_set){.model = self, .references = 1, .weights = weights};
-    uv_mutex_lock(&self->lock);
-    weight_set *old = self->latest;
-    self->latest = fresh;
-    self->set_count++;
-    uv_mutex_unlock(&self->lock);
-    weight_set_release(old);
     return WEIR_OK;
 }
 
-/* A request's size is found from its batch alone, and the limits on requests from the largest batch. */
-static weir_status check_dimensions(const weir_pipeline *pipeline, const char *path, weir_error *error) {
-    weir_dimension other = weir_pipeline_dimension(pipeline, weir_pipeline_max_batch(pipeline) ? 1 : 0);
-    if (!other.name) return WEIR_OK;
-    return weir_fail(error, WEIR_ERR_UNSUPPORTED,
-                     "%s: cannot serve the named dimension \"%s\"; only a pipeline file's \"batch\" may vary",
-                     path, other.name);
+static weir_status fill(revision *self, weir_error *error) {
+    const model_host *host = self->model->host;
+    if (source_find_file(self->model->source, &self->file, error)) return error->status;
+    self->pipeline = weir_pipeline_load_with(host->context, self->file.path,
+                                             WEIR_PIPELINE_OPTIONS(.precision = host->options->precision), error);
+    if (!self->pipeline || signature_find(&self->signature, self->pipeline, &self->file, host->options, error))
+        return error->status;
+    if (self->signature.pad && padding_check(host->context, self->pipeline, &self->signature, error))
+        return error->status;
+    return make_batchers(self, error);
 }
 
-weir_status model_load(model *self, weir_context *context, const char *path, weir_error *error) {
-    weir_pipeline *pipeline = weir_pipeline_load(context, path, error);
-    if (!pipeline) return error->status;
-    if (check_dimensions(pipeline, path, error)) {
-        weir_pipeline_free(pipeline);
+static weir_status load_revision(model *self, weir_error *error) {
+    revision *fresh = calloc(1, sizeof *fresh);
+    if (!fresh) return fail_for_memory(error);
+    fresh->model = self;
+    fresh->references = 1;
+    uv_mutex_lock(&self->lock);
+    self->revision_count++;
+    uv_mutex_unlock(&self->lock);
+    if (fill(fresh, error)) {
+        retire(fresh);
         return error->status;
     }
-    size_t max_batch = weir_pipeline_max_batch(pipeline);
+    uv_mutex_lock(&self->lock);
+    revision *old = self->latest;
+    self->latest = fresh;
+    self->version = fresh->file.version;
+    self->loads++;
+    uv_mutex_unlock(&self->lock);
+    retire(old);
+    return WEIR_OK;
+}
+
+static void await_revision_count(model *self, size_t count) {
+    uv_mutex_lock(&self->lock);
+    while (self->revision_count > count) uv_cond_wait(&self->revision_freed, &self->lock);
+    uv_mutex_unlock(&self->lock);
+}
+
+weir_status model_load(model *self, const model_host *host, const source *from, const char *name,
+                       weir_error *error) {
     *self = (model){
-        .pipeline = pipeline,
-        .name = weir_pipeline_name(pipeline),
-        .has_rows = weir_pipeline_has_rows(pipeline),
-        .max_batch = max_batch ? max_batch : 1,
-        .count = {weir_pipeline_count(pipeline, WEIR_INPUT), weir_pipeline_count(pipeline, WEIR_OUTPUT)},
-        .lock = PTHREAD_MUTEX_INITIALIZER,
-        .set_freed = PTHREAD_COND_INITIALIZER};
-    set_request_limits(self);
-    /* As the slots' defaults, the first weights would stay on the device after a reload. */
-    weir_status status = publish(self, weir_pipeline_take_weights(pipeline, error), error);
-    if (status) weir_pipeline_free(pipeline);
-    return status;
+        .host = host, .source = from, .lock = PTHREAD_MUTEX_INITIALIZER, .revision_freed = PTHREAD_COND_INITIALIZER};
+    if (load_revision(self, error)) return error->status;
+    if (!name) name = from->name ? from->name : weir_pipeline_name(self->latest->pipeline);
+    self->name = strdup(name);
+    return self->name ? WEIR_OK : fail_for_memory(error);
 }
 
 void model_unload(model *self) {
-    weight_set_release(self->latest);
-    weir_pipeline_free(self->pipeline);
+    retire(self->latest);
+    await_revision_count(self, 0);
+    free(self->name);
 }
 
 weir_status model_reload(model *self, weir_error *error) {
-    uv_mutex_lock(&self->lock);
-    while (self->set_count > 1) uv_cond_wait(&self->set_freed, &self->lock);
-    uv_mutex_unlock(&self->lock);
-
-    weir_status status = publish(self, weir_pipeline_read_weights(self->pipeline, error), error);
-    if (status)
-        self->failed_reloads++;
-    else
-        self->reloads++;
+    await_revision_count(self, 1);
+    weir_status status = load_revision(self, error);
+    if (status) self->failed_reloads++;
     return status;
 }
 
-weight_set *model_weights(model *self) {
+revision *model_latest(model *self) {
     uv_mutex_lock(&self->lock);
-    weight_set *set = weight_set_retain(self->latest);
+    revision *latest = self->latest;
+    latest->references++;
     uv_mutex_unlock(&self->lock);
-    return set;
+    return latest;
 }
 
-weight_set *weight_set_retain(weight_set *set) {
-    set->references++;
-    return set;
+weir_batcher *model_take_batcher(model *self, size_t loop, const revision **of) {
+    uv_mutex_lock(&self->lock);
+    weir_batcher *batcher = self->latest->batchers[loop];
+    self->latest->batchers[loop] = NULL;
+    *of = self->latest;
+    uv_mutex_unlock(&self->lock);
+    return batcher;
 }
 
-void weight_set_release(weight_set *set) {
-    if (!set) return;
-    if (atomic_fetch_sub(&set->references, 1) > 1) return;
-    model *owner = set->model;
-    weir_weights_free(set->weights);
-    free(set);
-    uv_mutex_lock(&owner->lock);
-    owner->set_count--;
-    uv_cond_signal(&owner->set_freed);
-    uv_mutex_unlock(&owner->lock);
+const char *revision_message(const revision *self, const weir_error *error) {
+    size_t length = strlen(self->file.path);
+    bool has_path = strncmp(error->message, self->file.path, length) == 0 &&
+                    strncmp(error->message + length, ": ", strlen(": ")) == 0;
+    return has_path ? error->message + length + strlen(": ") : error->message;
 }

@@ -1,43 +1,59 @@
-/* A pipeline that is served, and its latest weights. All loops share it. */
+/* A model that is served, and its latest revision. All loops share it. */
 #pragma once
 
-#include <weir/pipeline.h>
+#include "signature.h"
 
 #include <stdatomic.h>
 #include <uv.h>
 
-/* Weights, which last until each loop has moved on from them and their last run has left the device. */
+/* What one load of the model's file gave. It lasts until its batchers have been released. */
 typedef struct {
     struct model *model;
     atomic_size_t references;
-    weir_weights *weights;
-} weight_set;
+    model_file file;
+    weir_pipeline *pipeline;
+    signature signature;
+    weir_batcher **batchers; /* by loop, until that loop takes its own */
+} revision;
+
+/* What a model is loaded onto. */
+typedef struct {
+    const options *options;
+    weir_context *context;
+    weir_runtime **runtimes; /* by loop */
+} model_host;
 
 typedef struct model {
-    weir_pipeline *pipeline;
-    const char *name;
-    bool has_rows;
-    size_t max_batch;                                       /* 1 for a pipeline with no batch */
-    size_t count[2];                                        /* of tensors, by weir_side */
-    size_t max_json_bytes, max_json_values, max_body_bytes; /* in one request */
+    const model_host *host;
+    const source *source;
+    char *name;
 
-    uv_mutex_t lock; /* guards the next two */
-    weight_set *latest;
-    size_t set_count;
-    uv_cond_t set_freed;
-    atomic_size_t reloads; /* goes up after `latest` has changed */
+    uv_mutex_t lock; /* guards the next two, and the revisions' batchers */
+    revision *latest;
+    size_t revision_count;
+    uv_cond_t revision_freed;
+    atomic_size_t loads;   /* goes up after `latest` has changed */
+    atomic_size_t version; /* of the latest */
     atomic_size_t failed_reloads;
 } model;
 
-/* Both block. A model that failed to load needs no unloading. */
-weir_status model_load(model *self, weir_context *context, const char *path, weir_error *error);
+/* Both block. `name` may be NULL, for the source's or the file's. Unload a model even if it failed to load,
+ * once no loop has it. */
+weir_status model_load(model *self, const model_host *host, const source *from, const char *name,
+                       weir_error *error);
 void model_unload(model *self);
 
-/* Reads the weights again, or keeps the old ones and fails. It first waits until every set but the latest
+/* Loads the file again, or keeps the old revision and fails. It first waits until every revision but the latest
  * has been released, so that there are never more than two. Any thread that is not a loop's. */
 weir_status model_reload(model *self, weir_error *error);
 
-/* Both return a new reference. Releasing NULL is fine. Any thread. */
-weight_set *model_weights(model *self);
-weight_set *weight_set_retain(weight_set *set);
-void weight_set_release(weight_set *set);
+/* A new reference to the latest revision. Any thread. */
+revision *model_latest(model *self);
+void revision_release(revision *self);
+
+/* Hands over a loop's batcher of the latest revision, which keeps that revision alive. NULL if the loop has
+ * taken it already. */
+weir_batcher *model_take_batcher(model *self, size_t loop, const revision **of);
+
+/* A message of weir's without the file's path at its start, which clients need not know. */
+const char *revision_message(const revision *self, const weir_error *error);

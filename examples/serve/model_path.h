@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 
 typedef enum {
     OTHER_MODEL,   /* the path does not start with the name */
@@ -9,16 +10,16 @@ typedef enum {
     OTHER_PAGE,
     MODEL_METADATA,
     MODEL_READY,
+    MODEL_CONFIG,
+    MODEL_STATISTICS,
     MODEL_INFER
 } model_page;
-
-/* Every model has this one version, whatever its weights. */
-#define MODEL_VERSION "1"
 
 /* Whether the path is this one, with or without a last slash. */
 bool path_is(const char *path, const char *expected);
 
-model_page model_path_page(const char *name, const char *path);
+model_page model_path_page(const char *name, size_t version, const char *path);
 
-/* Whether the one name is also a page of the other model, so that a GET of it would mean both. */
+/* Whether the one name is also a page of the other model, so that a GET of it would mean both. The
+ * longer name gets /config and /stats. */
 bool model_path_clashes(const char *name, const char *other_name);

@@ -8,6 +8,7 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <uv.h>
 
 typedef struct {
@@ -16,10 +17,13 @@ typedef struct {
     const char *help;
 } number_option;
 
+enum { MAX_IN_FLIGHT = 32 };
+
+#define MAX_SIZE ((size_t)1 << 40)
 #define FIELD(name) offsetof(options, name)
 
 static const number_option numbers[] = {
-    {"port", FIELD(port), 0, 65535, "to listen on; 0 picks a free one"},
+    {"port", FIELD(port), 0, 65535, "to listen on; 0 picks a free one (8000)"},
     {"threads", FIELD(threads), 1, 64, "event loops (half of the cores, at most 4)"},
     {"max-body", FIELD(max_body), 1, (size_t)1 << 36, "bytes in a request (64 MiB)"},
     {"max-buffered", FIELD(max_buffered), 1, (size_t)1 << 40,
@@ -29,6 +33,7 @@ static const number_option numbers[] = {
     {"max-in-flight", FIELD(max_in_flight), 1, MAX_IN_FLIGHT,
      "batches on the device, for each model and loop (4)"},
     {"max-delay-us", FIELD(max_delay_us), 1, 10000000, "a request's wait for others on a busy device (500)"},
+    {"max-graph-bytes", FIELD(max_graph_bytes), 1, MAX_SIZE, "host memory in graphs, for each model and loop (128 MiB)"},
     {"min-rate", FIELD(min_rate), 0, (size_t)1 << 36,
      "bytes a second in a body or a reply; 0 for any (8192)"},
     {"idle-ms", FIELD(idle_ms), 1, 86400000, "a connection's time without progress (75000)"},
@@ -37,11 +42,30 @@ static const number_option numbers[] = {
     {"drain-ms", FIELD(drain_ms), 1, 86400000, "time to finish requests after SIGTERM (25000)"},
 };
 
-enum { NUMBER_COUNT = sizeof numbers / sizeof *numbers, HOST = 256, DEVICE, HELP, VERSION, FIRST_NUMBER };
+enum { NUMBER_COUNT = sizeof numbers / sizeof *numbers };
+enum { HOST = 256, DEVICE, NAME, MAX, PAD, BATCHING, PRECISION, HELP, VERSION, FIRST_NUMBER };
+
+static const struct option others[] = {{"host", required_argument, NULL, HOST},
+                                       {"device", required_argument, NULL, DEVICE},
+                                       {"name", required_argument, NULL, NAME},
+                                       {"max", required_argument, NULL, MAX},
+                                       {"pad", required_argument, NULL, PAD},
+                                       {"batching", required_argument, NULL, BATCHING},
+                                       {"precision", required_argument, NULL, PRECISION},
+                                       {"help", no_argument, NULL, HELP},
+                                       {"version", no_argument, NULL, VERSION}};
+
+enum { OTHER_COUNT = sizeof others / sizeof *others };
 
 static void print_help(void) {
-    puts("usage: weir-serve FILE... --port N [OPTION...]\n\n"
-         "Serves pipeline files over HTTP, with the Open Inference Protocol.\n\n"
+    puts("usage: weir-serve MODEL... [OPTION...]\n\n"
+         "Serves models over HTTP, with the Open Inference Protocol. A MODEL is an ONNX file, a pipeline file,\n"
+         "or a folder of ONNX files or of NAME/VERSION/model.onnx.\n\n"
+         "  --name NAME           of the first model in URLs; repeat it for the next (the file's)\n"
+         "  --max NAME=N          the maximum of a named dimension; repeat it for others (printed at the start)\n"
+         "  --pad NAME            pad this dimension, so that its lengths share batches; needs a mask\n"
+         "  --batching B          on, off, or auto: only if the model's rows are independent (auto)\n"
+         "  --precision P         f32, f16 or bf16: what ONNX models compute in (the file's types)\n"
          "  --host ADDRESS        to listen on (127.0.0.1)\n"
          "  --device D            cuda, cuda:N, cpu or auto ($WEIR_DEVICE, or auto)");
     for (const number_option *each = numbers; each < numbers + NUMBER_COUNT; each++) {
@@ -50,7 +74,7 @@ static void print_help(void) {
         printf("  --%-19s %s\n", usage, each->help);
     }
     puts(
-        "  --help, --version\n\nSIGHUP reloads the weights. SIGTERM finishes accepted requests, then exits.");
+        "  --help, --version\n\nSIGHUP reloads the models. SIGTERM finishes accepted requests, then exits.");
 }
 
 static int usage_error(const char *why) {
@@ -59,17 +83,81 @@ static int usage_error(const char *why) {
     return EXIT_USAGE;
 }
 
-static bool read_number(options *parsed, const number_option *option, const char *text) {
+static bool read_size(const char *option, const char *text, size_t min, size_t max, size_t *size) {
     char *end;
     errno = 0;
-    size_t value = strtoull(text, &end, 10);
-    if (*text < '0' || *text > '9' || *end || errno || value < option->min || value > option->max) {
-        fprintf(stderr, "weir-serve: --%s takes a number from %zu to %zu, not \"%s\"\n", option->name,
-                option->min, option->max, text);
-        return false;
-    }
-    *(size_t *)((char *)parsed + option->offset) = value;
+    *size = strtoull(text, &end, 10);
+    if (*text >= '0' && *text <= '9' && !*end && !errno && *size >= min && *size <= max) return true;
+    fprintf(stderr, "weir-serve: --%s takes a number from %zu to %zu, not \"%s\"\n", option, min, max, text);
+    return false;
+}
+
+static bool read_number(options *parsed, const number_option *option, const char *text) {
+    return read_size(option->name, text, option->min, option->max, (size_t *)((char *)parsed + option->offset));
+}
+
+static bool refuse(const char *option, const char *expected, const char *text) {
+    fprintf(stderr, "weir-serve: --%s takes %s, not \"%s\"\n", option, expected, text);
+    return false;
+}
+
+static bool has_room(const char *option, size_t count) {
+    if (count == MAX_LISTED) fprintf(stderr, "weir-serve: --%s may stand %d times at most\n", option, MAX_LISTED);
+    return count < MAX_LISTED;
+}
+
+static bool read_name(options *parsed, const char *text) {
+    if (!*text) return refuse("name", "a name", text);
+    if (!has_room("name", parsed->name_count)) return false;
+    parsed->names[parsed->name_count++] = text;
     return true;
+}
+
+static bool read_maximum(options *parsed, char *text) {
+    char *equals = strrchr(text, '=');
+    if (!equals || equals == text) return refuse("max", "NAME=N", text);
+    if (!has_room("max", parsed->maximum_count)) return false;
+    *equals = '\0';
+    weir_dimension *added = &parsed->maximums[parsed->maximum_count++];
+    added->name = text;
+    return read_size("max", equals + 1, 1, MAX_SIZE, &added->max);
+}
+
+static bool read_batching(options *parsed, const char *text) {
+    static const char *const words[] = {[BATCHING_AUTO] = "auto", [BATCHING_ON] = "on", [BATCHING_OFF] = "off"};
+    for (batching_mode each = BATCHING_AUTO; each <= BATCHING_OFF; each++) {
+        parsed->batching = each;
+        if (strcmp(text, words[each]) == 0) return true;
+    }
+    return refuse("batching", "auto, on or off", text);
+}
+
+static bool read_precision(options *parsed, const char *text) {
+    for (weir_type each = WEIR_F16; each <= WEIR_F32; each++) {
+        parsed->precision = each;
+        if (strcmp(text, weir_type_name(each)) == 0) return true;
+    }
+    return refuse("precision", "f32, f16 or bf16", text);
+}
+
+/* Returns false once a mistake has been printed. */
+static bool read_option(options *parsed, int found, char *text) {
+    switch (found) {
+    case HOST: parsed->host = text; return true;
+    case DEVICE: parsed->device = text; return true;
+    case PAD: parsed->pad = text; return true;
+    case NAME: return read_name(parsed, text);
+    case MAX: return read_maximum(parsed, text);
+    case BATCHING: return read_batching(parsed, text);
+    case PRECISION: return read_precision(parsed, text);
+    default: return found >= FIRST_NUMBER && read_number(parsed, &numbers[found - FIRST_NUMBER], text);
+    }
+}
+
+size_t options_max_of(const options *given, const char *dimension) {
+    for (size_t i = given->maximum_count; i-- > 0;)
+        if (strcmp(given->maximums[i].name, dimension) == 0) return given->maximums[i].max;
+    return 0;
 }
 
 static size_t default_threads(void) {
@@ -85,7 +173,7 @@ static size_t default_max_buffered(size_t max_body) {
 
 int options_parse(options *parsed, int argc, char **argv) {
     *parsed = (options){.host = "127.0.0.1",
-                        .port = SIZE_MAX,
+                        .port = 8000,
                         .threads = default_threads(),
                         .max_body = 64 << 20,
                         .max_connections = 4096,
@@ -96,31 +184,25 @@ int options_parse(options *parsed, int argc, char **argv) {
                         .idle_ms = 75000,
                         .stuck_ms = 300000,
                         .drain_ms = 25000};
-    struct option known[4 + NUMBER_COUNT + 1] = {{"host", required_argument, NULL, HOST},
-                                                 {"device", required_argument, NULL, DEVICE},
-                                                 {"help", no_argument, NULL, HELP},
-                                                 {"version", no_argument, NULL, VERSION}};
+    struct option known[OTHER_COUNT + NUMBER_COUNT + 1] = {0};
+    memcpy(known, others, sizeof others);
     for (int i = 0; i < NUMBER_COUNT; i++)
-        known[4 + i] = (struct option){numbers[i].name, required_argument, NULL, FIRST_NUMBER + i};
+        known[OTHER_COUNT + i] = (struct option){numbers[i].name, required_argument, NULL, FIRST_NUMBER + i};
 
     for (;;) {
         int found = getopt_long(argc, argv, "h", known, NULL);
         if (found == -1) break;
         switch (found) {
-        case HOST: parsed->host = optarg; break;
-        case DEVICE: parsed->device = optarg; break;
         case 'h':
         case HELP: print_help(); return EXIT_SUCCESS;
         case VERSION: printf("weir-serve %s\n", weir_version()); return EXIT_SUCCESS;
         default:
-            if (found < FIRST_NUMBER || !read_number(parsed, &numbers[found - FIRST_NUMBER], optarg))
-                return usage_error(NULL);
+            if (!read_option(parsed, found, optarg)) return usage_error(NULL);
         }
     }
     parsed->files = argv + optind;
     parsed->file_count = (size_t)(argc - optind);
-    if (!parsed->file_count) return usage_error("name at least one pipeline file");
-    if (parsed->port == SIZE_MAX) return usage_error("--port is required");
+    if (!parsed->file_count) return usage_error("name at least one model");
     if (!parsed->max_buffered) parsed->max_buffered = default_max_buffered(parsed->max_body);
     return OPTIONS_RUN;
 }

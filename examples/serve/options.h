@@ -1,19 +1,31 @@
 /* The command line. */
 #pragma once
 
-#include <stddef.h>
+#include <weir/shape.h>
+
+enum { MAX_LISTED = 256 }; /* of an option that may be repeated */
+
+typedef enum { BATCHING_AUTO, BATCHING_ON, BATCHING_OFF } batching_mode;
 
 typedef struct {
     char **files;
     size_t file_count;
     const char *host, *device;
-    size_t port, threads;
+    const char *names[MAX_LISTED]; /* of the first models, in order */
+    weir_dimension maximums[MAX_LISTED];
+    size_t name_count, maximum_count;
+    const char *pad;
+    batching_mode batching;
+    weir_type precision;
+    size_t port, threads, max_graph_bytes;
     size_t max_body, max_buffered, max_connections, max_queue, max_in_flight, max_delay_us;
     size_t min_rate, idle_ms, stuck_ms, drain_ms;
 } options;
 
-enum { MAX_IN_FLIGHT = 32 };
 enum { OPTIONS_RUN = -1, EXIT_USAGE = 2 };
 
 /* Returns OPTIONS_RUN, or an exit code once it has printed help, the version or a mistake. */
 int options_parse(options *parsed, int argc, char **argv);
+
+/* What --max gives the dimension, or 0. */
+size_t options_max_of(const options *given, const char *dimension);

@@ -1,5 +1,6 @@
 #include "reloader.h"
 
+#include "announce.h"
 #include "log.h"
 
 enum { PAUSE_MS = 100 }; /* between reloads, which bounds the log and the loops' work in a storm of signals */
@@ -12,9 +13,9 @@ static void reload_models(void *data) {
         model_reload(each, &error);
         for (size_t i = 0; i < shared->options->threads; i++) worker_wake(&self->workers[i]);
         if (error.status)
-            log_line("%s keeps its old weights: %s", each->name, error.message);
+            log_line("%s stays as it was: %s", each->name, error.message);
         else
-            log_line("reloaded the weights of %s", each->name);
+            announce_model(each, "reloaded");
     }
     self->is_reading = false;
     uv_async_send(&self->finished);

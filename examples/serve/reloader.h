@@ -1,4 +1,4 @@
-/* Reloads the weights on a thread of its own, so that no backlog of JSON delays it. The main loop makes these
+/* Reloads the models on a thread of its own, so that no backlog of JSON delays it. The main loop makes these
  * calls. */
 #pragma once
 

@@ -1,6 +1,6 @@
 #include "routes.h"
 
-#include "infer_reply.h"
+#include "metadata.h"
 #include "metrics.h"
 #include "model_path.h"
 
@@ -51,7 +51,7 @@ void routes_turn_away(service *shared, http_reply *reply) {
 typedef enum { NO_FIT, FITS_NAME, FITS_PATH, FITS_METHOD } fit;
 
 typedef struct {
-    const model *model;
+    model *model;
     model_page page;
     fit fit;
 } model_match;
@@ -69,8 +69,8 @@ static fit fit_of(model_page page, const http_request *request) {
 /* Of the models that fit best, the one with the longest name. */
 static model_match find_model(const service *shared, const char *path, const http_request *request) {
     model_match best = {0};
-    for (const model *each = shared->models; each < shared->models + shared->model_count; each++) {
-        model_page page = model_path_page(each->name, path);
+    for (model *each = shared->models; each < shared->models + shared->model_count; each++) {
+        model_page page = model_path_page(each->name, each->version, path);
         fit how = fit_of(page, request);
         if (how == NO_FIT || how < best.fit) continue;
         if (!best.model || how > best.fit || strlen(each->name) > strlen(best.model->name))
@@ -79,24 +79,26 @@ static model_match find_model(const service *shared, const char *path, const htt
     return best;
 }
 
-static const model *answer_for_model(service *shared, const char *path, const http_request *request,
-                                     bool is_over_limit, http_reply *reply) {
-    model_match found = find_model(shared, path, request);
+static const model *answer_for_model(service *shared, model_match found, const char *path, bool is_over_limit, http_reply *reply) {
     if (is_over_limit && found.page != MODEL_READY)
         routes_turn_away(shared, reply);
     else if (!found.model)
         http_reply_error(reply, 404, "there is no model \"%.*s\"", (int)strcspn(path, "/"), path);
     else if (found.page == OTHER_VERSION)
-        http_reply_error(reply, 404, "model \"%s\" has only version " MODEL_VERSION, found.model->name);
+        http_reply_error(reply, 404, "model \"%s\" has only version %zu", found.model->name, atomic_load(&found.model->version));
     else if (found.page == OTHER_PAGE)
-        http_reply_error(reply, 404, "a model has /infer and /ready, but not %s",
+        http_reply_error(reply, 404, "a model has /infer, /ready, /config and /stats, but not %s",
                          path + strlen(found.model->name));
     else if (found.fit != FITS_METHOD)
         refuse_method(method_of(found.page), reply);
     else if (found.page == MODEL_READY)
         answer_readiness(shared, found.model->name, reply);
     else if (found.page == MODEL_METADATA)
-        http_reply_json(reply, 200, model_metadata(found.model));
+        http_reply_json(reply, 200, metadata_of_model(found.model));
+    else if (found.page == MODEL_CONFIG)
+        http_reply_json(reply, 200, metadata_config(found.model));
+    else if (found.page == MODEL_STATISTICS)
+        http_reply_json(reply, 200, metadata_statistics(shared, found.model));
     else
         return found.model;
     return NULL;
@@ -105,8 +107,8 @@ static const model *answer_for_model(service *shared, const char *path, const ht
 static void answer_server(service *shared, http_reply *reply) {
     (void)shared;
     http_reply_json(reply, 200,
-                    json_pack("{ss ss s[s]}", "name", "weir-serve", "version", weir_version(), "extensions",
-                              "binary_tensor_data"));
+                    json_pack("{ss ss s[sss]}", "name", "weir-serve", "version", weir_version(), "extensions",
+                              "binary_tensor_data", "model_configuration", "statistics"));
 }
 
 static void answer_live(service *shared, http_reply *reply) {
@@ -124,17 +126,33 @@ static void answer_metrics(service *shared, http_reply *reply) {
     http_reply_text(reply, 200, METRICS_TYPE, &reply->text);
 }
 
+static void answer_models(service *shared, http_reply *reply) {
+    http_reply_json(reply, 200, metadata_model_names(shared));
+}
+
+static void answer_statistics(service *shared, http_reply *reply) {
+    http_reply_json(reply, 200, metadata_statistics(shared, NULL));
+}
+
+static void answer_index(service *shared, http_reply *reply) {
+    http_reply_json(reply, 200, metadata_repository_index(shared));
+}
+
 typedef struct {
     const char *path;
     void (*answer)(service *shared, http_reply *reply);
+    llhttp_method_t method;
     bool is_probe;
 } server_page;
 
 static const server_page *find_page(const char *path) {
-    static const server_page pages[] = {{"/v2", answer_server, false},
-                                        {"/v2/health/live", answer_live, true},
-                                        {"/v2/health/ready", answer_ready, true},
-                                        {"/metrics", answer_metrics, true}};
+    static const server_page pages[] = {{"/v2", answer_server, HTTP_GET, false},
+                                        {"/v2/health/live", answer_live, HTTP_GET, true},
+                                        {"/v2/health/ready", answer_ready, HTTP_GET, true},
+                                        {"/v2/models", answer_models, HTTP_GET, false},
+                                        {"/v2/models/stats", answer_statistics, HTTP_GET, false},
+                                        {"/v2/repository/index", answer_index, HTTP_POST, false},
+                                        {"/metrics", answer_metrics, HTTP_GET, true}};
     for (size_t i = 0; i < sizeof pages / sizeof *pages; i++)
         if (path_is(path, pages[i].path)) return &pages[i];
     return NULL;
@@ -142,16 +160,17 @@ static const server_page *find_page(const char *path) {
 
 const model *routes_answer(service *shared, http_request *request, bool is_over_limit, http_reply *reply) {
     const char *path = decode_path(request);
-    if (strncmp(path, MODELS_PATH, strlen(MODELS_PATH)) == 0)
-        return answer_for_model(shared, path + strlen(MODELS_PATH), request, is_over_limit, reply);
+    bool is_for_model = strncmp(path, MODELS_PATH, strlen(MODELS_PATH)) == 0;
+    model_match found = is_for_model ? find_model(shared, path + strlen(MODELS_PATH), request) : (model_match){0};
+    const server_page *page = found.model ? NULL : find_page(path);
+    if (is_for_model && !page) return answer_for_model(shared, found, path + strlen(MODELS_PATH), is_over_limit, reply);
 
-    const server_page *page = find_page(path);
     if (is_over_limit && !(page && page->is_probe))
         routes_turn_away(shared, reply);
     else if (!page)
         http_reply_error(reply, 404, "there is nothing at %s", path);
-    else if (!has_method(request, HTTP_GET))
-        refuse_method(HTTP_GET, reply);
+    else if (!has_method(request, page->method))
+        refuse_method(page->method, reply);
     else
         page->answer(shared, reply);
     return NULL;

@@ -64,7 +64,7 @@ static void check_working(connection *self, uint64_t now_ns) {
         connection_test_peer(self);
         if (connection_was_reset(self)) connection_close(self);
     }
-    if (!connection_is_closing(self) && inference_check(&self->inference, now_ns)) connection_reply(self);
+    inference_check(&self->inference, now_ns);
 }
 
 void timeouts_check(connection_set *set) {

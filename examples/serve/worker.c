@@ -14,15 +14,14 @@ static void shut_down(worker *self) {
     connection_set_close(&self->connections);
 
     service *shared = self->connections.service;
-    for (size_t i = 0; i < shared->model_count; i++)
-        runner_stop(&self->connections.runners[i], &shared->runners_lock);
+    for (size_t i = 0; i < shared->model_count; i++) runner_stop(&self->connections.runners[i]);
     if (self->runtime) weir_runtime_close(self->runtime, WEIR_CLOSE_DRAIN, NULL, NULL, NULL);
 }
 
-static bool settle_weights(worker *self) {
+static bool settle_runners(worker *self) {
     bool is_settled = true;
     for (size_t i = 0; i < self->connections.service->model_count; i++)
-        if (!runner_settle_weights(&self->connections.runners[i])) is_settled = false;
+        if (!runner_settle(&self->connections.runners[i])) is_settled = false;
     return is_settled;
 }
 
@@ -30,7 +29,7 @@ static void on_sweep(uv_timer_t *timer) {
     worker *self = timer->data;
     const service *shared = self->connections.service;
     timeouts_check(&self->connections);
-    bool is_settled = settle_weights(self);
+    bool is_settled = settle_runners(self);
     /* Read these before the count. Once no more sockets can arrive, a count of 0 is final. */
     bool stopping = shared->stopping, more_may_come = shared->takes_connections;
     if (self->connections.count) return;
@@ -51,7 +50,7 @@ static void on_wake(uv_async_t *wake) {
     const open_socket *taken = (const open_socket *)sockets.data;
     for (size_t i = 0; i < sockets.length / sizeof *taken; i++) connection_open(set, taken[i], false);
     bytes_trim(&sockets, 0);
-    settle_weights(self);
+    settle_runners(self);
     if (!uv_is_active((uv_handle_t *)&self->sweep))
         uv_timer_start(&self->sweep, on_sweep, 0, TIMEOUTS_PERIOD_MS);
 }
@@ -66,16 +65,12 @@ static void work(void *data) {
     worker *self = data;
     service *shared = self->connections.service;
     connection_set_init(&self->connections);
-    self->runtime = weir_runtime_new(&self->loop, shared->context,
+    self->runtime = weir_runtime_new(&self->loop, shared->host.context,
                                      WEIR_RUNTIME_OPTIONS(.on_fault = on_fault, .data = self), &self->error);
-    for (size_t i = 0; i < shared->model_count && !self->error.status; i++)
-        runner_start(&self->connections.runners[i], &shared->models[i], self->runtime, shared->options,
-                     &self->error);
     if (self->error.status) shut_down(self);
     uv_sem_post(&self->started);
 
     uv_run(&self->loop, UV_RUN_DEFAULT);
-    weir_unref(self->runtime);
     self->has_ended = true;
     uv_async_send(self->worker_event);
 }

@@ -11,7 +11,7 @@ typedef struct {
     uv_timer_t sweep;
     uv_sem_t started;
     weir_error error;
-    weir_runtime *runtime;
+    weir_runtime *runtime; /* whoever started the worker releases it, after the join */
     connection_set connections;
     uv_async_t *worker_event;
     atomic_bool has_ended;
@@ -21,7 +21,7 @@ typedef struct {
     bool wake_is_closed;
 } worker;
 
-/* Blocks until it can serve. It sends `worker_event` when the device faults, when it has closed its last
+/* Blocks until it has its runtime. It sends `worker_event` when the device faults, when it has closed its last
  * connection in a stop, and when it has ended. Join it unless this fails. */
 weir_status worker_start(worker *self, service *shared, runner *runners, uv_async_t *worker_event,
                          weir_error *error);
@@ -29,7 +29,7 @@ weir_status worker_start(worker *self, service *shared, runner *runners, uv_asyn
 /* Gives it a socket; false if memory has run out. Call it only while the service takes connections. */
 bool worker_adopt(worker *self, open_socket moved);
 
-/* Makes it look for new weights. If the service is stopping, it ends after its last connection. */
+/* Makes it look for new revisions. If the service is stopping, it ends after its last connection. */
 void worker_wake(worker *self);
 
 void worker_join(worker *self);

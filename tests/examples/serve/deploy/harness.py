@@ -42,12 +42,20 @@ class Model:
     width: int
 
     @property
-    def pipeline(self) -> Path:
+    def path(self) -> Path:
         return self.folder / "mlp.json"
 
     @property
     def pool(self) -> Path:
         return self.folder / "pool.f32"
+
+    @property
+    def serve_arguments(self) -> list[object]:
+        return [self.path]
+
+    @property
+    def load_arguments(self) -> list[object]:
+        return [self.pool, "--width", self.width]
 
     def layers(self) -> list[tuple[Any, Any]]:
         return [
@@ -71,7 +79,7 @@ class Model:
             np.save(self.folder / f"b{i}.npy", bias.astype(np.float32))
         inputs = random.standard_normal((POOL_ROWS, self.width), np.float32)
         np.hstack([inputs, self.answer(inputs)]).astype(np.float32).tofile(self.pool)
-        self.pipeline.write_text(json.dumps(self.description()))
+        self.path.write_text(json.dumps(self.description()))
         return self
 
     def description(self) -> dict[str, object]:
@@ -169,9 +177,9 @@ def serve_command(folder: Path, *arguments: object) -> list[object]:
     return [folder / "bin/weir-serve", *arguments, "--port", 0]
 
 
-def load_command(folder: Path, model: Model, port: int, **options: float) -> list[object]:
+def load_command(folder: Path, model: Any, port: int, **options: float) -> list[object]:
     words = [f"--{name}={value}" for name, value in {"threads": min(LOAD_THREADS, 8), **options}.items()]
-    return [folder / "bin/weir-load", model.pool, "--port", port, "--width", model.width, *words]
+    return [folder / "bin/weir-load", *model.load_arguments, "--port", port, *words]
 
 
 def report_of(load: "subprocess.Popen[str]") -> dict[str, Any]:
@@ -183,7 +191,7 @@ def report_of(load: "subprocess.Popen[str]") -> dict[str, Any]:
     return report
 
 
-def run_load(folder: Path, model: Model, port: int, **options: float) -> dict[str, Any]:
+def run_load(folder: Path, model: Any, port: int, **options: float) -> dict[str, Any]:
     with running(*load_command(folder, model, port, **options)) as load:
         return report_of(load)
 

@@ -1,7 +1,12 @@
-"""Serves a million distinct requests over 256 connections, with reloads, and checks answers and memory."""
+"""Serves a million requests over 256 connections, with disconnects and reloads, and checks answers and memory.
+
+The encoders get random lengths, and a bad id in one request of 200. Every third reload finds a damaged file.
+"""
 
 import argparse
+import importlib
 import json
+import os
 import signal
 import sys
 import tempfile
@@ -10,22 +15,15 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from harness import (
-    Model,
-    Server,
-    load_command,
-    report_of,
-    run_load,
-    running,
-    serve_command,
-    serving,
-    wait_until,
-)
+from encoder import Encoder
+from harness import Model, Server, load_command, report_of, run_load, running, serve_command, serving, wait_until
 
 MIB = 1 << 20
-RELOADS = 6
+RELOADS = 9
+BAD_EVERY = 200
+DROP_EVERY = 997
 SAMPLE_SECONDS = 0.02
-MAX_GROWTH_MIB = {"resident": 8, "device": 0}  # over the last 400,000 requests; the weights are 12 MiB
+MAX_GROWTH_MIB = {"resident": 8, "device": 0}  # over the last 400,000 requests, and their reloads
 
 
 def sample(server: Server) -> dict[str, float]:
@@ -36,25 +34,46 @@ def sample(server: Server) -> dict[str, float]:
     }
 
 
-def reload(server: Server) -> None:
-    before = server.reloads()
+def reload(server: Server, outcome: str = "ok") -> None:
+    def count() -> float:
+        return server.metric("weir_reloads_total", f'outcome="{outcome}"')
+
+    before = count()
     server.process.send_signal(signal.SIGHUP)
-    wait_until(lambda: server.reloads() > before, "the server has reloaded")
+    wait_until(lambda: count() > before, f"a reload has ended as {outcome}")
+
+
+def reload_damaged(server: Server, path: Path) -> None:
+    good, damaged = path.with_suffix(".good"), path.with_suffix(".damaged")
+    damaged.write_bytes(path.read_bytes()[:100])
+    os.link(path, good)
+    damaged.replace(path)
+    reload(server, "failed")
+    good.replace(path)
 
 
 def load_with_reloads(
-    server: Server, command: list[object], requests: int
-) -> tuple[dict[str, Any], list[dict[str, float]], int]:
-    """weir-load's report, the samples taken meanwhile, and the number of reloads that ended under load."""
-    samples, reloads = [], 0
+    server: Server, path: Path, command: list[object], requests: int
+) -> tuple[dict[str, Any], list[dict[str, float]], list[list[float]]]:
+    """weir-load's report, the samples taken meanwhile, and when each reload under load began and ended."""
+    samples: list[dict[str, float]] = []
+    reloads: list[list[float]] = []
     with running(*command) as load:
         while load.poll() is None:
             samples.append(sample(server))
-            if reloads < RELOADS and samples[-1]["answered"] > requests * (reloads + 0.25) / (RELOADS + 1):
-                reload(server)
-                reloads += load.poll() is None
+            is_due = samples[-1]["answered"] > requests * (len(reloads) + 0.25) / (RELOADS + 0.5)
+            if len(reloads) < RELOADS and is_due:
+                began = time.monotonic()
+                if len(reloads) % 3 == 1:
+                    reload_damaged(server, path)
+                else:
+                    reload(server)
+                if load.poll() is None:
+                    reloads.append([began, time.monotonic()])
             time.sleep(SAMPLE_SECONDS)
-        return report_of(load), samples, reloads
+        report = report_of(load)
+    start = report.pop("monotonic_start_us") / 1e6
+    return report, samples, [[round(moment - start, 3) for moment in each] for each in reloads]
 
 
 def by_fifth(samples: list[dict[str, float]], kind: str) -> list[float]:
@@ -65,13 +84,23 @@ def by_fifth(samples: list[dict[str, float]], kind: str) -> list[float]:
     ]
 
 
+def make_model(options: argparse.Namespace, work: Path) -> Any:
+    if options.model == "minilm":
+        return importlib.import_module("minilm").MiniLM(work, BAD_EVERY).save()
+    if options.model == "encoder":
+        return Encoder(work, options.width or 64, options.max_length, BAD_EVERY).save()
+    return Model(work, options.width or 1024).save()
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="a bundle or a build folder")
+    parser.add_argument("--model", choices=["encoder", "minilm", "mlp"], default="encoder")
     parser.add_argument("--requests", type=int, default=1_000_000)
-    parser.add_argument("--width", type=int, default=1024, help="of the model's three layers")
+    parser.add_argument("--width", type=int, help="of the encoder, or of the MLP's three layers")
+    parser.add_argument("--max-length", type=int, default=128, help="of the encoder's requests")
     parser.add_argument(
-        "--seconds", type=float, default=25, help="the load is cut short, and fails, after this"
+        "--seconds", type=float, default=60, help="the load is cut short, and fails, after this"
     )
     options = parser.parse_args()
     folder, requests = options.folder.resolve(), options.requests
@@ -83,20 +112,19 @@ def main() -> int:
             failed.append(name)
 
     with tempfile.TemporaryDirectory() as work:
-        model = Model(Path(work), options.width).save()
-        with serving(*serve_command(folder, model.pipeline)) as server:
-            command = load_command(folder, model, server.port, requests=requests, seconds=options.seconds)
-            report, samples, reloads = load_with_reloads(server, command, requests)
-            check("every request has its own right answer", report["right"] == requests, report)
-            check("the server counted as many", server.answered() == requests, server.answered())
-            check("reloads under load", reloads > 0, reloads)
+        model = make_model(options, Path(work))
+        with serving(*serve_command(folder, *model.serve_arguments)) as server:
+            limits = {"requests": requests, "seconds": options.seconds, "drop-every": DROP_EVERY}
+            command = load_command(folder, model, server.port, **limits)
+            report, samples, reloads = load_with_reloads(server, model.path, command, requests)
+            is_whole = report["right"] + report["dropped"] == requests
+            check("every request has its own right answer", is_whole, report)
+            counted = server.answered() + server.metric("weir_requests_total", 'outcome="invalid"')
+            check("the server counted as many", report["right"] <= counted <= requests, counted)
+            check("reloads under load", reloads, reloads)
             for kind, limit in MAX_GROWTH_MIB.items():
                 fifths = by_fifth(samples, kind)
-                seen = {
-                    "mib_by_fifth": fifths,
-                    "peak": max(one[kind] for one in samples),
-                    "samples": len(samples),
-                }
+                seen = {"mib_by_fifth": fifths, "peak": max(one[kind] for one in samples), "samples": len(samples)}
                 # The first fifth warms up.
                 check(f"{kind} memory is flat", fifths[-1] - max(fifths[1:3]) <= limit, seen)
 

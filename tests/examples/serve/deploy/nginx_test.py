@@ -80,7 +80,7 @@ def main(folder: Path) -> int:
     with tempfile.TemporaryDirectory() as name:
         work = Path(name)
         model = Model(work, width=16).save()
-        serve = serve_command(folder, model.pipeline)
+        serve = serve_command(folder, model.path)
         with serving(*serve) as first, serving(*serve) as second:
             port, log = free_port(), work / "error.log"
             ports = {8000: port, 8001: first.port, 8002: second.port}

@@ -5,10 +5,7 @@ The loop waits for it: that takes less time than parsing a few requests, and les
 """
 
 import asyncio
-import gc
 import json
-import signal
-import socket
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -18,6 +15,7 @@ import numpy as np
 import torch
 import uvloop
 from aiohttp import web
+from aiohttp_server import answer_other_path, serve_until_stopped
 from harness import MAX_BATCH, Model
 
 BUCKETS = [size for size in (8, 32, 64, 128) if size < MAX_BATCH] + [MAX_BATCH]
@@ -96,11 +94,7 @@ async def serve(model: Model) -> None:
 
     async def handle(request: Any) -> Any:
         if request.path != "/v2/models/mlp/infer":
-            if request.path == "/v2/health/live":
-                return web.Response()
-            if request.path == "/metrics":
-                return web.Response(text=f"rows {batcher.rows}\nbatches {batcher.batches}\n")
-            return web.json_response({"error": "no such model"}, status=404)
+            return answer_other_path(request, batcher)
         body = await request.read()
         try:
             json_size = int(request.headers["Inference-Header-Content-Length"])
@@ -112,18 +106,7 @@ async def serve(model: Model) -> None:
         y = await batcher.submit(memoryview(body)[json_size:])
         return web.Response(body=reply_json + y, headers=reply_headers)
 
-    # The low-level server, which spares the router and middleware.
-    runner = web.ServerRunner(web.Server(handle, access_log=None))
-    await runner.setup()
-    listener = socket.create_server(("127.0.0.1", 0))
-    await web.SockSite(runner, listener, backlog=1024).start()
-    stopping = asyncio.Event()
-    asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, stopping.set)
-    gc.freeze()  # or each full collection walks all of PyTorch's objects
-    gc.set_threshold(50_000)
-    print(f"listening on http://127.0.0.1:{listener.getsockname()[1]}", flush=True)
-    await stopping.wait()
-    await runner.cleanup()
+    await serve_until_stopped(handle)
 
 
 if __name__ == "__main__":

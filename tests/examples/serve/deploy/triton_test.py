@@ -34,7 +34,7 @@ class TritonClient(unittest.TestCase):
     @classmethod
     def setUpClass(cls) -> None:
         cls.model = Model(Path(cls.enterClassContext(tempfile.TemporaryDirectory())), WIDTH).save()
-        server = cls.enterClassContext(serving(*serve_command(Path(sys.argv[1]), cls.model.pipeline)))
+        server = cls.enterClassContext(serving(*serve_command(Path(sys.argv[1]), cls.model.path)))
         cls.addClassCleanup(server.stop)
         cls.address = f"127.0.0.1:{server.port}"
         cls.client = cls.enterClassContext(triton.InferenceServerClient(cls.address, concurrency=8))
