@@ -54,7 +54,7 @@ weir_status weir_batcher_bind(weir_batcher *batcher, const weir_binding *binding
     if (!batcher) return WEIR__INVALID(error, "the batcher is NULL");
     weir_status status = weir__runtime_check(batcher->runtime, error);
     if (status) return status;
-    weir_device_op *held = weir_op_bind(weir_op_all(NULL, 0), bindings, count);
+    weir_device_op *held = weir_op_bind(weir_op_empty(), bindings, count);
     status = weir_op_status(held, error);
     if (!status) status = check_kinds(batcher, held, error);
     if (!status) status = check_shapes(batcher, held, error);

@@ -38,6 +38,7 @@ extern server common;
 TCase *add_common_case(Suite *suite);
 void add_protocol_tests(TCase *tests);
 void add_http_tests(TCase *tests);
+void add_compression_tests(TCase *tests);
 void add_framing_tests(TCase *tests);
 void add_lifecycle_tests(Suite *suite);
 void add_overload_tests(Suite *suite);

@@ -205,7 +205,7 @@ END_TEST
 START_TEST(a_client_that_expects_continue_is_spared_a_useless_body) {
     static const example heads[] = {
         {"POST /nothing HTTP/1.1\r\n" HOST "Content-Length: 9\r\n", 404},
-        {POST "Content-Encoding: gzip\r\nContent-Length: 9\r\n", 415},
+        {POST "Content-Encoding: gzip, gzip\r\nContent-Length: 9\r\n", 415},
         {POST "Content-Length: 2000000\r\n", 400},
     };
     for (size_t i = 0; i < LENGTH(heads); i++) {

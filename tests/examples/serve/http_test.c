@@ -31,13 +31,13 @@ START_TEST(head_old_clients_and_offers_to_upgrade_keep_the_connection) {
     say(client, "HEAD /v2/health/live HTTP/1.1\r\nHost: a\r\n\r\n"
                 "GET /v2 HTTP/1.1\r\nHost: a\r\nConnection: Upgrade\r\nUpgrade: h2c\r\n\r\n"
                 "GET /v2 HTTP/1.0\r\nConnection: keep-alive\r\n\r\n" POST
-                "Content-Encoding: gzip\r\nContent-Length: 2\r\n\r\nab" POST
+                "Content-Encoding: br\r\nContent-Length: 2\r\n\r\nab" POST
                 "Inference-Header-Content-Length: 3\r\nContent-Length: 2\r\n\r\nab"
                 "GET /v2 HTTP/1.0\r\n\r\n");
     ck_assert_uint_eq(hear_head(client).length, strlen("{'live':true}"));
     EXPECT(client, 200, "weir-serve");
     ck_assert_ptr_nonnull(strstr(hear(client).head, "Connection: keep-alive"));
-    EXPECT(client, 415, "uncompressed");
+    EXPECT(client, 415, "gzip or deflate");
     EXPECT(client, 400, "past the body");
     EXPECT(client, 200, "weir-serve");
     ck_assert(is_closed(client));

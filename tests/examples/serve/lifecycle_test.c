@@ -10,11 +10,17 @@ static const char *const slow_files[] = {"slow.json", "slow_without_rows.json"};
 
 START_TEST(mistakes_on_the_command_line_are_explained) {
     ASSERT_EXITS(0, "--max-body N", "--help");
-    ASSERT_EXITS(2, "--port is required", "echo.json");
+    ASSERT_EXITS(2, "at least one model", "--port=0");
     ASSERT_EXITS(2, "from 0 to 65535", "echo.json", "--port", "65536");
     ASSERT_EXITS(1, "absent.json", "absent.json", "--port", "0", "--device", "cpu");
-    ASSERT_EXITS(1, "cannot serve the named dimension \"tokens\"", "sequence.json", "--port", "0", "--device",
-                 "cpu");
+    ASSERT_EXITS(2, "--max takes NAME=N", "echo.json", "--max", "8");
+    ASSERT_EXITS(2, "--max takes a number from 1", "echo.json", "--max", "batch=0");
+    ASSERT_EXITS(2, "f32, f16 or bf16", "echo.json", "--precision", "int8");
+    ASSERT_EXITS(2, "auto, on or off", "echo.json", "--batching", "yes");
+    ASSERT_EXITS(1, "no model has a dimension \"token\"; there are: batch, tokens", "sequence.json", "--port=0", "--device=cpu", "--max=token=3");
+    ASSERT_EXITS(1, "above the maximum of 9", "sequence.json", "--port=0", "--device=cpu", "--max=tokens=10");
+    ASSERT_EXITS(1, "more of --name", "echo.json", "--port=0", "--device=cpu", "--name=a", "--name=b");
+    ASSERT_EXITS(1, "it has no ONNX file", ".", "--port=0", "--device=cpu");
     ASSERT_EXITS(1, "both named \"echo\"", "echo.json", "echo.json", "--port", "0", "--device", "cpu");
 }
 END_TEST
@@ -122,7 +128,7 @@ START_TEST(a_reload_reaches_every_loop_and_a_bad_one_changes_nothing) {
     await_metric(clients[0], "weir_reloads_total{model='ragged',outcome='ok'} 1\n");
     expect_offset(clients, "[201,202]");
 
-    write_offset(served.folder, 300, 3);
+    write_offset(served.folder, 300, 1);
     kill(served.pid, SIGHUP);
     await_metric(clients[0], "weir_reloads_total{model='ragged',outcome='failed'} 1\n");
     expect_offset(clients, "[201,202]");

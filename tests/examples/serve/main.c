@@ -5,6 +5,7 @@ int main(void) {
     TCase *tests = add_common_case(suite);
     add_protocol_tests(tests);
     add_http_tests(tests);
+    add_compression_tests(tests);
     add_framing_tests(tests);
     add_lifecycle_tests(suite);
     add_overload_tests(suite);

@@ -21,7 +21,7 @@ static const struct {
     int status;
     const char *text;
 } pages[] = {
-    {"/v2", 200, "'extensions':['binary_tensor_data']"},
+    {"/v2", 200, "'extensions':['binary_tensor_data','model_configuration','statistics']"},
     {"/v2/health/live", 200, "{'live':true}"},
     {"/v2/health/ready/?a=b", 200, "{'ready':true}"},
     {"http://test/v2/health/ready", 200, "{'ready':true}"},
@@ -33,7 +33,15 @@ static const struct {
     {"/v2/models/echoes/ready", 404, "no model \\'echoes\\'"},
     {"/v2/models/%ff%22%00", 404, "no model \\'?\\'%00\\'"},
     {"/v2/models/echo/infer", 405, "takes POST"},
-    {"/v2/models", 404, "nothing at /v2/models"},
+    {"/v2/model", 404, "nothing at /v2/model"},
+    {"/v2/models", 200, "{'models':['echo','wide',"},
+    {"/v2/models/", 200, "'sequence']}"},
+    {"/v2/models/sequence", 200, "'outputs':[{'name':'y','datatype':'FP32','shape':[-1,-1]}]"},
+    {"/v2/models/echo/config", 200, "'max_batch_size':8,'input':[{'name':'x','data_type':'TYPE_FP32','dims':[2]}]"},
+    {"/v2/models/by%20columns/versions/1/config", 200, "'max_batch_size':0,'input':[{'name':'x','data_type':'TYPE_FP32','dims':[2,-1]}]"},
+    {"/v2/models/echo/stats", 200, "{'model_stats':[{'name':'echo','version':'1',"},
+    {"/v2/models/stats", 200, "},{'name':'wide','version':'1',"},
+    {"/v2/repository/index", 405, "takes POST"},
     {"/metrics", 200, "weir_request_seconds_bucket{model='by columns',le='+Inf'} "},
 };
 
@@ -111,7 +119,11 @@ static const struct {
     {"echo", X_AND("'outputs':[{'name':'y','parameters':{'classification':1}}]"), 400, "not supported"},
     {"echo", BINARY_X("[1,2]", 8), 400, "0 bytes of binary data, but its inputs take 8"},
     {"echo", BINARY_X("[1,2]", 4), 400, "binary_data_size of 8"},
-    {"by%20columns", X("[2,10]", "[]"), 400, "expects [2, 9]"},
+    {"by%20columns", X("[2,10]", "[]"), 400, "a batch of 10, but the model takes at most 9"},
+    {"sequence", X("[2,3]", "[1,2,3,4,5,6]"), 200, "'shape':[2,3],'data':[1,2,3,4,5,6]"},
+    {"sequence", X("[1,10]", "[]"), 400, "a tokens of 10, but the model takes at most 9"},
+    {"sequence", X("[1,0]", "[]"), 400, "{'error':'expected tokens from 1 to 9, found 0'}"},
+    {"sequence", X("[3]", "[1,2,3]"), 400, "shape [3], but the model expects [1, 9]"},
 };
 
 START_TEST(each_request_gets_its_own_answer_and_spoils_no_other) {
@@ -162,6 +174,8 @@ START_TEST(a_repeated_header_still_reads_new_data) {
     expect_binary(client, x, sizeof x);
     infer_binary(client, "by%20columns", "", x, sizeof x);
     expect_binary(client, x, sizeof x);
+    infer_binary(client, "sequence", "", x, sizeof x);
+    EXPECT(client, 200, "'shape':[1,4]");
 }
 END_TEST
 

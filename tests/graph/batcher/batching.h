@@ -45,6 +45,7 @@ void ask(request *asked, size_t rows);
     } while (0)
 
 void add_set_up_tests(Suite *suite);
+void add_shape_tests(Suite *suite);
 void add_fail_if_tests(Suite *suite);
 void add_large_tests(Suite *suite);
 void add_property_tests(Suite *suite);

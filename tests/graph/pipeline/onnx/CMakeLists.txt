@@ -6,7 +6,7 @@ endif()
 
 weir_suite(onnx
     builder.c compare.c file_test.c fusion_test.c main.c plan_test.c precision_test.c property_test.c refusal_test.c
-    run_test.c spellings.c ../json/files.c)
+    rows_test.c run_test.c spellings.c ../json/files.c)
 target_link_libraries(test_onnx PRIVATE weir::pipeline)
 target_include_directories(test_onnx SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/graph/pipeline/weir_protobuf)
 target_compile_definitions(test_onnx PRIVATE OWN_KERNELS_ARE_CHECKED=$<BOOL:${own_kernels_are_checked}>)

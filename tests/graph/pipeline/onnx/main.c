@@ -6,6 +6,7 @@ int main(void) {
     add_file_tests(suite);
     add_refusal_tests(suite);
     add_run_tests(suite);
+    add_rows_tests(suite);
     add_precision_tests(suite);
     add_plan_tests(suite);
     add_fusion_tests(suite);

@@ -1,0 +1,383 @@
+/* Requests of several shapes. The model is y = 3x + 1, on u32 of the shape [batch, planes, length, 2], or with
+ * the length in place of the planes too. */
+#include "batching.h"
+#include "codes.h"
+#include "core/base/deferred_release.h"
+#include "core/memory/guard.h"
+#include "random.h"
+
+#include <stdatomic.h>
+
+enum { BATCH, PLANES, TOKENS, DIMENSIONS };
+enum { MAX_ROWS = 8, MAX_PLANES = 3, MAX_TOKENS = 100, GOOD_START = 5 };
+
+static struct {
+    bool is_square, halves_output;
+    bool checks_rows; /* the first element of each must be GOOD_START */
+    gate hold;        /* if it is set, each batch waits for it */
+    size_t refused_length, slow_length;
+    atomic_bool is_slow_building, may_finish;
+    atomic_size_t builds, builds_on_loop;
+    atomic_int destroyed;
+    pthread_t loop_thread;
+} model;
+
+static weir_tensor tensor_at(const size_t *sizes) {
+    size_t planes = model.is_square ? sizes[TOKENS] : sizes[PLANES];
+    return (weir_tensor){.type = WEIR_U32,
+                         .rank = 4,
+                         .shape = {sizes[BATCH], planes, sizes[TOKENS], 2},
+                         .count = sizes[BATCH] * planes * sizes[TOKENS] * 2};
+}
+
+static weir_device_op *check_row(weir_buffer *x, size_t first) {
+    WEIR_AUTO weir_buffer *start = weir_buffer_view(x, first, 1, NULL), *code = weir_temp(WEIR_U32, 1);
+    return WEIR_THEN(weir_op_copy(code, start), add(code, 0U - GOOD_START), check_code(code));
+}
+
+static weir_device_op *build_at(void *data, const size_t *sizes, weir_tensor *tensors) {
+    (void)data;
+    model.builds++;
+    if (pthread_equal(pthread_self(), model.loop_thread)) model.builds_on_loop++;
+    if (sizes[TOKENS] && sizes[TOKENS] == model.refused_length)
+        return weir_op_error(&(weir_error){WEIR_ERR_INVALID, 0, "not that length"});
+    if (sizes[TOKENS] && sizes[TOKENS] == model.slow_length) {
+        model.is_slow_building = true;
+        for (int waited = 0; !model.may_finish && waited < 20000; waited++) uv_sleep(1);
+    }
+    tensors[0] = tensors[1] = tensor_at(sizes);
+    if (model.halves_output) tensors[1].shape[2] /= 2;
+    size_t count = tensors[0].count;
+    WEIR_AUTO weir_buffer *x = weir_slot("x", WEIR_U32, count);
+    WEIR_AUTO weir_buffer *y = weir_slot("y", WEIR_U32, model.halves_output ? count / 2 : count);
+    if (!x || !y) return weir_op_error(&(weir_error){WEIR_ERR_NO_MEMORY, 0, "out of host memory"});
+    if (model.halves_output) return fill(y, 1);
+    weir_device_op *op = WEIR_ALL(fill(y, 1), mix(y, x));
+    for (size_t row = 0; model.checks_rows && row < sizes[BATCH]; row++)
+        op = WEIR_ALL(op, check_row(x, row * count / sizes[BATCH]));
+    return model.hold.flags ? gated(model.hold, op) : op;
+}
+
+static void note_data_destroyed(void *data) {
+    (void)data;
+    model.destroyed++;
+}
+
+static weir_batcher *try_shapes(weir_batcher_options options) {
+    static const weir_dimension dimensions[] = {{"batch", MAX_ROWS}, {"planes", MAX_PLANES}, {"tokens", MAX_TOKENS}};
+    options.size = sizeof options;
+    options.build_at = build_at;
+    options.destroy_data = note_data_destroyed;
+    options.inputs = &(weir_batch_slot){.name = "x"};
+    options.outputs = &(weir_batch_slot){.name = "y"};
+    options.input_count = options.output_count = 1;
+    if (!options.dimensions) options.dimensions = dimensions;
+    options.dimension_count = DIMENSIONS;
+    return weir_batcher_new(rt, &options, &err);
+}
+
+static void open_shapes(weir_batcher_options options) {
+    batcher = try_shapes(options);
+    ck_assert_msg(batcher, "%s", err.message);
+    model.builds = model.builds_on_loop = 0;
+}
+
+static void reset_model(void) {
+    memset(&model, 0, sizeof model);
+    model.loop_thread = pthread_self();
+}
+
+static void close_shapes(void) {
+    uv_run(loop, UV_RUN_DEFAULT);
+    close_batcher();
+    weir__flush_deferred_releases();
+}
+
+/* Its arrays have their exact sizes, and are freed in the callback, so a sanitizer sees any other touch. */
+typedef struct {
+    outcome seen;
+    weir_future *future; /* not a reference; NULL after the callback */
+    weir_tensor shape;
+    uint32_t *x, *y;
+    bool has_no_memory;
+} shaped;
+
+static bool allocate(void *data, const weir_tensor *outputs, void **memory) {
+    shaped *asked = data;
+    ck_assert_ptr_null(asked->y);
+    ck_assert_str_eq(outputs->name, "y");
+    ck_assert_uint_eq(outputs->count, asked->shape.count);
+    ck_assert_mem_eq(outputs->shape, asked->shape.shape, 4 * sizeof(size_t));
+    if (asked->has_no_memory) return false;
+    *memory = asked->y = malloc(outputs->count ? outputs->count * sizeof(uint32_t) : 1);
+    return true;
+}
+
+static void on_answer(weir_future *future, const weir_error *error, void *data) {
+    shaped *asked = data;
+    note_done(future, error, &asked->seen);
+    for (size_t i = 0; !error && i < asked->shape.count; i++)
+        if (asked->y[i] != 3 * asked->x[i] + 1) ck_abort_msg("element %zu is %u, for %u", i, asked->y[i], asked->x[i]);
+    free(asked->x);
+    free(asked->y);
+    asked->future = NULL;
+}
+
+static bool try_at(shaped *asked, size_t rows, size_t planes, size_t tokens) {
+    static uint32_t next = 1000;
+    const size_t sizes[] = {rows, planes, tokens};
+    *asked = (shaped){.shape = tensor_at(sizes)};
+    size_t count = asked->shape.count;
+    asked->x = malloc(count ? count * sizeof(uint32_t) : 1);
+    for (size_t i = 0; i < count; i++) asked->x[i] = i % (count / rows) ? next++ : GOOD_START;
+    asked->future = weir_batcher_submit_at(
+        batcher, sizes, (const void *[]){asked->x}, allocate,
+        WEIR_SUBMIT_OPTIONS(.on_done = on_answer, .on_retired = note_retired, .data = asked,
+                            .destroy_data = note_destroyed),
+        &err);
+    weir_unref(asked->future);
+    if (!asked->future) free(asked->x);
+    return asked->future != NULL;
+}
+
+static void ask_at(shaped *asked, size_t rows, size_t planes, size_t tokens) {
+    ck_assert_msg(try_at(asked, rows, planes, tokens), "%s", err.message);
+}
+
+/* It also waits for what the batcher has begun to build. */
+static void run_one(size_t rows, size_t planes, size_t tokens) {
+    shaped asked;
+    ask_at(&asked, rows, planes, tokens);
+    uv_run(loop, UV_RUN_DEFAULT);
+    ASSERT_SUCCEEDED(asked.seen);
+}
+
+START_TEST(equal_shapes_share_a_batch_and_with_padding_so_do_near_lengths) {
+    static const struct {
+        const char *batch, *pad;
+        uint64_t batches, length, padding;
+    } ways[] = {{NULL, NULL, 6, 0, 0}, {"batch", NULL, 5, 0, 0}, {"batch", "tokens", 3, 201, 43}};
+    static const size_t planes[] = {1, 1, 1, 1, 2, 1}, tokens[] = {20, 20, 17, 32, 12, 100};
+    open_shapes((weir_batcher_options){.batch = ways[_i].batch, .pad = ways[_i].pad});
+    shaped asked[LENGTH(tokens)];
+    for (size_t i = 0; i < LENGTH(asked); i++) ask_at(&asked[i], 1, planes[i], tokens[i]);
+    drain();
+    for (size_t i = 0; i < LENGTH(asked); i++) ASSERT_SUCCEEDED(asked[i].seen);
+    ck_assert_uint_eq(batched(WEIR_BATCHER_BATCHES), ways[_i].batches);
+    ck_assert_uint_eq(batched(WEIR_BATCHER_LENGTH), ways[_i].length);
+    ck_assert_uint_eq(batched(WEIR_BATCHER_PADDING_LENGTH), ways[_i].padding);
+    ck_assert_uint_eq(model.builds_on_loop, 0);
+}
+
+START_TEST(padding_is_less_than_a_third_of_a_long_row) {
+    open_shapes((weir_batcher_options){.batch = "batch", .pad = "tokens"});
+    for (size_t tokens = 33; tokens <= MAX_TOKENS; tokens++) {
+        uint64_t before = batched(WEIR_BATCHER_PADDING_LENGTH);
+        run_one(1, 1, tokens);
+        ck_assert_uint_lt(2 * (batched(WEIR_BATCHER_PADDING_LENGTH) - before), tokens);
+    }
+    ck_assert_uint_eq(batched(WEIR_BATCHER_SHAPES), 4); /* 48, 64, 96 and 100 */
+}
+
+START_TEST(a_slow_new_shape_holds_up_no_known_one) {
+    open_shapes((weir_batcher_options){.batch = "batch"});
+    run_one(1, 1, 5);
+    model.slow_length = 9;
+    shaped slow, others[3];
+    ask_at(&slow, 1, 1, 9);
+    RUN_UNTIL(model.is_slow_building);
+    for (size_t i = 0; i < LENGTH(others); i++) ask_at(&others[i], 1, 1, 5); /* three rows are new too */
+    RUN_UNTIL(others[0].seen.calls && others[1].seen.calls && others[2].seen.calls);
+    ck_assert_int_eq(slow.seen.calls, 0);
+    if (_i) weir_future_cancel(slow.future);
+    if (_i) RUN_UNTIL(slow.seen.calls);
+    close_batcher(); /* the build outlives it */
+    ck_assert_int_eq(model.destroyed, 0);
+    model.may_finish = true;
+    close_shapes();
+    ASSERT_ENDED(slow.seen, _i ? WEIR_ERR_CANCELLED : WEIR_OK, "");
+    ck_assert_int_eq(model.destroyed, 1);
+}
+
+START_TEST(a_rare_length_is_not_starved_by_full_batches) {
+    open_shapes((weir_batcher_options){.batch = "batch", .max_delay_us = 1, .max_in_flight = 1});
+    run_one(MAX_ROWS, 1, 5);
+    run_one(1, 1, 50);
+    shaped common[8], rare;
+    for (size_t i = 0; i < LENGTH(common); i++) {
+        if (i == 2) ask_at(&rare, 1, 1, 50);
+        ask_at(&common[i], MAX_ROWS, 1, 5);
+    }
+    drain();
+    ck_assert_int_eq(rare.seen.order, common[1].seen.order + 1);
+}
+
+START_TEST(a_shape_that_cannot_be_built_fails_only_its_own_requests) {
+    open_shapes((weir_batcher_options){.batch = "batch"});
+    model.refused_length = 7;
+    shaped asked[6];
+    for (size_t i = 0; i < LENGTH(asked); i++) ask_at(&asked[i], 1, 1, 7 + i % 2);
+    uv_run(loop, UV_RUN_DEFAULT);
+    for (size_t i = 0; i < LENGTH(asked); i++)
+        ASSERT_ENDED(asked[i].seen, i % 2 ? WEIR_OK : WEIR_ERR_INVALID, i % 2 ? "" : "not that length");
+    ck_assert_uint_eq(batched(WEIR_BATCHER_SHAPES), 1);
+    model.refused_length = 0;
+    run_one(1, 1, 7);
+}
+
+START_TEST(a_bad_row_fails_its_own_request_alone) {
+    model.checks_rows = true;
+    open_shapes((weir_batcher_options){.batch = "batch", .pad = "tokens"});
+    for (unsigned bad = 0; bad < 1 << 5; bad++) {
+        shaped asked[5];
+        for (size_t i = 0; i < LENGTH(asked); i++) {
+            ask_at(&asked[i], i == 1 ? 3 : 1, 1, 4 + i); /* seven rows, so one is padding */
+            asked[i].x[0] += bad >> i & 1;
+        }
+        uv_run(loop, UV_RUN_DEFAULT);
+        for (size_t i = 0; i < LENGTH(asked); i++)
+            ASSERT_ENDED(asked[i].seen, bad >> i & 1 ? WEIR_ERR_INVALID : WEIR_OK, bad >> i & 1 ? "a bad row" : "");
+        ck_assert_int_eq(batched(WEIR_BATCHER_SPLIT_BATCHES) > 0, bad > 0);
+    }
+}
+
+START_TEST(a_bad_request_that_leaves_its_batch_fails_no_other) {
+    model.checks_rows = true;
+    model.hold = gate_new();
+    open_shapes((weir_batcher_options){.batch = "batch"});
+    shaped bad, good;
+    ask_at(&bad, 1, 1, 4);
+    ask_at(&good, 1, 1, 4);
+    bad.x[0]++;
+    RUN_UNTIL(batched(WEIR_BATCHER_BATCHES));
+    weir_future_cancel(bad.future);
+    RUN_UNTIL(bad.seen.calls);
+    gate_open(model.hold);
+    uv_run(loop, UV_RUN_DEFAULT);
+    ASSERT_SUCCEEDED(good.seen);
+    ck_assert_uint_eq(batched(WEIR_BATCHER_SPLIT_BATCHES), 1);
+    gate_free(model.hold);
+}
+
+START_TEST(a_shape_that_repeats_becomes_a_graph_and_graphs_share_an_arena) {
+    open_shapes((weir_batcher_options){.batch = "batch"});
+    for (int i = 0; i < 4; i++) run_one(MAX_ROWS, MAX_PLANES, MAX_TOKENS);
+    ck_assert_uint_eq(batched(WEIR_BATCHER_EAGER_BATCHES), 2);
+    size_t with_one = device_in_use(), pinned = weir_context_in_use(ctx, WEIR_MEMORY_PINNED);
+    uint64_t one_graph = batched(WEIR_BATCHER_GRAPH_BYTES);
+    for (size_t tokens = 60; tokens < 70; tokens++)
+        for (int i = 0; i < 3; i++) run_one(MAX_ROWS, MAX_PLANES, tokens);
+    ck_assert_uint_eq(batched(WEIR_BATCHER_GRAPH_BYTES), 11 * one_graph);
+    ck_assert_uint_lt(weir_context_in_use(ctx, WEIR_MEMORY_PINNED), pinned + (64 << 10));
+    if (weir__uses_guards(ctx) && skip("with guards, each graph has its own temps")) return;
+    ck_assert_uint_eq(device_in_use(), with_one);
+}
+
+START_TEST(shapes_and_graphs_stay_within_their_limits) {
+    enum { MAX_SHAPES = 1024, MAX_GRAPH_BYTES = 1 << 20 };
+    const weir_dimension many[] = {{"batch", 1}, {"planes", 12}, {"tokens", MAX_TOKENS}};
+    open_shapes((weir_batcher_options){.dimensions = many, .max_graph_bytes = MAX_GRAPH_BYTES});
+    for (size_t i = 0; i < 60; i++) run_one(1, 1, i / 3 + 1);
+    ck_assert_uint_gt(batched(WEIR_BATCHER_GRAPH_BYTES), MAX_GRAPH_BYTES / 2);
+    ck_assert_uint_le(batched(WEIR_BATCHER_GRAPH_BYTES), MAX_GRAPH_BYTES);
+    for (size_t i = 0; i < MAX_SHAPES + 50; i++) run_one(1, i / MAX_TOKENS + 2, i % MAX_TOKENS + 1);
+    ck_assert_uint_eq(batched(WEIR_BATCHER_SHAPES), MAX_SHAPES);
+    ck_assert_uint_eq(batched(WEIR_BATCHER_GRAPH_BYTES), 0); /* they were the least recently used */
+}
+
+START_TEST(random_requests_get_their_own_answers) {
+    dice d = {(uint64_t)_i};
+    model.is_square = _i % 2;
+    open_shapes((weir_batcher_options){
+        .batch = _i % 3 ? "batch" : NULL, .pad = _i < 4 ? "tokens" : NULL, .max_delay_us = 50, .max_in_flight = 2});
+    static shaped asked[150];
+    bool is_spoiled[LENGTH(asked)] = {0};
+    for (size_t i = 0; i < LENGTH(asked); i++) {
+        size_t rows = between(&d, 1, 3), planes = between(&d, 0, 2);
+        ask_at(&asked[i], rows, planes, chance(&d, 90) ? below(&d, 20) : between(&d, 30, MAX_TOKENS));
+        is_spoiled[i] = asked[i].has_no_memory = chance(&d, 3);
+        size_t other = below(&d, (uint32_t)i + 1);
+        if (chance(&d, 10) && weir_future_cancel(asked[other].future)) is_spoiled[other] = true;
+        while (chance(&d, 60)) uv_run(loop, UV_RUN_NOWAIT);
+    }
+    uv_run(loop, UV_RUN_DEFAULT);
+    for (size_t i = 0; i < LENGTH(asked); i++) {
+        ck_assert_int_eq(asked[i].seen.calls, 1);
+        ck_assert_int_eq(asked[i].seen.error.status != WEIR_OK, is_spoiled[i]);
+    }
+}
+
+START_TEST(large_padded_rows_are_copied_by_several_threads) {
+    const weir_dimension large[] = {{"batch", 4}, {"planes", 3}, {"tokens", 1 << 17}};
+    open_shapes((weir_batcher_options){.dimensions = large, .batch = "batch", .pad = "tokens", .max_in_flight = 1});
+    shaped asked[3];
+    for (size_t i = 0; i < LENGTH(asked); i++) ask_at(&asked[i], 1, 3, 120000 + i * 1001);
+    drain();
+    for (size_t i = 0; i < LENGTH(asked); i++) ASSERT_SUCCEEDED(asked[i].seen);
+    ck_assert_uint_eq(batched(WEIR_BATCHER_BATCHES), 1);
+}
+
+START_TEST(bad_options_and_requests_are_refused) {
+    const struct {
+        weir_batcher_options options;
+        const char *text;
+    } cases[] = {{{.batch = "rows"}, "no dimension rows to batch"},
+                 {{.pad = "words"}, "no dimension words to pad"},
+                 {{.batch = "batch", .pad = "batch"}, "cannot be the padded"},
+                 {{.batch = "tokens"}, "its first axis is not tokens"},
+                 {{.max_rows = 2}, "neither build nor max_rows"},
+                 {{.batch = "batch", .buckets = (size_t[]){3}, .bucket_count = 1}, "largest bucket"},
+                 {{.dimensions = (weir_dimension[]){{"a", 1}, {"b", 0}, {"c", 1}}}, "b needs a maximum"},
+                 {{.dimensions = (weir_dimension[]){{"a", 1}, {"a", 1}, {"c", 1}}}, "a stands twice"}};
+    for (size_t i = 0; i < LENGTH(cases); i++) ASSERT_NULL(try_shapes(cases[i].options), WEIR_ERR_INVALID, cases[i].text);
+    model.halves_output = true;
+    ASSERT_NULL(try_shapes((weir_batcher_options){.pad = "tokens"}), WEIR_ERR_INVALID, "'y' cannot be padded");
+    ck_assert_int_eq(model.destroyed, LENGTH(cases) + 1);
+
+    open_shapes((weir_batcher_options){.batch = "batch"});
+    shaped asked;
+    ck_assert(!try_at(&asked, 1, 1, MAX_TOKENS + 1));
+    ASSERT_ERROR(err, WEIR_ERR_INVALID, "a tokens of 101, but the batcher takes at most 100");
+    ck_assert(!try_at(&asked, MAX_ROWS + 1, 1, 1));
+    ASSERT_ERROR(err, WEIR_ERR_INVALID, "9 rows");
+    ASSERT_NULL(weir_batcher_submit_at(batcher, NULL, NULL, allocate, NULL, &err), WEIR_ERR_INVALID, "sizes are NULL");
+    ASSERT_NULL(weir_batcher_submit(batcher, 1, NULL, NULL, NULL, &err), WEIR_ERR_INVALID, "weir_batcher_submit_at()");
+}
+
+/* Whatever fails, each accepted request calls back once, and the batcher serves the next. */
+START_TEST(any_allocation_may_fail) {
+    for (uint64_t nth = 1, done = false; !done; nth++) {
+        weir_testing_fail_allocation(nth);
+        batcher = try_shapes((weir_batcher_options){.batch = "batch", .pad = "tokens", .max_in_flight = 1});
+        for (size_t i = 0; batcher && i < 3; i++) {
+            shaped asked;
+            if (!try_at(&asked, 1, 1, 3)) continue;
+            uv_run(loop, UV_RUN_DEFAULT);
+            ck_assert_int_eq(asked.seen.calls, 1);
+        }
+        done = weir_testing_fail_allocation(0);
+        ck_assert_msg(!err.status || err.status == WEIR_ERR_NO_MEMORY, "%s", err.message);
+        err = (weir_error){0};
+        if (batcher) run_one(1, 1, 3);
+        close_shapes();
+        ck_assert_uint_eq(model.destroyed, nth);
+    }
+}
+
+void add_shape_tests(Suite *suite) {
+    TCase *tests = add_case(suite, "shapes");
+    tcase_add_checked_fixture(tests, reset_model, close_shapes);
+    tcase_add_loop_test(tests, equal_shapes_share_a_batch_and_with_padding_so_do_near_lengths, 0, 3);
+    tcase_add_test(tests, padding_is_less_than_a_third_of_a_long_row);
+    tcase_add_loop_test(tests, a_slow_new_shape_holds_up_no_known_one, 0, 2);
+    tcase_add_test(tests, a_rare_length_is_not_starved_by_full_batches);
+    tcase_add_test(tests, a_shape_that_cannot_be_built_fails_only_its_own_requests);
+    tcase_add_test(tests, a_bad_row_fails_its_own_request_alone);
+    tcase_add_test(tests, a_bad_request_that_leaves_its_batch_fails_no_other);
+    tcase_add_test(tests, a_shape_that_repeats_becomes_a_graph_and_graphs_share_an_arena);
+    tcase_add_test(tests, shapes_and_graphs_stay_within_their_limits);
+    tcase_add_loop_test(tests, random_requests_get_their_own_answers, 0, 6);
+    tcase_add_test(tests, large_padded_rows_are_copied_by_several_threads);
+    tcase_add_test(tests, bad_options_and_requests_are_refused);
+    tcase_add_test(tests, any_allocation_may_fail);
+}
