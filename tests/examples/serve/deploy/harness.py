@@ -11,7 +11,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from http.client import HTTPConnection
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
@@ -105,9 +105,9 @@ class Model:
 
 
 @contextmanager
-def running(*command: object) -> Iterator["subprocess.Popen[str]"]:
+def running(*command: object, log: IO[str] | None = None) -> Iterator["subprocess.Popen[str]"]:
     """A child that does not outlive the block."""
-    with subprocess.Popen([str(word) for word in command], stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen([str(word) for word in command], stdout=subprocess.PIPE, stderr=log, text=True) as process:
         try:
             yield process
         finally:
@@ -161,9 +161,9 @@ class Server:
 
 
 @contextmanager
-def serving(*command: object) -> Iterator[Server]:
+def serving(*command: object, log: IO[str] | None = None) -> Iterator[Server]:
     """Starts a server that announces its port as weir-serve does."""
-    with running(*command) as process:
+    with running(*command, log=log) as process:
         assert process.stdout
         spoke = select.select([process.stdout], [], [], PATIENCE_SECONDS)[0]
         line = process.stdout.readline() if spoke else ""

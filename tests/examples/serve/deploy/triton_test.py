@@ -1,6 +1,7 @@
 """triton_test.py BUILD_DIR: NVIDIA's client for Python works against weir-serve unchanged."""
 
 import asyncio
+import itertools
 import sys
 import tempfile
 import unittest
@@ -10,7 +11,7 @@ from typing import Any, ClassVar
 import numpy as np
 import tritonclient.http as triton
 import tritonclient.http.aio as triton_aio
-from harness import Model, serve_command, serving
+from harness import MAX_BATCH, Model, serve_command, serving
 from tritonclient.utils import InferenceServerException, np_to_triton_dtype
 
 WIDTH = 8
@@ -56,6 +57,21 @@ class TritonClient(unittest.TestCase):
         self.assertEqual(model["name"], "mlp")
         self.assertEqual(model["inputs"], [{"name": "x", "datatype": "FP32", "shape": [-1, WIDTH]}])
         self.assertEqual(model["outputs"], [{"name": "y", "datatype": "FP32", "shape": [-1, WIDTH]}])
+
+    def test_configuration_statistics_and_index(self) -> None:
+        config = self.client.get_model_config("mlp")
+        self.assertEqual((config["max_batch_size"], config["input"][0]["dims"]), (MAX_BATCH, [WIDTH]))
+        before = self.client.get_inference_statistics("mlp")["model_stats"][0]
+        self.client.infer("mlp", inputs(rows(3)))
+        after = self.client.get_inference_statistics()["model_stats"][0]
+        self.assertEqual([after[key] - before[key] for key in ("inference_count", "execution_count")], [3, 1])
+        self.assertEqual(self.client.get_model_repository_index(), [{"name": "mlp", "version": "1", "state": "READY"}])
+
+    def test_compression_each_way(self) -> None:
+        for request, reply in itertools.product([None, "gzip", "deflate"], repeat=2):
+            with self.subTest(request=request, reply=reply):
+                codings = {"request_compression_algorithm": request, "response_compression_algorithm": reply}
+                self.assert_answers(self.client.infer("mlp", inputs(rows(200)), **codings), rows(200))
 
     def test_defaults(self) -> None:
         result = self.client.infer("mlp", inputs(rows(1)), request_id='a "quoted" id')
