@@ -24,7 +24,9 @@ SENTENCES = [
 def embed(url: str, ids: list[int]) -> Any:
     """The mean of the tokens' vectors, scaled to a length of 1. The server does the padding and batching."""
     rows = {"input_ids": ids, "attention_mask": [1] * len(ids), "token_type_ids": [0] * len(ids)}
-    inputs = [{"name": name, "datatype": "INT64", "shape": [1, len(ids)], "data": row} for name, row in rows.items()]
+    inputs = [
+        {"name": name, "datatype": "INT64", "shape": [1, len(ids)], "data": row} for name, row in rows.items()
+    ]
     with urlopen(url, json.dumps({"inputs": inputs}).encode()) as reply:
         output = json.load(reply)["outputs"][0]
     mean = numpy.reshape(output["data"], output["shape"])[0].mean(axis=0)
@@ -41,7 +43,9 @@ def main() -> None:
     tokenizer = Tokenizer.from_file(arguments.tokenizer)
     tokenizer.truncation = tokenizer.padding = None
     compiled = tokenizer.compile()
-    rows = [list(compiled.encode(text, add_special_tokens=True).ids) for text in [arguments.query, *SENTENCES]]
+    rows = [
+        list(compiled.encode(text, add_special_tokens=True).ids) for text in [arguments.query, *SENTENCES]
+    ]
     try:
         with ThreadPoolExecutor() as pool:
             query, *vectors = pool.map(lambda ids: embed(arguments.url, ids), rows)

@@ -5,7 +5,11 @@
 
 /* zlib counts in 32 bits, so it gets a piece at a time. */
 enum { PIECE_BYTES = 1 << 20, MIN_ROOM = 4 << 10 };
-enum { GZIP_HEADER = 16, EITHER_HEADER = 32, MEMORY_LEVEL = 8 }; /* the first two are added to the window's bits */
+enum {
+    GZIP_HEADER = 16,
+    EITHER_HEADER = 32,
+    MEMORY_LEVEL = 8
+}; /* the first two are added to the window's bits */
 
 static void feed(z_stream *stream, const char *end) {
     size_t left = (size_t)(end - (const char *)stream->next_in);
@@ -38,7 +42,8 @@ static int inflate_all(z_stream *stream, bytes *to, const char *end, size_t max_
     return code;
 }
 
-weir_status compression_inflate(bytes *to, const char *data, size_t length, size_t max_bytes, weir_error *error) {
+weir_status compression_inflate(bytes *to, const char *data, size_t length, size_t max_bytes,
+                                weir_error *error) {
     z_stream stream = {.next_in = (const Bytef *)data};
     bytes_clear(to);
     to->expected = max_bytes + MIN_ROOM;
@@ -49,7 +54,8 @@ weir_status compression_inflate(bytes *to, const char *data, size_t length, size
     else if (code == Z_MEM_ERROR)
         weir_fail(error, WEIR_ERR_NO_MEMORY, "the server is out of memory for requests");
     else if (code != Z_STREAM_END)
-        weir_fail(error, WEIR_ERR_INVALID, "the body cannot be inflated: %s", stream.msg ? stream.msg : "it ends early");
+        weir_fail(error, WEIR_ERR_INVALID, "the body cannot be inflated: %s",
+                  stream.msg ? stream.msg : "it ends early");
     inflateEnd(&stream);
     return error->status;
 }

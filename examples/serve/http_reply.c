@@ -115,18 +115,19 @@ static const char *date_text(time_t date) {
 static void format_head(http_reply *self) {
     static const char *const connection_headers[] = {"", "Connection: keep-alive\r\n",
                                                      "Connection: close\r\n"};
-    static const char *const coding_headers[] = {"", "Content-Encoding: gzip\r\n", "Content-Encoding: deflate\r\n"};
+    static const char *const coding_headers[] = {"", "Content-Encoding: gzip\r\n",
+                                                 "Content-Encoding: deflate\r\n"};
     const head_fields *fields = &self->fields;
     char extra[64] = "";
     if (fields->json_length)
         snprintf(extra, sizeof extra, "Inference-Header-Content-Length: %zu\r\n", fields->json_length);
     else if (fields->allow)
         snprintf(extra, sizeof extra, "Allow: %s\r\n", fields->allow);
-    self->head_length =
-        (size_t)snprintf(self->head, sizeof self->head,
-                         "HTTP/1.1 %d %s\r\nDate: %s\r\nContent-Type: %s\r\nContent-Length: %zu\r\n%s%s%s\r\n",
-                         fields->status, reason(fields->status), date_text(fields->date), fields->type,
-                         fields->length, extra, coding_headers[fields->coding], connection_headers[fields->persistence]);
+    self->head_length = (size_t)snprintf(
+        self->head, sizeof self->head,
+        "HTTP/1.1 %d %s\r\nDate: %s\r\nContent-Type: %s\r\nContent-Length: %zu\r\n%s%s%s\r\n", fields->status,
+        reason(fields->status), date_text(fields->date), fields->type, fields->length, extra,
+        coding_headers[fields->coding], connection_headers[fields->persistence]);
     self->formatted = *fields;
 }
 

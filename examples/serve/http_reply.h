@@ -45,7 +45,8 @@ void http_reply_error(http_reply *self, int status, const char *format, ...)
 bool http_reply_reserve(http_reply *self, size_t tensors);
 void http_reply_add_tensor(http_reply *self, char *data, size_t length);
 
-/* Replaces the text and the tensors with what it writes to `to`, which it borrows. False if that did not fit. */
+/* Replaces the text and the tensors with what it writes to `to`, which it borrows. False if that did not fit.
+ */
 bool http_reply_compress(http_reply *self, content_coding coding, bytes *to);
 
 /* Puts the head in place. */

@@ -160,8 +160,7 @@ static weir_status read_outputs(infer_request *self, const json_t *entries, bool
         add_wanted(self, output, read_flag(output->entry, "binary_data", binary, error));
     }
     if (!self->wanted_count)
-        for (size_t i = 0; i < count_of(self, WEIR_OUTPUT); i++)
-            add_wanted(self, &self->outputs[i], binary);
+        for (size_t i = 0; i < count_of(self, WEIR_OUTPUT); i++) add_wanted(self, &self->outputs[i], binary);
     return error->status;
 }
 
@@ -231,7 +230,8 @@ static bool reset(infer_request *self, const revision *served) {
     bytes_clear(&self->id);
     bytes_clear(&self->json_data);
     bytes_clear(&self->arrays);
-    *self = (infer_request){.revision = served, .id = self->id, .json_data = self->json_data, .arrays = self->arrays};
+    *self = (infer_request){
+        .revision = served, .id = self->id, .json_data = self->json_data, .arrays = self->arrays};
     self->arrays.guaranteed = SIZE_MAX; /* no client decides its size */
     if (!bytes_reserve(&self->arrays, (inputs + outputs) * sizeof(request_tensor) +
                                           inputs * (sizeof(weir_tensor) + sizeof(void *)) +
@@ -243,7 +243,8 @@ static bool reset(infer_request *self, const revision *served) {
     self->input_data = (const void **)(self->given + inputs);
     self->sizes = (size_t *)(self->input_data + inputs);
     self->wanted = self->sizes + known->dimension_count;
-    for (size_t i = 0; i < inputs; i++) self->inputs[i] = (request_tensor){.tensor = known->tensors[WEIR_INPUT][i].tensor};
+    for (size_t i = 0; i < inputs; i++)
+        self->inputs[i] = (request_tensor){.tensor = known->tensors[WEIR_INPUT][i].tensor};
     for (size_t i = 0; i < outputs; i++)
         self->outputs[i] = (request_tensor){.tensor = known->tensors[WEIR_OUTPUT][i].tensor};
     return true;
@@ -284,6 +285,7 @@ size_t infer_request_lay_out(infer_request *self, const weir_tensor *outputs) {
     }
     self->json_output_elements = 0;
     for (size_t i = 0; i < self->wanted_count; i++)
-        if (!self->outputs[self->wanted[i]].is_binary) self->json_output_elements += outputs[self->wanted[i]].count;
+        if (!self->outputs[self->wanted[i]].is_binary)
+            self->json_output_elements += outputs[self->wanted[i]].count;
     return total;
 }

@@ -178,9 +178,9 @@ static bool run(inference *self, uint64_t waited_ms) {
     self->times.submitted = uv_hrtime();
     uint32_t timeout_ms = self->timeout_ms ? self->timeout_ms - (uint32_t)waited_ms : 0;
     self->future = weir_batcher_submit_at(
-        self->deployment->batcher, request->sizes, infer_request_inputs(request, self->body + self->json_length),
-        allocate_outputs, WEIR_SUBMIT_OPTIONS(.on_done = on_run, .data = self, .timeout_ms = timeout_ms),
-        &self->error);
+        self->deployment->batcher, request->sizes,
+        infer_request_inputs(request, self->body + self->json_length), allocate_outputs,
+        WEIR_SUBMIT_OPTIONS(.on_done = on_run, .data = self, .timeout_ms = timeout_ms), &self->error);
     if (!self->future) return fail_by_status(self);
     self->runner->pending++;
     self->stage = WITH_BATCHER;
@@ -191,7 +191,8 @@ static bool run(inference *self, uint64_t waited_ms) {
 static weir_status find_json(inference *self) {
     if (self->json_length == SIZE_MAX) self->json_length = self->body_length;
     if (self->json_length <= self->body_length) return WEIR_OK;
-    return weir_fail(&self->error, WEIR_ERR_INVALID, "Inference-Header-Content-Length is past the body's end");
+    return weir_fail(&self->error, WEIR_ERR_INVALID,
+                     "Inference-Header-Content-Length is past the body's end");
 }
 
 static weir_status inflate_body(inference *self) {
@@ -248,7 +249,8 @@ bool inference_refuse_body(inference *self, runner *with, const http_request *re
     size_t length = request->stated_length ? request->stated_length : request->body.length;
     size_t max_bytes = runner_current(with)->revision->signature.max_body_bytes;
     if (length > max_bytes) {
-        weir_fail(&self->error, WEIR_ERR_INVALID, "the body is more than this model's limit of %zu bytes", max_bytes);
+        weir_fail(&self->error, WEIR_ERR_INVALID, "the body is more than this model's limit of %zu bytes",
+                  max_bytes);
         return fail(self, 400, OUTCOME_INVALID);
     }
     size_t budget = self->service->options->max_buffered;
@@ -299,6 +301,7 @@ void inference_cancel(inference *self) {
 void inference_check(inference *self, uint64_t now_ns) {
     if (self->service->is_stuck)
         stop(self, WEIR_ERR_FAULT);
-    else if (self->stage == ON_THREAD_POOL && self->timeout_ms && elapsed_ms(self, now_ns) >= self->timeout_ms)
+    else if (self->stage == ON_THREAD_POOL && self->timeout_ms &&
+             elapsed_ms(self, now_ns) >= self->timeout_ms)
         stop(self, WEIR_ERR_TIMEOUT);
 }

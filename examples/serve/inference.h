@@ -45,8 +45,8 @@ void inference_free(inference *self);
  * and the body is not needed. */
 bool inference_refuse_body(inference *self, runner *with, const http_request *request);
 
-/* Takes the complete request, and returns true if the reply is ready. Otherwise on_reply() is called later, and
- * the body is borrowed until then. The reply borrows from `self` until the next start or trim. */
+/* Takes the complete request, and returns true if the reply is ready. Otherwise on_reply() is called later,
+ * and the body is borrowed until then. The reply borrows from `self` until the next start or trim. */
 bool inference_start(inference *self, const http_request *request);
 
 /* Drops what has not started. */

@@ -42,7 +42,8 @@ static meaning guess_meaning(const search *self, size_t dimension) {
         weir_pipeline_describe_at(self->pipeline, WEIR_INPUT, i, self->sizes, &input, NULL);
         for (size_t axis = 0; axis < input.rank; axis++) {
             const char *found = weir_pipeline_axis_name(self->pipeline, WEIR_INPUT, i, axis);
-            if (found && strcmp(found, name) == 0) return meaning_of_axis(&input, axis, i == 0 && dimension == 0);
+            if (found && strcmp(found, name) == 0)
+                return meaning_of_axis(&input, axis, i == 0 && dimension == 0);
         }
     }
     return LENGTH;
@@ -65,7 +66,8 @@ static size_t bytes_at(search *self) {
     for (weir_side side = WEIR_INPUT; side <= WEIR_OUTPUT; side++) {
         for (size_t i = 0; i < weir_pipeline_count(self->pipeline, side); i++) {
             weir_tensor tensor;
-            if (weir_pipeline_describe_at(self->pipeline, side, i, self->sizes, &tensor, &self->first_refusal))
+            if (weir_pipeline_describe_at(self->pipeline, side, i, self->sizes, &tensor,
+                                          &self->first_refusal))
                 return SIZE_MAX;
             bytes += tensor.count * weir_type_size(tensor.type);
         }
@@ -120,8 +122,9 @@ static weir_status take_given(const weir_pipeline *pipeline, const options *give
     *dimension = weir_pipeline_dimension(pipeline, index);
     size_t max = options_max_of(given, dimension->name);
     if (dimension->max && max > dimension->max)
-        return weir_fail(error, WEIR_ERR_INVALID, "--max %s=%zu is above the maximum of %zu in the file of %s",
-                         dimension->name, max, dimension->max, weir_pipeline_name(pipeline));
+        return weir_fail(error, WEIR_ERR_INVALID,
+                         "--max %s=%zu is above the maximum of %zu in the file of %s", dimension->name, max,
+                         dimension->max, weir_pipeline_name(pipeline));
     if (max) dimension->max = max;
     return WEIR_OK;
 }

@@ -11,7 +11,8 @@ static json_t *version_text(size_t version) {
 static json_t *shape_from(const weir_tensor *tensor, uint32_t first_axis) {
     json_t *shape = json_array();
     for (uint32_t i = first_axis; i < tensor->rank; i++)
-        json_array_append_new(shape, json_integer(tensor->shape[i] == VARIES ? -1 : (json_int_t)tensor->shape[i]));
+        json_array_append_new(shape,
+                              json_integer(tensor->shape[i] == VARIES ? -1 : (json_int_t)tensor->shape[i]));
     return shape;
 }
 
@@ -23,8 +24,8 @@ static json_t *tensor_metadata(const signature *served, const weir_tensor *tenso
 
 /* Triton leaves the batch out of a shape here. */
 static json_t *tensor_config(const signature *served, const weir_tensor *tensor) {
-    return json_pack("{ss ss+ so}", "name", tensor->name, "data_type", "TYPE_", datatype_name(tensor->type), "dims",
-                     shape_from(tensor, served->batch ? 1 : 0));
+    return json_pack("{ss ss+ so}", "name", tensor->name, "data_type", "TYPE_", datatype_name(tensor->type),
+                     "dims", shape_from(tensor, served->batch ? 1 : 0));
 }
 
 static json_t *list_tensors(const signature *served, weir_side side,
@@ -50,11 +51,13 @@ json_t *metadata_config(model *served) {
     const signature *found = &latest->signature;
     json_t *batching = NULL;
     if (found->batch)
-        batching = json_pack("{sI}", "max_queue_delay_microseconds", (json_int_t)served->host->options->max_delay_us);
-    json_t *json = json_pack("{ss ss ss sI so so so*}", "name", served->name, "platform", "weir_pipeline", "backend",
-                             "weir", "max_batch_size", (json_int_t)(found->batch ? found->dimensions[0].max : 0),
-                             "input", list_tensors(found, WEIR_INPUT, tensor_config), "output",
-                             list_tensors(found, WEIR_OUTPUT, tensor_config), "dynamic_batching", batching);
+        batching = json_pack("{sI}", "max_queue_delay_microseconds",
+                             (json_int_t)served->host->options->max_delay_us);
+    json_t *json =
+        json_pack("{ss ss ss sI so so so*}", "name", served->name, "platform", "weir_pipeline", "backend",
+                  "weir", "max_batch_size", (json_int_t)(found->batch ? found->dimensions[0].max : 0),
+                  "input", list_tensors(found, WEIR_INPUT, tensor_config), "output",
+                  list_tensors(found, WEIR_OUTPUT, tensor_config), "dynamic_batching", batching);
     revision_release(latest);
     return json;
 }
@@ -87,13 +90,14 @@ static json_t *inference_statistics(service *shared, const model *served) {
     for (size_t how = OUTCOME_OK + 1; how < OUTCOME_COUNT; how++)
         failures += stat_of(shared, served, STAT(outcomes) + how * sizeof(uint64_t));
     /* There is no cache of replies, but Triton's clients need its counts. */
-    return json_pack("{so so so so so so so so}", "success", duration(successes, stat_of(shared, served, STAT(total_ns))),
-                     "fail", duration(failures, stat_of(shared, served, STAT(failed_ns))), "queue",
+    return json_pack("{so so so so so so so so}", "success",
+                     duration(successes, stat_of(shared, served, STAT(total_ns))), "fail",
+                     duration(failures, stat_of(shared, served, STAT(failed_ns))), "queue",
                      duration(successes, counter_of(shared, served, WEIR_BATCHER_WAIT_NS)), "compute_input",
                      duration(successes, stat_of(shared, served, STAT(reading_ns))), "compute_infer",
                      duration(successes, counter_of(shared, served, WEIR_BATCHER_RUN_NS)), "compute_output",
-                     duration(successes, stat_of(shared, served, STAT(writing_ns))), "cache_hit", duration(0, 0),
-                     "cache_miss", duration(0, 0));
+                     duration(successes, stat_of(shared, served, STAT(writing_ns))), "cache_hit",
+                     duration(0, 0), "cache_miss", duration(0, 0));
 }
 
 static json_t *model_statistics(service *shared, const model *served) {
@@ -113,7 +117,8 @@ json_t *metadata_statistics(service *shared, const model *served) {
 
 json_t *metadata_model_names(const service *shared) {
     json_t *names = json_array();
-    for (size_t i = 0; i < shared->model_count; i++) json_array_append_new(names, json_string(shared->models[i].name));
+    for (size_t i = 0; i < shared->model_count; i++)
+        json_array_append_new(names, json_string(shared->models[i].name));
     return json_pack("{so}", "models", names);
 }
 

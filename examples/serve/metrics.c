@@ -57,7 +57,8 @@ static void write_batcher_counters(bytes *to, service *from) {
     } counters[] = {
         {WEIR_BATCHER_BATCHES, "batches_total", "counter", "Batches run."},
         {WEIR_BATCHER_EAGER_BATCHES, "eager_batches_total", "counter", "Batches that had no graph."},
-        {WEIR_BATCHER_SPLIT_BATCHES, "split_batches_total", "counter", "Batches run again to find a bad request."},
+        {WEIR_BATCHER_SPLIT_BATCHES, "split_batches_total", "counter",
+         "Batches run again to find a bad request."},
         {WEIR_BATCHER_ROWS, "rows_total", "counter", "Requests' rows in batches."},
         {WEIR_BATCHER_PADDING_ROWS, "padding_rows_total", "counter", "Rows of padding in batches."},
         {WEIR_BATCHER_LENGTH, "length_total", "counter", "The lengths of rows along the padded dimension."},
@@ -77,7 +78,8 @@ static void write_outcomes(bytes *to, service *from) {
     for (size_t i = 0; i < from->model_count; i++) {
         for (size_t how = 0; how < OUTCOME_COUNT; how++) {
             begin_sample(to, "requests_total", &from->models[i]);
-            bytes_printf(to, ",outcome=\"%s\"} %" PRIu64 "\n", names[how], sum_stat(from, i, STAT(outcomes), how));
+            bytes_printf(to, ",outcome=\"%s\"} %" PRIu64 "\n", names[how],
+                         sum_stat(from, i, STAT(outcomes), how));
         }
     }
 }

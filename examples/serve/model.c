@@ -26,7 +26,8 @@ void revision_release(revision *self) {
 /* No loop can take its batchers any more. */
 static void retire(revision *old) {
     if (!old) return;
-    for (size_t i = 0; old->batchers && i < old->model->host->options->threads; i++) weir_unref(old->batchers[i]);
+    for (size_t i = 0; old->batchers && i < old->model->host->options->threads; i++)
+        weir_unref(old->batchers[i]);
     revision_release(old);
 }
 
@@ -44,11 +45,11 @@ static weir_status make_batchers(revision *self, weir_error *error) {
         self->references++;
         self->batchers[i] = weir_pipeline_batcher(
             host->runtimes[i], self->pipeline,
-            WEIR_BATCHER_OPTIONS(.data = self, .max_delay_us = given->max_delay_us, .max_queued = given->max_queue,
-                                 .max_in_flight = given->max_in_flight, .dimensions = served->dimensions,
-                                 .dimension_count = served->dimension_count, .batch = served->batch,
-                                 .pad = served->pad, .max_graph_bytes = given->max_graph_bytes,
-                                 .destroy_data = on_batcher_freed),
+            WEIR_BATCHER_OPTIONS(.data = self, .max_delay_us = given->max_delay_us,
+                                 .max_queued = given->max_queue, .max_in_flight = given->max_in_flight,
+                                 .dimensions = served->dimensions, .dimension_count = served->dimension_count,
+                                 .batch = served->batch, .pad = served->pad,
+                                 .max_graph_bytes = given->max_graph_bytes, .destroy_data = on_batcher_freed),
             error);
         if (!self->batchers[i]) return error->status;
     }
@@ -58,9 +59,10 @@ static weir_status make_batchers(revision *self, weir_error *error) {
 static weir_status fill(revision *self, weir_error *error) {
     const model_host *host = self->model->host;
     if (source_find_file(self->model->source, &self->file, error)) return error->status;
-    self->pipeline = weir_pipeline_load_with(host->context, self->file.path,
-                                             WEIR_PIPELINE_OPTIONS(.precision = host->options->precision), error);
-    if (!self->pipeline || signature_find(&self->signature, self->pipeline, &self->file, host->options, error))
+    self->pipeline = weir_pipeline_load_with(
+        host->context, self->file.path, WEIR_PIPELINE_OPTIONS(.precision = host->options->precision), error);
+    if (!self->pipeline ||
+        signature_find(&self->signature, self->pipeline, &self->file, host->options, error))
         return error->status;
     if (self->signature.pad && padding_check(host->context, self->pipeline, &self->signature, error))
         return error->status;
@@ -97,8 +99,10 @@ static void await_revision_count(model *self, size_t count) {
 
 weir_status model_load(model *self, const model_host *host, const source *from, const char *name,
                        weir_error *error) {
-    *self = (model){
-        .host = host, .source = from, .lock = PTHREAD_MUTEX_INITIALIZER, .revision_freed = PTHREAD_COND_INITIALIZER};
+    *self = (model){.host = host,
+                    .source = from,
+                    .lock = PTHREAD_MUTEX_INITIALIZER,
+                    .revision_freed = PTHREAD_COND_INITIALIZER};
     if (load_revision(self, error)) return error->status;
     if (!name) name = from->name ? from->name : weir_pipeline_name(self->latest->pipeline);
     self->name = strdup(name);

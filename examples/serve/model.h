@@ -43,8 +43,8 @@ weir_status model_load(model *self, const model_host *host, const source *from, 
                        weir_error *error);
 void model_unload(model *self);
 
-/* Loads the file again, or keeps the old revision and fails. It first waits until every revision but the latest
- * has been released, so that there are never more than two. Any thread that is not a loop's. */
+/* Loads the file again, or keeps the old revision and fails. It first waits until every revision but the
+ * latest has been released, so that there are never more than two. Any thread that is not a loop's. */
 weir_status model_reload(model *self, weir_error *error);
 
 /* A new reference to the latest revision. Any thread. */

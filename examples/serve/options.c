@@ -33,7 +33,8 @@ static const number_option numbers[] = {
     {"max-in-flight", FIELD(max_in_flight), 1, MAX_IN_FLIGHT,
      "batches on the device, for each model and loop (4)"},
     {"max-delay-us", FIELD(max_delay_us), 1, 10000000, "a request's wait for others on a busy device (500)"},
-    {"max-graph-bytes", FIELD(max_graph_bytes), 1, MAX_SIZE, "host memory in graphs, for each model and loop (128 MiB)"},
+    {"max-graph-bytes", FIELD(max_graph_bytes), 1, MAX_SIZE,
+     "host memory in graphs, for each model and loop (128 MiB)"},
     {"min-rate", FIELD(min_rate), 0, (size_t)1 << 36,
      "bytes a second in a body or a reply; 0 for any (8192)"},
     {"idle-ms", FIELD(idle_ms), 1, 86400000, "a connection's time without progress (75000)"},
@@ -59,10 +60,12 @@ enum { OTHER_COUNT = sizeof others / sizeof *others };
 
 static void print_help(void) {
     puts("usage: weir-serve MODEL... [OPTION...]\n\n"
-         "Serves models over HTTP, with the Open Inference Protocol. A MODEL is an ONNX file, a pipeline file,\n"
+         "Serves models over HTTP, with the Open Inference Protocol. A MODEL is an ONNX file, a pipeline "
+         "file,\n"
          "or a folder of ONNX files or of NAME/VERSION/model.onnx.\n\n"
          "  --name NAME           of the first model in URLs; repeat it for the next (the file's)\n"
-         "  --max NAME=N          the maximum of a named dimension; repeat it for others (printed at the start)\n"
+         "  --max NAME=N          the maximum of a named dimension; repeat it for others (printed at the "
+         "start)\n"
          "  --pad NAME            pad this dimension, so that its lengths share batches; needs a mask\n"
          "  --batching B          on, off, or auto: only if the model's rows are independent (auto)\n"
          "  --precision P         f32, f16 or bf16: what ONNX models compute in (the file's types)\n"
@@ -73,8 +76,7 @@ static void print_help(void) {
         snprintf(usage, sizeof usage, "%s N", each->name);
         printf("  --%-19s %s\n", usage, each->help);
     }
-    puts(
-        "  --help, --version\n\nSIGHUP reloads the models. SIGTERM finishes accepted requests, then exits.");
+    puts("  --help, --version\n\nSIGHUP reloads the models. SIGTERM finishes accepted requests, then exits.");
 }
 
 static int usage_error(const char *why) {
@@ -93,7 +95,8 @@ static bool read_size(const char *option, const char *text, size_t min, size_t m
 }
 
 static bool read_number(options *parsed, const number_option *option, const char *text) {
-    return read_size(option->name, text, option->min, option->max, (size_t *)((char *)parsed + option->offset));
+    return read_size(option->name, text, option->min, option->max,
+                     (size_t *)((char *)parsed + option->offset));
 }
 
 static bool refuse(const char *option, const char *expected, const char *text) {
@@ -102,7 +105,8 @@ static bool refuse(const char *option, const char *expected, const char *text) {
 }
 
 static bool has_room(const char *option, size_t count) {
-    if (count == MAX_LISTED) fprintf(stderr, "weir-serve: --%s may stand %d times at most\n", option, MAX_LISTED);
+    if (count == MAX_LISTED)
+        fprintf(stderr, "weir-serve: --%s may stand %d times at most\n", option, MAX_LISTED);
     return count < MAX_LISTED;
 }
 
@@ -124,7 +128,8 @@ static bool read_maximum(options *parsed, char *text) {
 }
 
 static bool read_batching(options *parsed, const char *text) {
-    static const char *const words[] = {[BATCHING_AUTO] = "auto", [BATCHING_ON] = "on", [BATCHING_OFF] = "off"};
+    static const char *const words[] = {
+        [BATCHING_AUTO] = "auto", [BATCHING_ON] = "on", [BATCHING_OFF] = "off"};
     for (batching_mode each = BATCHING_AUTO; each <= BATCHING_OFF; each++) {
         parsed->batching = each;
         if (strcmp(text, words[each]) == 0) return true;

@@ -20,7 +20,8 @@ typedef struct {
 } tensor_set;
 
 static bool set_init(tensor_set *set, size_t count) {
-    *set = (tensor_set){count, calloc(count + 1, sizeof(weir_tensor)), (void **)calloc(count + 1, sizeof(void *))};
+    *set = (tensor_set){count, calloc(count + 1, sizeof(weir_tensor)),
+                        (void **)calloc(count + 1, sizeof(void *))};
     return set->tensors && set->data;
 }
 
@@ -80,10 +81,11 @@ static weir_status run(const trial *self, const char *pad, tensor_set *outputs, 
         size_t max = i == padded ? PADDED_LENGTH : self->sizes[i];
         if (max < dimensions[i].max) dimensions[i].max = max;
     }
-    WEIR_AUTO weir_batcher *batcher = weir_pipeline_batcher(
-        self->runtime, self->pipeline,
-        WEIR_BATCHER_OPTIONS(.dimensions = dimensions, .dimension_count = count, .pad = pad, .max_in_flight = 1),
-        error);
+    WEIR_AUTO weir_batcher *batcher =
+        weir_pipeline_batcher(self->runtime, self->pipeline,
+                              WEIR_BATCHER_OPTIONS(.dimensions = dimensions, .dimension_count = count,
+                                                   .pad = pad, .max_in_flight = 1),
+                              error);
     if (!batcher) return error->status;
     WEIR_AUTO weir_future *future =
         weir_batcher_submit_at(batcher, self->sizes, (const void *const *)self->inputs.data, allocate_outputs,
@@ -124,8 +126,8 @@ static weir_status compare(trial *self, tensor_set *alone, tensor_set *padded, w
 weir_status padding_check(weir_context *context, weir_pipeline *pipeline, const signature *served,
                           weir_error *error) {
     weir_error cause = {0};
-    WEIR_AUTO weir_runtime *runtime =
-        weir_runtime_new(NULL, context, WEIR_RUNTIME_OPTIONS(.streams = 1, .staging_bytes = STAGING_BYTES), &cause);
+    WEIR_AUTO weir_runtime *runtime = weir_runtime_new(
+        NULL, context, WEIR_RUNTIME_OPTIONS(.streams = 1, .staging_bytes = STAGING_BYTES), &cause);
     trial self = {runtime, pipeline, served, .sizes = {0}};
     tensor_set alone = {0}, padded = {0};
     if (!set_init(&self.inputs, served->count[WEIR_INPUT]) || !set_init(&alone, served->count[WEIR_OUTPUT]) ||

@@ -79,13 +79,15 @@ static model_match find_model(const service *shared, const char *path, const htt
     return best;
 }
 
-static const model *answer_for_model(service *shared, model_match found, const char *path, bool is_over_limit, http_reply *reply) {
+static const model *answer_for_model(service *shared, model_match found, const char *path, bool is_over_limit,
+                                     http_reply *reply) {
     if (is_over_limit && found.page != MODEL_READY)
         routes_turn_away(shared, reply);
     else if (!found.model)
         http_reply_error(reply, 404, "there is no model \"%.*s\"", (int)strcspn(path, "/"), path);
     else if (found.page == OTHER_VERSION)
-        http_reply_error(reply, 404, "model \"%s\" has only version %zu", found.model->name, atomic_load(&found.model->version));
+        http_reply_error(reply, 404, "model \"%s\" has only version %zu", found.model->name,
+                         atomic_load(&found.model->version));
     else if (found.page == OTHER_PAGE)
         http_reply_error(reply, 404, "a model has /infer, /ready, /config and /stats, but not %s",
                          path + strlen(found.model->name));
@@ -161,9 +163,11 @@ static const server_page *find_page(const char *path) {
 const model *routes_answer(service *shared, http_request *request, bool is_over_limit, http_reply *reply) {
     const char *path = decode_path(request);
     bool is_for_model = strncmp(path, MODELS_PATH, strlen(MODELS_PATH)) == 0;
-    model_match found = is_for_model ? find_model(shared, path + strlen(MODELS_PATH), request) : (model_match){0};
+    model_match found =
+        is_for_model ? find_model(shared, path + strlen(MODELS_PATH), request) : (model_match){0};
     const server_page *page = found.model ? NULL : find_page(path);
-    if (is_for_model && !page) return answer_for_model(shared, found, path + strlen(MODELS_PATH), is_over_limit, reply);
+    if (is_for_model && !page)
+        return answer_for_model(shared, found, path + strlen(MODELS_PATH), is_over_limit, reply);
 
     if (is_over_limit && !(page && page->is_probe))
         routes_turn_away(shared, reply);

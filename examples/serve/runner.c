@@ -9,7 +9,8 @@ void runner_init(runner *self, model *served, size_t loop, uv_mutex_t *readers_l
 }
 
 static bool is_gauge(weir_batcher_counter_id counter) {
-    return counter == WEIR_BATCHER_QUEUED || counter == WEIR_BATCHER_SHAPES || counter == WEIR_BATCHER_GRAPH_BYTES;
+    return counter == WEIR_BATCHER_QUEUED || counter == WEIR_BATCHER_SHAPES ||
+           counter == WEIR_BATCHER_GRAPH_BYTES;
 }
 
 /* The main loop takes the lock, so the batcher is not released under it. */
@@ -79,7 +80,8 @@ weir_status runner_admit(const runner *self, weir_error *error) {
 
 /* Only the loop writes, so this needs no locked instruction. */
 static void add(_Atomic uint64_t *total, uint64_t more) {
-    atomic_store_explicit(total, atomic_load_explicit(total, memory_order_relaxed) + more, memory_order_relaxed);
+    atomic_store_explicit(total, atomic_load_explicit(total, memory_order_relaxed) + more,
+                          memory_order_relaxed);
 }
 
 void runner_record_failure(runner *self, outcome how, uint64_t nanoseconds) {

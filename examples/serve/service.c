@@ -34,8 +34,8 @@ static weir_status check_name(const service *self, const model *added, weir_erro
     for (const model *each = self->models; each < added; each++) {
         const char *name = each->name, *file = each->source->path;
         if (strcmp(name, added->name) == 0)
-            return weir_fail(error, WEIR_ERR_INVALID, "%s and %s are both named \"%s\"; give each a --name", file,
-                             path, name);
+            return weir_fail(error, WEIR_ERR_INVALID, "%s and %s are both named \"%s\"; give each a --name",
+                             file, path, name);
         if (model_path_clashes(name, added->name) || model_path_clashes(added->name, name))
             return weir_fail(error, WEIR_ERR_INVALID,
                              "%s and %s would share a path, with the names \"%s\" and \"%s\"", file, path,
@@ -45,7 +45,8 @@ static weir_status check_name(const service *self, const model *added, weir_erro
 }
 
 /* An option for a dimension that no model has is a mistake in its name. */
-static weir_status check_dimension(const service *self, const char *option, const char *name, weir_error *error) {
+static weir_status check_dimension(const service *self, const char *option, const char *name,
+                                   weir_error *error) {
     char known[256] = "";
     for (const model *each = self->models; each < self->models + self->model_count; each++) {
         const signature *served = &each->latest->signature;
@@ -54,12 +55,14 @@ static weir_status check_dimension(const service *self, const char *option, cons
             snprintf(known + strlen(known), sizeof known - strlen(known), "%s%s", *known ? ", " : "",
                      served->dimensions[i].name);
     }
-    return weir_fail(error, WEIR_ERR_INVALID, "%s: no model has a dimension \"%s\"; there are: %s", option, name,
-                     *known ? known : "none");
+    return weir_fail(error, WEIR_ERR_INVALID, "%s: no model has a dimension \"%s\"; there are: %s", option,
+                     name, *known ? known : "none");
 }
 
 weir_status service_load_models(service *self, weir_error *error) {
     const options *given = self->options;
+    weir_context *context = self->host.context;
+    size_t pinned_before = weir_context_in_use(context, WEIR_MEMORY_PINNED);
     while (self->loaded_count < self->model_count) {
         size_t i = self->loaded_count++;
         const char *name = i < given->name_count ? given->names[i] : NULL;
@@ -69,12 +72,16 @@ weir_status service_load_models(service *self, weir_error *error) {
     }
     for (size_t i = 0; i < given->maximum_count; i++)
         if (check_dimension(self, "--max", given->maximums[i].name, error)) return error->status;
-    return given->pad ? check_dimension(self, "--pad", given->pad, error) : WEIR_OK;
+    if (given->pad && check_dimension(self, "--pad", given->pad, error)) return error->status;
+    /* A reload needs as much again, and pinning it then would hold up every launch. */
+    size_t pinned = weir_context_in_use(context, WEIR_MEMORY_PINNED) - pinned_before;
+    return weir_context_reserve(context, WEIR_MEMORY_PINNED, pinned, error);
 }
 
 void service_close(service *self) {
     for (size_t i = 0; i < self->loaded_count; i++) model_unload(&self->models[i]);
-    for (size_t i = 0; self->host.runtimes && i < self->options->threads; i++) weir_unref(self->host.runtimes[i]);
+    for (size_t i = 0; self->host.runtimes && i < self->options->threads; i++)
+        weir_unref(self->host.runtimes[i]);
     free((void *)self->host.runtimes);
     free(self->models);
     free(self->runners);

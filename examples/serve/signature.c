@@ -14,17 +14,20 @@ size_t signature_find_dimension(const signature *self, const char *name) {
 }
 
 static weir_status describe_tensors(signature *self, const weir_pipeline *pipeline, weir_side side,
-                                  weir_error *error) {
+                                    weir_error *error) {
     self->count[side] = weir_pipeline_count(pipeline, side);
     self->tensors[side] = calloc(self->count[side] + 1, sizeof(declared_tensor));
     if (!self->tensors[side]) return weir_fail(error, WEIR_ERR_NO_MEMORY, "out of memory");
     for (size_t i = 0; i < self->count[side]; i++) {
         declared_tensor *each = &self->tensors[side][i];
-        if (weir_pipeline_describe_at(pipeline, side, i, self->sample, &each->tensor, error)) return error->status;
+        if (weir_pipeline_describe_at(pipeline, side, i, self->sample, &each->tensor, error))
+            return error->status;
         for (size_t axis = 0; axis < each->tensor.rank; axis++) {
-            size_t dimension = signature_find_dimension(self, weir_pipeline_axis_name(pipeline, side, i, axis));
+            size_t dimension =
+                signature_find_dimension(self, weir_pipeline_axis_name(pipeline, side, i, axis));
             each->dimensions[axis] = dimension;
-            if (dimension != NO_DIMENSION && self->dimensions[dimension].max > 1) each->tensor.shape[axis] = VARIES;
+            if (dimension != NO_DIMENSION && self->dimensions[dimension].max > 1)
+                each->tensor.shape[axis] = VARIES;
         }
     }
     return WEIR_OK;
@@ -46,13 +49,14 @@ static void try_batches(signature *self, const weir_pipeline *pipeline, size_t *
         mark_varying_axes(self, pipeline, sizes);
         return;
     }
-    for (sizes[0] = 1; sizes[0] < self->dimensions[0].max; sizes[0] *= 2) mark_varying_axes(self, pipeline, sizes);
+    for (sizes[0] = 1; sizes[0] < self->dimensions[0].max; sizes[0] *= 2)
+        mark_varying_axes(self, pipeline, sizes);
     sizes[0] = self->dimensions[0].max;
     mark_varying_axes(self, pipeline, sizes);
 }
 
-/* An ONNX file need not say which axes of its outputs vary. Trying a range of sizes also loads the kernels that
- * requests will need, so that none waits for the driver's compiler. */
+/* An ONNX file need not say which axes of its outputs vary. Trying a range of sizes also loads the kernels
+ * that requests will need, so that none waits for the driver's compiler. */
 static void try_sizes(signature *self, const weir_pipeline *pipeline) {
     size_t sizes[MAX_DIMENSIONS], first = starts_with_batch(pipeline) ? 1 : 0;
     memcpy(sizes, self->sample, sizeof sizes);
@@ -105,7 +109,8 @@ weir_status signature_find(signature *self, const weir_pipeline *pipeline, const
                            const options *given, weir_error *error) {
     self->dimension_count = weir_pipeline_dimension_count(pipeline);
     if (maximums_choose(pipeline, given, file->max_batch, self->dimensions, self->sample, error) ||
-        describe_tensors(self, pipeline, WEIR_INPUT, error) || describe_tensors(self, pipeline, WEIR_OUTPUT, error))
+        describe_tensors(self, pipeline, WEIR_INPUT, error) ||
+        describe_tensors(self, pipeline, WEIR_OUTPUT, error))
         return error->status;
     choose_batch(self, pipeline, given->batching);
     size_t padded = signature_find_dimension(self, given->pad);

@@ -161,7 +161,8 @@ weir_status sources_add(source_list *list, const char *path, weir_error *error) 
     for (int i = 0; i < found.count && !error->status; i++) add_entry(list, path, found.entries[i], error);
     free_listing(found);
     if (list->count > before || error->status) return error->status;
-    return weir_fail(error, WEIR_ERR_INVALID, "%s: it has no ONNX file, and no NAME/VERSION/model.onnx", path);
+    return weir_fail(error, WEIR_ERR_INVALID, "%s: it has no ONNX file, and no NAME/VERSION/model.onnx",
+                     path);
 }
 
 void sources_free(source_list *list) {

@@ -17,7 +17,8 @@ static void on_check(uv_timer_t *timer) {
     for (size_t i = 0; i < runner_count(shared); i++) {
         runner_watch *watch = &self->watches[i];
         uint64_t ended = runner_counter(&shared->runners[i], WEIR_BATCHER_ENDED_BATCHES);
-        bool is_silent = runner_counter(&shared->runners[i], WEIR_BATCHER_BATCHES) > ended && ended == watch->ended;
+        bool is_silent =
+            runner_counter(&shared->runners[i], WEIR_BATCHER_BATCHES) > ended && ended == watch->ended;
         watch->ended = ended;
         watch->silent_ms = is_silent ? watch->silent_ms + uv_timer_get_repeat(timer) : 0;
         /* The batch may have started at the very end of its first period. */

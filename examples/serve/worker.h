@@ -21,8 +21,8 @@ typedef struct {
     bool wake_is_closed;
 } worker;
 
-/* Blocks until it has its runtime. It sends `worker_event` when the device faults, when it has closed its last
- * connection in a stop, and when it has ended. Join it unless this fails. */
+/* Blocks until it has its runtime. It sends `worker_event` when the device faults, when it has closed its
+ * last connection in a stop, and when it has ended. Join it unless this fails. */
 weir_status worker_start(worker *self, service *shared, runner *runners, uv_async_t *worker_event,
                          weir_error *error);
 

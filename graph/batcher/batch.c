@@ -160,11 +160,12 @@ void weir__batch_launch(weir__batch *batch) {
     batch->binds = batcher->binds;
     batch->launched_at = uv_hrtime();
     if (weir__list_empty(&batch->gathered) ||
-        weir__submit_internal(batcher->runtime,
-                              weir__with_bindings(placed->replay ? placed->replay : placed->op, batcher->bindings),
-                              WEIR_SUBMIT_OPTIONS(.on_done = on_done, .on_retired = on_retired, .data = batch,
-                                                  .priority = batch->priority),
-                              &error)) {
+        weir__submit_internal(
+            batcher->runtime,
+            weir__with_bindings(placed->replay ? placed->replay : placed->op, batcher->bindings),
+            WEIR_SUBMIT_OPTIONS(.on_done = on_done, .on_retired = on_retired, .data = batch,
+                                .priority = batch->priority),
+            &error)) {
         fail_requests(batch, &error);
         finish(batch);
         return;

@@ -33,14 +33,16 @@ static weir_status check_submit(const weir_runtime *runtime, const weir__batch_s
     WEIR__LOCAL_ERROR(cause);
     const weir__placed_shape *placed = &shape->placed[0];
     weir_device_op *op = weir__with_bindings(placed->replay ? placed->replay : placed->op, bindings);
-    weir__plan *plan = weir_op_status(op, &cause) ? NULL : weir__runtime_plan(runtime, WEIR__FOR_RUN, op, &cause);
+    weir__plan *plan =
+        weir_op_status(op, &cause) ? NULL : weir__runtime_plan(runtime, WEIR__FOR_RUN, op, &cause);
     if (plan) weir__plan_free(plan);
     weir_unref(op);
     return plan ? WEIR_OK : weir__propagate(error, &cause, NULL);
 }
 
 /* With `build_at` there may be a thousand shapes, which is too many for the loop. */
-static weir_status check_shapes(const weir_batcher *batcher, const weir_device_op *bindings, weir_error *error) {
+static weir_status check_shapes(const weir_batcher *batcher, const weir_device_op *bindings,
+                                weir_error *error) {
     WEIR__FOR_EACH(shape, &batcher->shapes, weir__batch_shape, by_use) {
         if (shape->state != WEIR__SHAPE_READY) continue;
         weir_status status = check_submit(batcher->runtime, shape, bindings, error);

@@ -56,7 +56,8 @@ static void drop_shape(weir_batcher *batcher, weir__batch_shape *shape) {
     weir__list_remove(&shape->by_use);
     batcher->node_count -= shape->node_count;
     weir__batcher_count(batcher, WEIR_BATCHER_SHAPES, -1);
-    weir__batcher_count(batcher, WEIR_BATCHER_GRAPH_BYTES, -(int64_t)(shape->graph_count * graph_bytes(shape)));
+    weir__batcher_count(batcher, WEIR_BATCHER_GRAPH_BYTES,
+                        -(int64_t)(shape->graph_count * graph_bytes(shape)));
     weir__defer_release(&shape->release, free_in_background);
 }
 
@@ -108,7 +109,8 @@ static weir__batch_shape *end_job(weir_batcher *batcher) {
 
 static void build(weir__job *job) {
     weir_batcher *batcher = batcher_of(job);
-    if (!weir__shape_build(batcher, batcher->builder.shape)) weir__shape_place(batcher, batcher->builder.shape);
+    if (!weir__shape_build(batcher, batcher->builder.shape))
+        weir__shape_place(batcher, batcher->builder.shape);
 }
 
 static void after_build(weir__job *job) {
@@ -119,10 +121,12 @@ static void after_build(weir__job *job) {
 }
 
 static bool has_room_for_shape(const weir_batcher *batcher) {
-    return weir__batcher_counted(batcher, WEIR_BATCHER_SHAPES) <= MAX_SHAPES && batcher->node_count < MAX_NODES;
+    return weir__batcher_counted(batcher, WEIR_BATCHER_SHAPES) <= MAX_SHAPES &&
+           batcher->node_count < MAX_NODES;
 }
 
-weir_status weir__want_shape(weir_batcher *batcher, weir__batch_queue *queue, size_t bucket, weir_error *error) {
+weir_status weir__want_shape(weir_batcher *batcher, weir__batch_queue *queue, size_t bucket,
+                             weir_error *error) {
     if (batcher->builder.shape || queue->shapes[bucket]) return WEIR_OK;
     weir__batch_shape *shape = weir__shape_new(batcher, queue, bucket);
     if (!shape) return weir__no_memory(error);

@@ -14,7 +14,8 @@ void weir__finish_shape(weir_batcher *batcher, weir__batch_shape *shape);
 void weir__keep_graph(weir__batch_shape *shape, const weir__batch *batch, weir_device_op *replay);
 
 /* Starts to build a shape that the queue lacks. It fails only if host memory or threads have run out. */
-weir_status weir__want_shape(weir_batcher *batcher, weir__batch_queue *queue, size_t bucket, weir_error *error);
+weir_status weir__want_shape(weir_batcher *batcher, weir__batch_queue *queue, size_t bucket,
+                             weir_error *error);
 
 /* Notes that the batch has been launched, and may start to freeze its shape. */
 void weir__note_launch(weir__batch *batch);

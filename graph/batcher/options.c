@@ -2,7 +2,12 @@
 
 #include <string.h>
 
-enum { DEFAULT_DELAY_US = 500, DEFAULT_QUEUED = 1024, DEFAULT_IN_FLIGHT = 4, DEFAULT_GRAPH_BYTES = 128 << 20 };
+enum {
+    DEFAULT_DELAY_US = 500,
+    DEFAULT_QUEUED = 1024,
+    DEFAULT_IN_FLIGHT = 4,
+    DEFAULT_GRAPH_BYTES = 128 << 20
+};
 enum { MAX_BUCKETS = 256, MAX_SLOTS = 4096, MAX_IN_FLIGHT = 32, MAX_ROWS = 1 << 24 };
 #define MAX_DELAY_US ((size_t)INT64_MAX / 1000)
 #define MAX_SIZE ((size_t)1 << 40)
@@ -36,7 +41,8 @@ static weir_status check_options(const weir_batcher_options *options, weir_error
     if (options->bucket_count && !options->buckets) return WEIR__INVALID(error, "the buckets are NULL");
     if (options->input_count && !options->inputs) return WEIR__INVALID(error, "the inputs are NULL");
     if (options->output_count && !options->outputs) return WEIR__INVALID(error, "the outputs are NULL");
-    if (options->dimension_count && !options->dimensions) return WEIR__INVALID(error, "the dimensions are NULL");
+    if (options->dimension_count && !options->dimensions)
+        return WEIR__INVALID(error, "the dimensions are NULL");
     bool past = check_limit(options->bucket_count, MAX_BUCKETS, "buckets", error) ||
                 check_limit(options->input_count, MAX_SLOTS, "inputs", error) ||
                 check_limit(options->output_count, MAX_SLOTS, "outputs", error) ||
@@ -77,7 +83,8 @@ static weir_status take_dimensions(weir_batcher *batcher, const weir_batcher_opt
     if (batcher->padded_dimension == WEIR__NO_DIMENSION)
         return WEIR__INVALID(error, "there is no dimension %s to pad", options->pad);
     if (batcher->padded_dimension == batcher->batch_dimension)
-        return WEIR__INVALID(error, "%s is the batch, so it cannot be the padded dimension too", options->pad);
+        return WEIR__INVALID(error, "%s is the batch, so it cannot be the padded dimension too",
+                             options->pad);
     if (batcher->dimensions[batcher->padded_dimension].max < 2)
         return WEIR__INVALID(error, "%s needs a maximum of 2 or more to be padded", options->pad);
     return WEIR_OK;
@@ -114,7 +121,8 @@ static weir_status take_buckets(weir_batcher *batcher, const weir_batcher_option
     return check_limit(batcher->max_rows, MAX_ROWS, "rows", error);
 }
 
-static weir_status check_row_bytes(const weir_batcher *batcher, const weir_batch_slot *slot, weir_error *error) {
+static weir_status check_row_bytes(const weir_batcher *batcher, const weir_batch_slot *slot,
+                                   weir_error *error) {
     size_t bytes;
     if (!slot->row_bytes) return WEIR__INVALID(error, "the rows of '%s' have no bytes", slot->name);
     if (__builtin_mul_overflow(slot->row_bytes, batcher->max_rows, &bytes))

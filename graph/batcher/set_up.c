@@ -71,12 +71,12 @@ static weir_status find_padded_axes(weir_batcher *batcher, size_t slot, const we
     for (uint32_t axis = batcher->batch_dimension == WEIR__NO_DIMENSION ? 0 : 1; axis < a->rank; axis++) {
         if (a->shape[axis] == b->shape[axis]) continue;
         if (batcher->padded_dimension == WEIR__NO_DIMENSION)
-            return WEIR__INVALID(error, "'%s' cannot be batched, since its axis %u depends on %s", a->name, axis,
-                                 batcher->dimensions[batcher->batch_dimension].name);
+            return WEIR__INVALID(error, "'%s' cannot be batched, since its axis %u depends on %s", a->name,
+                                 axis, batcher->dimensions[batcher->batch_dimension].name);
         if (a->shape[axis] != weir__padded_length(batcher, small->queue) ||
             b->shape[axis] != weir__padded_length(batcher, large->queue))
-            return WEIR__INVALID(error, "'%s' cannot be padded, since its axis %u varies but is not %s", a->name,
-                                 axis, batcher->dimensions[batcher->padded_dimension].name);
+            return WEIR__INVALID(error, "'%s' cannot be padded, since its axis %u varies but is not %s",
+                                 a->name, axis, batcher->dimensions[batcher->padded_dimension].name);
         batcher->slots[slot].padded_axes |= 1U << axis;
     }
     return WEIR_OK;
@@ -117,7 +117,8 @@ static weir_status compare_with_small_shape(weir_batcher *batcher, const weir__b
     return status;
 }
 
-/* Several maximums need not suit each other: a mask may be as long as the past and the new tokens together. */
+/* Several maximums need not suit each other: a mask may be as long as the past and the new tokens together.
+ */
 static bool may_lack_largest_shape(const weir_batcher *batcher) {
     size_t others = batcher->dimension_count - (batcher->batch_dimension != WEIR__NO_DIMENSION);
     return others > 1 && batcher->padded_dimension == WEIR__NO_DIMENSION;

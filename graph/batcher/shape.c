@@ -49,7 +49,8 @@ static weir_status check_axes(const weir_batcher *batcher, const weir__batch_sha
         return WEIR__INVALID(error, "'%s' cannot be batched, since its first axis is not %s", tensor->name,
                              batcher->dimensions[batcher->batch_dimension].name);
     for (uint32_t axis = 0; axis < WEIR_MAX_RANK; axis++)
-        if (batcher->slots[slot].padded_axes >> axis & 1 && (axis >= tensor->rank || tensor->shape[axis] != length))
+        if (batcher->slots[slot].padded_axes >> axis & 1 &&
+            (axis >= tensor->rank || tensor->shape[axis] != length))
             return WEIR__INVALID(error, "'%s' cannot be padded, since its axis %u is not always %s",
                                  tensor->name, axis, batcher->dimensions[batcher->padded_dimension].name);
     return WEIR_OK;
@@ -61,8 +62,8 @@ static weir_status measure_slot(const weir_batcher *batcher, weir__batch_shape *
     tensor->name = batcher->slots[slot].name;
     size_t element_bytes = weir_type_size(tensor->type), bytes = element_bytes;
     if (!bytes || tensor->rank > WEIR_MAX_RANK)
-        return WEIR__INVALID(error, "the tensor for '%s' needs a type, and a rank of at most %d", tensor->name,
-                             WEIR_MAX_RANK);
+        return WEIR__INVALID(error, "the tensor for '%s' needs a type, and a rank of at most %d",
+                             tensor->name, WEIR_MAX_RANK);
     for (uint32_t axis = 0; axis < tensor->rank; axis++)
         if (__builtin_mul_overflow(bytes, tensor->shape[axis], &bytes))
             return WEIR__FAIL(error, WEIR_ERR_LIMIT, "'%s' is more bytes than memory can have", tensor->name);

@@ -1,7 +1,7 @@
 /* The batcher's state. A request joins the queue for its sizes (submit.c), which becomes a batch (schedule.c)
- * that is gathered, run and scattered (batch.c). The batcher has no thread or libuv handle of its own: it runs
- * from a timer of the runtime's. Rows are copied a piece at a time, and only within a turn, so a cancel never
- * has to wait for a copy. */
+ * that is gathered, run and scattered (batch.c). The batcher has no thread or libuv handle of its own: it
+ * runs from a timer of the runtime's. Rows are copied a piece at a time, and only within a turn, so a cancel
+ * never has to wait for a copy. */
 #pragma once
 
 #include "async/runtime/extension.h"

@@ -122,6 +122,7 @@ weir_future *weir_batcher_submit(weir_batcher *batcher, size_t rows, const void 
 weir_future *weir_batcher_submit_at(weir_batcher *batcher, const size_t *sizes, const void *const *inputs,
                                     weir_output_allocator *allocate, const weir_submit_options *options,
                                     weir_error *error) {
-    const arguments given = {.has_sizes = true, .rows = 1, .sizes = sizes, .inputs = inputs, .allocate = allocate};
+    const arguments given = {
+        .has_sizes = true, .rows = 1, .sizes = sizes, .inputs = inputs, .allocate = allocate};
     return submit(batcher, &given, options, error);
 }

@@ -129,11 +129,13 @@ weir_status weir__instance_allocate(weir__instance *instance, weir_error *error)
             return error->status;
     if (instance->arena || !graph->dag.arena_bytes) return WEIR_OK;
     if (!graph->shared_arena) {
-        instance->arena = weir__pool_allocate(pool(instance, WEIR_MEMORY_DEVICE), graph->dag.arena_bytes, error);
+        instance->arena =
+            weir__pool_allocate(pool(instance, WEIR_MEMORY_DEVICE), graph->dag.arena_bytes, error);
         if (!instance->arena) return error->status;
     }
     for (const weir__resource *resource = graph->plan->resources; resource; resource = resource->next)
-        if (resource->kind == WEIR__TEMP) instance->wanted.addresses[resource->index] = place(instance, resource);
+        if (resource->kind == WEIR__TEMP)
+            instance->wanted.addresses[resource->index] = place(instance, resource);
     return WEIR_OK;
 }
 

@@ -29,7 +29,9 @@ def measure(folder: Path, model: Any, server: Server, side: str) -> dict[str, An
     return report
 
 
-def compare(name: str, must_reach: float, folder: Path, model: Any, baseline: list[object]) -> dict[str, object]:
+def compare(
+    name: str, must_reach: float, folder: Path, model: Any, baseline: list[object]
+) -> dict[str, object]:
     """`baseline` is a script beside the harness, and its arguments."""
     commands = {
         "weir": serve_command(folder, *model.serve_arguments),

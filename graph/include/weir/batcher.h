@@ -19,9 +19,9 @@ typedef struct {
 typedef weir_device_op *weir_batch_function(void *data, size_t rows);
 
 /* The same, for a size for each dimension. It also sets the type, the rank and the shape of each slot in
- * `tensors`, the inputs first. A slot's first axis is the batch, if there is one, and no other axis depends on
- * that. It is called at set-up, and then on another thread for each new set of sizes, one call at a time. It
- * may block. An error op fails the requests that need those sizes. */
+ * `tensors`, the inputs first. A slot's first axis is the batch, if there is one, and no other axis depends
+ * on that. It is called at set-up, and then on another thread for each new set of sizes, one call at a time.
+ * It may block. An error op fails the requests that need those sizes. */
 typedef weir_device_op *weir_batch_function_at(void *data, const size_t *sizes, weir_tensor *tensors);
 
 typedef struct {
@@ -56,8 +56,8 @@ typedef struct {
 #define WEIR_BATCHER_OPTIONS(...) WEIR_OPTIONS(weir_batcher_options, __VA_ARGS__)
 
 /* Returns a new reference, or NULL. The options are copied. Set-up: it blocks, as a freeze does. With `build`
- * it freezes a graph for each bucket. With `build_at` it leaves that until a shape is used, and any thread may
- * call it while the runtime is alive. Requests that are pending at its last release still run. */
+ * it freezes a graph for each bucket. With `build_at` it leaves that until a shape is used, and any thread
+ * may call it while the runtime is alive. Requests that are pending at its last release still run. */
 WEIR_API weir_batcher *weir_batcher_new(weir_runtime *runtime, const weir_batcher_options *options,
                                         weir_error *error);
 
@@ -70,8 +70,8 @@ WEIR_API weir_future *weir_batcher_submit(weir_batcher *batcher, size_t rows, co
                                           weir_error *error);
 
 /* Sets `memory` for each of a request's outputs, which is borrowed until the callback. `data` is that of the
- * submit options. It is called at most once, when the request has run, and must not call weir. Returning false
- * fails the request with WEIR_ERR_NO_MEMORY. */
+ * submit options. It is called at most once, when the request has run, and must not call weir. Returning
+ * false fails the request with WEIR_ERR_NO_MEMORY. */
 typedef bool weir_output_allocator(void *data, const weir_tensor *outputs, void **memory);
 
 /* weir_batcher_submit() for a batcher that has `build_at`. `sizes` has an element for each dimension, and is

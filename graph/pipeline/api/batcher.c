@@ -7,7 +7,8 @@
 
 #include <string.h>
 
-const char *weir_pipeline_find_batch(const weir_pipeline *pipeline, const size_t *sizes, weir_error *why_not) {
+const char *weir_pipeline_find_batch(const weir_pipeline *pipeline, const size_t *sizes,
+                                     weir_error *why_not) {
     if (!pipeline) {
         weir_fail(why_not, WEIR_ERR_INVALID, "the pipeline is NULL");
         return NULL;
@@ -36,7 +37,8 @@ static weir_device_op *build_at(void *data, const size_t *sizes, weir_tensor *te
     weir_error error = {0};
     for (weir_side side = WEIR_INPUT; side <= WEIR_OUTPUT; side++)
         for (size_t i = 0; i < weir_pipeline_count(pipeline, side); i++)
-            if (weir_pipeline_describe_at(pipeline, side, i, sizes, tensors++, &error)) return weir_op_error(&error);
+            if (weir_pipeline_describe_at(pipeline, side, i, sizes, tensors++, &error))
+                return weir_op_error(&error);
     return weir_pipeline_op_at(pipeline, sizes);
 }
 
@@ -63,10 +65,11 @@ static bool check_options(const weir__model *model, const weir_batcher_options *
 }
 
 /* Takes the options' data, also on failure. */
-static weir_batcher *make_batcher(weir_runtime *runtime, weir_pipeline *pipeline, weir_batcher_options options,
-                                  const weir__reporter *reporter) {
+static weir_batcher *make_batcher(weir_runtime *runtime, weir_pipeline *pipeline,
+                                  weir_batcher_options options, const weir__reporter *reporter) {
     const weir__model *model = &pipeline->model;
-    size_t inputs = weir_pipeline_count(pipeline, WEIR_INPUT), outputs = weir_pipeline_count(pipeline, WEIR_OUTPUT);
+    size_t inputs = weir_pipeline_count(pipeline, WEIR_INPUT),
+           outputs = weir_pipeline_count(pipeline, WEIR_OUTPUT);
     weir_dimension dimensions[WEIR__MAX_DIMENSIONS];
     weir_batch_slot *slots = weir__calloc(inputs + outputs, sizeof *slots);
     source *held = weir__malloc(sizeof *held);

@@ -53,7 +53,8 @@ bool weir__model_limit_dimension(const weir__model *model, weir_dimension limit,
 bool weir__model_limit_dimensions(weir__model *model, const weir_pipeline_options *options,
                                   const weir__reporter *reporter) {
     for (size_t i = 0; i < options->dimension_count; i++)
-        if (!weir__model_limit_dimension(model, options->dimensions[i], model->dimensions, reporter)) return false;
+        if (!weir__model_limit_dimension(model, options->dimensions[i], model->dimensions, reporter))
+            return false;
     return true;
 }
 

@@ -7,7 +7,8 @@
 
 #include <string.h>
 
-bool weir__model_check_batch_axes(const weir__model *model, weir__section section, const weir__reporter *reporter) {
+bool weir__model_check_batch_axes(const weir__model *model, weir__section section,
+                                  const weir__reporter *reporter) {
     const weir__model_tensor *tensors = weir__model_section(model, section);
     for (size_t i = 0; i < weir__model_section_count(model, section); i++)
         if (!weir__tensor_has_rows(&tensors[i]))
@@ -24,7 +25,8 @@ static bool find_trial_shapes(const weir__model *model, const weir__model_step *
     for (size_t trial = 0; trial < WEIR__TRIAL_COUNT; trial++) {
         sizes[0] = weir__trial_rows[trial];
         for (size_t i = 0; i < weir__network_ports(step->network->network).input_count; i++)
-            if (!weir__model_shape(model, step->arguments[i].tensor, &reporter, &shapes[trial][i])) return false;
+            if (!weir__model_shape(model, step->arguments[i].tensor, &reporter, &shapes[trial][i]))
+                return false;
     }
     return true;
 }
@@ -46,7 +48,8 @@ static bool check_network(const weir__model *model, const weir__model_step *step
 bool weir__model_check_independence(const weir__model *model, const size_t *sizes, weir_error *error) {
     weir__reporter reporter = weir__model_reporter(model, NULL, error);
     if (!model->has_batch || !weir__model_section_count(model, WEIR__INPUTS))
-        return weir__model_fail(&reporter, "", WEIR_ERR_INVALID, "it has no batch among its inputs' dimensions");
+        return weir__model_fail(&reporter, "", WEIR_ERR_INVALID,
+                                "it has no batch among its inputs' dimensions");
     if (!weir__model_check_batch_axes(model, WEIR__INPUTS, &reporter)) return false;
     /* The axes that an ONNX file declares for an output are only hints. */
     if (!model->is_network && !weir__model_check_batch_axes(model, WEIR__OUTPUTS, &reporter)) return false;

@@ -4,7 +4,8 @@
 #include "graph/pipeline/model/model.h"
 
 /* Whether the batch is the first axis of each input, or each output, and is in no other. */
-bool weir__model_check_batch_axes(const weir__model *model, weir__section section, const weir__reporter *reporter);
+bool weir__model_check_batch_axes(const weir__model *model, weir__section section,
+                                  const weir__reporter *reporter);
 
 /* That, and that no network mixes rows at these sizes, whatever the batch is in them. A pipeline file's other
  * steps are taken on trust. It blocks. */

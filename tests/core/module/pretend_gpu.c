@@ -34,7 +34,8 @@ static cu_result load(cu_module *module, const void *code, unsigned count, unsig
 
 /* A pretend library is its module. */
 /* NOLINTNEXTLINE(readability-non-const-parameter): the signature is the driver's. */
-static cu_result load_library(cu_library *library, const void *code, unsigned *jit_options, void **jit_values, unsigned jit_count, unsigned *options, void **values, unsigned count) {
+static cu_result load_library(cu_library *library, const void *code, unsigned *jit_options, void **jit_values,
+                              unsigned jit_count, unsigned *options, void **values, unsigned count) {
     (void)options, (void)values, (void)count;
     return load((cu_module *)library, code, jit_count, jit_options, jit_values);
 }

@@ -82,8 +82,8 @@ void assert_exits(int code, const char *text, const char *const *arguments) {
 }
 
 static void start_common(void) {
-    common = START("echo.json", "wide.json", "types.json", "fixed.json", "columns.json", "large.json", "sequence.json",
-                   "--port", "0", "--threads", "2");
+    common = START("echo.json", "wide.json", "types.json", "fixed.json", "columns.json", "large.json",
+                   "sequence.json", "--port", "0", "--threads", "2");
 }
 
 static void stop_common(void) {

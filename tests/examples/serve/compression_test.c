@@ -8,7 +8,8 @@
 
 enum { GZIP = MAX_WBITS + 16, DEFLATE = MAX_WBITS };
 
-static const char json[] = "{\"inputs\":[{\"name\":\"x\",\"datatype\":\"FP32\",\"shape\":[1,2],\"data\":[3,4]}]}";
+static const char json[] =
+    "{\"inputs\":[{\"name\":\"x\",\"datatype\":\"FP32\",\"shape\":[1,2],\"data\":[3,4]}]}";
 
 typedef struct {
     unsigned char data[1 << 17];
@@ -21,7 +22,8 @@ static void pack(packed *to, int format, const void *data, size_t length) {
                        .avail_in = (uInt)length,
                        .next_out = to->data + to->length,
                        .avail_out = (uInt)(sizeof to->data - to->length)};
-    ck_assert_int_eq(deflateInit2(&stream, Z_BEST_COMPRESSION, Z_DEFLATED, format, 8, Z_DEFAULT_STRATEGY), Z_OK);
+    ck_assert_int_eq(deflateInit2(&stream, Z_BEST_COMPRESSION, Z_DEFLATED, format, 8, Z_DEFAULT_STRATEGY),
+                     Z_OK);
     ck_assert_int_eq(deflate(&stream, Z_FINISH), Z_STREAM_END);
     to->length += stream.total_out;
     deflateEnd(&stream);
@@ -29,8 +31,9 @@ static void pack(packed *to, int format, const void *data, size_t length) {
 
 static void post(int client, const char *fields, const void *body, size_t length) {
     char head[256];
-    snprintf(head, sizeof head, "POST /v2/models/echo/infer HTTP/1.1\r\nHost: a\r\n%s\r\nContent-Length: %zu\r\n\r\n",
-             fields, length);
+    snprintf(head, sizeof head,
+             "POST /v2/models/echo/infer HTTP/1.1\r\nHost: a\r\n%s\r\nContent-Length: %zu\r\n\r\n", fields,
+             length);
     say(client, head);
     if (length) say_bytes(client, body, length);
 }

@@ -17,7 +17,8 @@ START_TEST(mistakes_on_the_command_line_are_explained) {
     ASSERT_EXITS(2, "--max takes a number from 1", "echo.json", "--max", "batch=0");
     ASSERT_EXITS(2, "f32, f16 or bf16", "echo.json", "--precision", "int8");
     ASSERT_EXITS(2, "auto, on or off", "echo.json", "--batching", "yes");
-    ASSERT_EXITS(1, "no model has a dimension \"token\"; there are: batch, tokens", "sequence.json", "--port=0", "--device=cpu", "--max=token=3");
+    ASSERT_EXITS(1, "no model has a dimension \"token\"; there are: batch, tokens", "sequence.json",
+                 "--port=0", "--device=cpu", "--max=token=3");
     ASSERT_EXITS(1, "above the maximum of 9", "sequence.json", "--port=0", "--device=cpu", "--max=tokens=10");
     ASSERT_EXITS(1, "more of --name", "echo.json", "--port=0", "--device=cpu", "--name=a", "--name=b");
     ASSERT_EXITS(1, "it has no ONNX file", ".", "--port=0", "--device=cpu");

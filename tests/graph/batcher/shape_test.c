@@ -1,5 +1,5 @@
-/* Requests of several shapes. The model is y = 3x + 1, on u32 of the shape [batch, planes, length, 2], or with
- * the length in place of the planes too. */
+/* Requests of several shapes. The model is y = 3x + 1, on u32 of the shape [batch, planes, length, 2], or
+ * with the length in place of the planes too. */
 #include "batching.h"
 #include "codes.h"
 #include "core/base/deferred_release.h"
@@ -64,7 +64,8 @@ static void note_data_destroyed(void *data) {
 }
 
 static weir_batcher *try_shapes(weir_batcher_options options) {
-    static const weir_dimension dimensions[] = {{"batch", MAX_ROWS}, {"planes", MAX_PLANES}, {"tokens", MAX_TOKENS}};
+    static const weir_dimension dimensions[] = {
+        {"batch", MAX_ROWS}, {"planes", MAX_PLANES}, {"tokens", MAX_TOKENS}};
     options.size = sizeof options;
     options.build_at = build_at;
     options.destroy_data = note_data_destroyed;
@@ -117,7 +118,8 @@ static void on_answer(weir_future *future, const weir_error *error, void *data) 
     shaped *asked = data;
     note_done(future, error, &asked->seen);
     for (size_t i = 0; !error && i < asked->shape.count; i++)
-        if (asked->y[i] != 3 * asked->x[i] + 1) ck_abort_msg("element %zu is %u, for %u", i, asked->y[i], asked->x[i]);
+        if (asked->y[i] != 3 * asked->x[i] + 1)
+            ck_abort_msg("element %zu is %u, for %u", i, asked->y[i], asked->x[i]);
     free(asked->x);
     free(asked->y);
     asked->future = NULL;
@@ -130,11 +132,11 @@ static bool try_at(shaped *asked, size_t rows, size_t planes, size_t tokens) {
     size_t count = asked->shape.count;
     asked->x = malloc(count ? count * sizeof(uint32_t) : 1);
     for (size_t i = 0; i < count; i++) asked->x[i] = i % (count / rows) ? next++ : GOOD_START;
-    asked->future = weir_batcher_submit_at(
-        batcher, sizes, (const void *[]){asked->x}, allocate,
-        WEIR_SUBMIT_OPTIONS(.on_done = on_answer, .on_retired = note_retired, .data = asked,
-                            .destroy_data = note_destroyed),
-        &err);
+    asked->future =
+        weir_batcher_submit_at(batcher, sizes, (const void *[]){asked->x}, allocate,
+                               WEIR_SUBMIT_OPTIONS(.on_done = on_answer, .on_retired = note_retired,
+                                                   .data = asked, .destroy_data = note_destroyed),
+                               &err);
     weir_unref(asked->future);
     if (!asked->future) free(asked->x);
     return asked->future != NULL;
@@ -236,7 +238,8 @@ START_TEST(a_bad_row_fails_its_own_request_alone) {
         }
         uv_run(loop, UV_RUN_DEFAULT);
         for (size_t i = 0; i < LENGTH(asked); i++)
-            ASSERT_ENDED(asked[i].seen, bad >> i & 1 ? WEIR_ERR_INVALID : WEIR_OK, bad >> i & 1 ? "a bad row" : "");
+            ASSERT_ENDED(asked[i].seen, bad >> i & 1 ? WEIR_ERR_INVALID : WEIR_OK,
+                         bad >> i & 1 ? "a bad row" : "");
         ck_assert_int_eq(batched(WEIR_BATCHER_SPLIT_BATCHES) > 0, bad > 0);
     }
 }
@@ -288,8 +291,10 @@ START_TEST(shapes_and_graphs_stay_within_their_limits) {
 START_TEST(random_requests_get_their_own_answers) {
     dice d = {(uint64_t)_i};
     model.is_square = _i % 2;
-    open_shapes((weir_batcher_options){
-        .batch = _i % 3 ? "batch" : NULL, .pad = _i < 4 ? "tokens" : NULL, .max_delay_us = 50, .max_in_flight = 2});
+    open_shapes((weir_batcher_options){.batch = _i % 3 ? "batch" : NULL,
+                                       .pad = _i < 4 ? "tokens" : NULL,
+                                       .max_delay_us = 50,
+                                       .max_in_flight = 2});
     static shaped asked[150];
     bool is_spoiled[LENGTH(asked)] = {0};
     for (size_t i = 0; i < LENGTH(asked); i++) {
@@ -309,7 +314,8 @@ START_TEST(random_requests_get_their_own_answers) {
 
 START_TEST(large_padded_rows_are_copied_by_several_threads) {
     const weir_dimension large[] = {{"batch", 4}, {"planes", 3}, {"tokens", 1 << 17}};
-    open_shapes((weir_batcher_options){.dimensions = large, .batch = "batch", .pad = "tokens", .max_in_flight = 1});
+    open_shapes(
+        (weir_batcher_options){.dimensions = large, .batch = "batch", .pad = "tokens", .max_in_flight = 1});
     shaped asked[3];
     for (size_t i = 0; i < LENGTH(asked); i++) ask_at(&asked[i], 1, 3, 120000 + i * 1001);
     drain();
@@ -329,9 +335,11 @@ START_TEST(bad_options_and_requests_are_refused) {
                  {{.batch = "batch", .buckets = (size_t[]){3}, .bucket_count = 1}, "largest bucket"},
                  {{.dimensions = (weir_dimension[]){{"a", 1}, {"b", 0}, {"c", 1}}}, "b needs a maximum"},
                  {{.dimensions = (weir_dimension[]){{"a", 1}, {"a", 1}, {"c", 1}}}, "a stands twice"}};
-    for (size_t i = 0; i < LENGTH(cases); i++) ASSERT_NULL(try_shapes(cases[i].options), WEIR_ERR_INVALID, cases[i].text);
+    for (size_t i = 0; i < LENGTH(cases); i++)
+        ASSERT_NULL(try_shapes(cases[i].options), WEIR_ERR_INVALID, cases[i].text);
     model.halves_output = true;
-    ASSERT_NULL(try_shapes((weir_batcher_options){.pad = "tokens"}), WEIR_ERR_INVALID, "'y' cannot be padded");
+    ASSERT_NULL(try_shapes((weir_batcher_options){.pad = "tokens"}), WEIR_ERR_INVALID,
+                "'y' cannot be padded");
     ck_assert_int_eq(model.destroyed, LENGTH(cases) + 1);
 
     open_shapes((weir_batcher_options){.batch = "batch"});
@@ -340,8 +348,10 @@ START_TEST(bad_options_and_requests_are_refused) {
     ASSERT_ERROR(err, WEIR_ERR_INVALID, "a tokens of 101, but the batcher takes at most 100");
     ck_assert(!try_at(&asked, MAX_ROWS + 1, 1, 1));
     ASSERT_ERROR(err, WEIR_ERR_INVALID, "9 rows");
-    ASSERT_NULL(weir_batcher_submit_at(batcher, NULL, NULL, allocate, NULL, &err), WEIR_ERR_INVALID, "sizes are NULL");
-    ASSERT_NULL(weir_batcher_submit(batcher, 1, NULL, NULL, NULL, &err), WEIR_ERR_INVALID, "weir_batcher_submit_at()");
+    ASSERT_NULL(weir_batcher_submit_at(batcher, NULL, NULL, allocate, NULL, &err), WEIR_ERR_INVALID,
+                "sizes are NULL");
+    ASSERT_NULL(weir_batcher_submit(batcher, 1, NULL, NULL, NULL, &err), WEIR_ERR_INVALID,
+                "weir_batcher_submit_at()");
 }
 
 /* Whatever fails, each accepted request calls back once, and the batcher serves the next. */

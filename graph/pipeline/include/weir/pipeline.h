@@ -46,9 +46,9 @@ WEIR_API const char *weir_pipeline_name(const weir_pipeline *pipeline);
  * size put the other dimensions at their maximums, and fail if one has none. */
 WEIR_API size_t weir_pipeline_max_batch(const weir_pipeline *pipeline);
 
-/* Whether it is a pipeline file with a batch, and each input and output has `batch` as its first dimension and
- * nowhere else. Such a pipeline can take rows from several requests at once, or a large input in pieces. For an
- * ONNX file, or one that runs such a file, ask weir_pipeline_find_batch(). */
+/* Whether it is a pipeline file with a batch, and each input and output has `batch` as its first dimension
+ * and nowhere else. Such a pipeline can take rows from several requests at once, or a large input in pieces.
+ * For an ONNX file, or one that runs such a file, ask weir_pipeline_find_batch(). */
 WEIR_API bool weir_pipeline_has_rows(const weir_pipeline *pipeline);
 
 /* A pipeline's inputs, or its outputs. */
@@ -98,15 +98,15 @@ WEIR_API weir_device_op *weir_pipeline_op_at(const weir_pipeline *pipeline, cons
 WEIR_API weir_status weir_pipeline_measure_at(const weir_pipeline *pipeline, const size_t *sizes,
                                               size_t *kernels, size_t *weight_bytes, weir_error *error);
 
-/* The name of the first dimension if its rows are independent, so that requests can share a batch; it lives as
- * long as the pipeline. Otherwise NULL, with the reason. It follows the rows through each ONNX model at
+/* The name of the first dimension if its rows are independent, so that requests can share a batch; it lives
+ * as long as the pipeline. Otherwise NULL, with the reason. It follows the rows through each ONNX model at
  * `sizes`, which the model must accept, and takes a pipeline file's other steps on trust. It blocks. */
 WEIR_API const char *weir_pipeline_find_batch(const weir_pipeline *pipeline, const size_t *sizes,
                                               weir_error *why_not);
 
-/* weir_batcher_new() with the pipeline's op, inputs, outputs and dimensions, for weir_batcher_submit_at(). The
- * options' `dimensions` set or lower maximums by name. The batcher keeps what it needs, so the pipeline may be
- * freed first. */
+/* weir_batcher_new() with the pipeline's op, inputs, outputs and dimensions, for weir_batcher_submit_at().
+ * The options' `dimensions` set or lower maximums by name. The batcher keeps what it needs, so the pipeline
+ * may be freed first. */
 WEIR_API weir_batcher *weir_pipeline_batcher(weir_runtime *runtime, weir_pipeline *pipeline,
                                              const weir_batcher_options *options, weir_error *error);
 

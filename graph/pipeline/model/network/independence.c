@@ -64,16 +64,20 @@ static void follow(const weir__twin_programs *pair, weir__twins twins) {
     }
 }
 
-static void check_output(const weir__twin_programs *pair, weir__program *programs, size_t index, const char *name) {
+static void check_output(const weir__twin_programs *pair, weir__program *programs, size_t index,
+                         const char *name) {
     weir__twins twins = {{programs[0].outputs.items[index], programs[1].outputs.items[index]}};
     programs[0].origin = NULL;
     for (size_t trial = 0; trial < WEIR__TRIAL_COUNT; trial++) {
         const weir__value *output = programs[trial].outputs.items[index];
-        if (!has_same_other_axes(output, twins.at[0]) || (size_t)output->shape.sizes[0] != weir__trial_rows[trial])
-            weir__refuse(&programs[0], "the output '%s' does not have the batch as its first axis alone", name);
+        if (!has_same_other_axes(output, twins.at[0]) ||
+            (size_t)output->shape.sizes[0] != weir__trial_rows[trial])
+            weir__refuse(&programs[0], "the output '%s' does not have the batch as its first axis alone",
+                         name);
     }
     int64_t count = weir__count_in_row(pair, twins);
-    if (!are_twins(twins.at[0], twins.at[1]) || (count && !weir__have_rows(pair, twins, count))) refuse(pair, twins.at[0]);
+    if (!are_twins(twins.at[0], twins.at[1]) || (count && !weir__have_rows(pair, twins, count)))
+        refuse(pair, twins.at[0]);
 }
 
 static void compare(const weir__network *network, weir_tensor *const inputs[WEIR__TRIAL_COUNT],

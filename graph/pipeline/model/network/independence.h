@@ -9,7 +9,7 @@ enum { WEIR__TRIAL_COUNT = 3 };
 extern const size_t weir__trial_rows[WEIR__TRIAL_COUNT];
 
 /* `inputs` has the shapes of the inputs for each of those. An input whose shape is the same in all is shared
- * by the rows, and any other has them on its first axis. It fails unless each output is shown to have the rows
- * on its first axis, each as it would be alone. It blocks, and uses no device. Any thread. */
+ * by the rows, and any other has them on its first axis. It fails unless each output is shown to have the
+ * rows on its first axis, each as it would be alone. It blocks, and uses no device. Any thread. */
 weir_status weir__network_check_rows(weir__network *network, weir_tensor *const inputs[WEIR__TRIAL_COUNT],
                                      weir_error *error);

@@ -23,7 +23,8 @@ static int64_t span_from(const weir__value *value, uint32_t axis) {
 static bool has_whole_blocks(const weir__twin_programs *pair, weir__twins twins, size_t input, uint32_t axis,
                              int64_t stride) {
     int64_t block = span_from(twins.at[0], axis), input_block = span_from(twins.at[0]->inputs[input], axis);
-    return stride % block == 0 && input_block && input_has_rows(pair, twins, input, stride / block * input_block);
+    return stride % block == 0 && input_block &&
+           input_has_rows(pair, twins, input, stride / block * input_block);
 }
 
 /* For one whose rows lie inside the axis that the work runs along, which then keeps its size. */
@@ -57,8 +58,9 @@ static bool concat_rule(const weir__twin_programs *pair, weir__twins twins, int6
     for (size_t i = 0; i < twins.at[0]->input_count; i++) {
         bool is_stacked = span_from(twins.at[0]->inputs[i], axis) % (stride * pair->rows[0]) == 0 &&
                           span_from(twins.at[1]->inputs[i], axis) % (stride * pair->rows[1]) == 0;
-        bool suits = stride % span_from(twins.at[0], axis) == 0 ? has_whole_blocks(pair, twins, i, axis, stride)
-                                                                : is_stacked && input_has_rows(pair, twins, i, stride);
+        bool suits = stride % span_from(twins.at[0], axis) == 0
+                         ? has_whole_blocks(pair, twins, i, axis, stride)
+                         : is_stacked && input_has_rows(pair, twins, i, stride);
         if (!suits) return false;
     }
     return true;
@@ -72,7 +74,8 @@ static bool product_rule(const weir__twin_programs *pair, weir__twins twins, int
     if (stride % span_from(product, rank - 2) == 0)
         return has_whole_blocks(pair, twins, 0, rank - 2, stride) &&
                has_whole_blocks(pair, twins, 1, rank - 2, stride);
-    if (stride % columns == 0) return input_is_shared(pair, twins, 1) && has_whole_blocks(pair, twins, 0, rank - 1, stride);
+    if (stride % columns == 0)
+        return input_is_shared(pair, twins, 1) && has_whole_blocks(pair, twins, 0, rank - 1, stride);
     return input_is_shared(pair, twins, 0) && input_has_rows(pair, twins, 1, stride * k);
 }
 
@@ -105,13 +108,15 @@ static bool gather_rule(const weir__twin_programs *pair, weir__twins twins, int6
     if (input_is_shared(pair, twins, 0)) {
         weir__strided of_a = weir__gather_layout(a), of_b = weir__gather_layout(b);
         return weir__repeats_for_each_row(&of_a, stride, pair->rows[0]) &&
-               weir__repeats_for_each_row(&of_b, stride, pair->rows[1]) && input_has_rows(pair, twins, 1, stride);
+               weir__repeats_for_each_row(&of_b, stride, pair->rows[1]) &&
+               input_has_rows(pair, twins, 1, stride);
     }
     int64_t table_stride = weir__find_row_stride(pair, weir__twin_inputs(twins, 0));
     if (!table_stride) return false;
     if (!a->inputs[1]->is_constant)
         return reaches_own_row(a, stride, table_stride, pair->rows[0]) &&
-               reaches_own_row(b, stride, table_stride, pair->rows[1]) && input_has_rows(pair, twins, 1, stride);
+               reaches_own_row(b, stride, table_stride, pair->rows[1]) &&
+               input_has_rows(pair, twins, 1, stride);
     int64_t *const places[] = {gathered_places(pair->programs[0], a), gathered_places(pair->programs[1], b)};
     return weir__stay_in_rows(pair, places, weir__count_in_row(pair, twins), stride, table_stride);
 }
@@ -130,7 +135,8 @@ static bool scatter_rule(const weir__twin_programs *pair, weir__twins twins, int
     weir__twins indices = weir__twin_inputs(twins, 1);
     int64_t line = twins.at[0]->shape.sizes[1], count = weir__count_in_row(pair, indices);
     if (!indices.at[0]->is_constant || !count || stride % line) return false;
-    if (!input_has_rows(pair, twins, 0, stride) || !input_has_rows(pair, twins, 2, count * line)) return false;
+    if (!input_has_rows(pair, twins, 0, stride) || !input_has_rows(pair, twins, 2, count * line))
+        return false;
     int64_t *const places[] = {scattered_places(pair->programs[0], twins.at[0]),
                                scattered_places(pair->programs[1], twins.at[1])};
     return weir__stay_in_rows(pair, places, count, count, stride / line);
@@ -157,7 +163,8 @@ static bool can_have_stride(const weir__twin_programs *pair, weir__twins twins, 
     return applies && stride && weir__count_in_row(pair, twins) % stride == 0 && applies(pair, twins, stride);
 }
 
-/* A result has as many pieces of each row as some input, or pieces of the same size, or else its rows first. */
+/* A result has as many pieces of each row as some input, or pieces of the same size, or else its rows first.
+ */
 int64_t weir__infer_row_stride(const weir__twin_programs *pair, weir__twins twins) {
     int64_t count = weir__count_in_row(pair, twins);
     if (!count) return 0;

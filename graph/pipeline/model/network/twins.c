@@ -31,7 +31,8 @@ bool weir__are_shared(const weir__twin_programs *pair, weir__twins twins) {
     const weir__value *a = twins.at[0], *b = twins.at[1];
     if (!weir__shape_equals(&a->shape, &b->shape) || a->type != b->type) return false;
     for (weir__twins each = twins;; each = weir__twin_inputs(each, 0)) {
-        if (memcmp(&each.at[0]->fingerprint, &each.at[1]->fingerprint, sizeof a->fingerprint) == 0) return true;
+        if (memcmp(&each.at[0]->fingerprint, &each.at[1]->fingerprint, sizeof a->fingerprint) == 0)
+            return true;
         if (!are_views(each) || !have_same_layout(each)) break;
         if (each.at[0]->inputs[0]->count != each.at[1]->inputs[0]->count) break;
         twins = weir__twin_inputs(each, 0);
@@ -59,7 +60,8 @@ static bool fold_to_rows_alike(const weir__twin_programs *pair, weir__twins twin
     const void *const arrays[] = {weir__fold(pair->programs[0], twins.at[0]),
                                   weir__fold(pair->programs[1], twins.at[1])};
     size_t size = weir_type_size(twins.at[0]->type);
-    return are_rows_alike(pair, arrays, (size_t)weir__count_in_row(pair, twins) * size, (size_t)stride * size);
+    return are_rows_alike(pair, arrays, (size_t)weir__count_in_row(pair, twins) * size,
+                          (size_t)stride * size);
 }
 
 static bool is_broadcast(const weir__twin_programs *pair, weir__twins views, int64_t stride) {
@@ -115,8 +117,8 @@ bool weir__have_rows(const weir__twin_programs *pair, weir__twins twins, int64_t
     return are_constants(twins) && fold_to_rows_alike(pair, twins, stride);
 }
 
-bool weir__stay_in_rows(const weir__twin_programs *pair, int64_t *const places[2], int64_t count, int64_t stride,
-                        int64_t table_stride) {
+bool weir__stay_in_rows(const weir__twin_programs *pair, int64_t *const places[2], int64_t count,
+                        int64_t stride, int64_t table_stride) {
     for (size_t twin = 0; twin < 2; twin++) {
         int64_t rows = pair->rows[twin];
         for (int64_t i = 0; i < count * rows; i++) {

@@ -1,5 +1,5 @@
-/* Where the rows of a batch lie in a dense tensor. It is taken as [outer, rows, stride], so an element belongs
- * to row `index / stride % rows`. */
+/* Where the rows of a batch lie in a dense tensor. It is taken as [outer, rows, stride], so an element
+ * belongs to row `index / stride % rows`. */
 #pragma once
 
 #include "graph/pipeline/model/program/layout.h"

@@ -39,7 +39,9 @@ def require_distinct(answers: list[Any]) -> None:
         require(2 - 2 * closest > MIN_DISTANCE**2, "two answers are too alike to tell apart")
 
 
-def write_pool(path: Path, answer: Callable[[Any], Any], lengths: range, vocabulary: int, bad_every: int) -> None:
+def write_pool(
+    path: Path, answer: Callable[[Any], Any], lengths: range, vocabulary: int, bad_every: int
+) -> None:
     """`answer` takes rows of one length, and gets no padding. `bad_every` may be 0."""
     random = np.random.default_rng(0)
     chosen = random.choice(lengths, RECORDS)
@@ -100,7 +102,12 @@ class Encoder:
 
     def graph(self, seed: int, has_mask: bool) -> Any:
         node = helper.make_node
-        numbers = {"zero": np.array([0]), "one": np.array([1]), "hidden": np.float32(-1e9), "seen": np.float32(0)}
+        numbers = {
+            "zero": np.array([0]),
+            "one": np.array([1]),
+            "hidden": np.float32(-1e9),
+            "seen": np.float32(0),
+        }
         nodes = [
             node("Shape", ["input_ids"], ["length"], start=1),
             node("Slice", ["places", "zero", "length", "zero"], ["own_places"]),
@@ -123,7 +130,10 @@ class Encoder:
             "encoder",
             [declare(name, TensorProto.INT64, axes) for name in ("input_ids", "attention_mask")],
             [declare("y", TensorProto.FLOAT, ["any", "other", self.width])],
-            [numpy_helper.from_array(np.array(x), name) for name, x in (self.weights(seed) | numbers).items()],
+            [
+                numpy_helper.from_array(np.array(x), name)
+                for name, x in (self.weights(seed) | numbers).items()
+            ],
         )
 
     def save_model(self, seed: int = 1, has_mask: bool = True) -> "Encoder":

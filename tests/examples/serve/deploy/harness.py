@@ -107,7 +107,9 @@ class Model:
 @contextmanager
 def running(*command: object, log: IO[str] | None = None) -> Iterator["subprocess.Popen[str]"]:
     """A child that does not outlive the block."""
-    with subprocess.Popen([str(word) for word in command], stdout=subprocess.PIPE, stderr=log, text=True) as process:
+    with subprocess.Popen(
+        [str(word) for word in command], stdout=subprocess.PIPE, stderr=log, text=True
+    ) as process:
         try:
             yield process
         finally:

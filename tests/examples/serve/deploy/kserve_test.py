@@ -57,7 +57,9 @@ class KserveClient(unittest.IsolatedAsyncioTestCase):
         cls.url = f"http://127.0.0.1:{server.port}"
 
     async def asyncSetUp(self) -> None:
-        self.client = await self.enterAsyncContext(kserve.InferenceRESTClient(kserve.RESTConfig(protocol="v2")))
+        self.client = await self.enterAsyncContext(
+            kserve.InferenceRESTClient(kserve.RESTConfig(protocol="v2"))
+        )
 
     def test_the_sdk_knows_every_field_of_the_manifests(self) -> None:
         self.assertEqual(unknown_fields(RUNTIME, "V1alpha1ServingRuntime"), [])

@@ -27,7 +27,8 @@ static const char help[] =
     "\n"
     "Sends inference requests with binary tensors to 127.0.0.1, checks every answer, and prints JSON.\n"
     "With --width, the model takes x and gives y, both f32 [batch, width]. POOL holds rows of raw f32, each\n"
-    "an input and then its output. Request n sends the next row with n in place of x[0], and y[0] must be n.\n"
+    "an input and then its output. Request n sends the next row with n in place of x[0], and y[0] must be "
+    "n.\n"
     "With --recorded, POOL holds whole requests with their answers, as encoder.py writes them.\n"
     "The load ends at the first of --requests, --seconds, SIGINT and SIGTERM. Exits 1 if any request "
     "failed.\n"
@@ -112,7 +113,8 @@ static struct options read_options(int argc, char **argv) {
         default: bad_usage("the options are wrong");
         }
     }
-    if (optind != argc - 1 || !load.port || !load.workload) bad_usage("give one pool file, --port and --width or --recorded");
+    if (optind != argc - 1 || !load.port || !load.workload)
+        bad_usage("give one pool file, --port and --width or --recorded");
     if (!fits_in_a_path(load.model)) bad_usage("--model takes a name as it is written in a URL");
     if (options.threads > options.connections) options.threads = options.connections;
     options.pool = argv[optind];
@@ -150,8 +152,8 @@ static int compare_timings(const void *left, const void *right) {
 static json_t *percentiles(const struct timing *sorted, size_t count) {
     if (count == 0) return json_null();
     return json_pack("{sf sf sf sf sf}", "p50", sorted[count / 2].microseconds, "p90",
-                     sorted[count * 9 / 10].microseconds, "p99", sorted[count * 99 / 100].microseconds, "p99.9",
-                     sorted[count * 999 / 1000].microseconds, "max", sorted[count - 1].microseconds);
+                     sorted[count * 9 / 10].microseconds, "p99", sorted[count * 99 / 100].microseconds,
+                     "p99.9", sorted[count * 999 / 1000].microseconds, "max", sorted[count - 1].microseconds);
 }
 
 static bool overlap(struct timing a, struct timing b) {
@@ -167,8 +169,8 @@ static json_t *slowest(const struct timing *sorted, size_t count) {
         while (other < length && !overlap(found[other], sorted[i])) other++;
         if (other < length) continue;
         found[length++] = sorted[i];
-        json_array_append_new(list,
-                              json_pack("{sf sf}", "sent_at", sorted[i].sent_at, "us", sorted[i].microseconds));
+        json_array_append_new(
+            list, json_pack("{sf sf}", "sent_at", sorted[i].sent_at, "us", sorted[i].microseconds));
     }
     return list;
 }
@@ -186,13 +188,12 @@ static bool report(const struct options *options, const struct thread *threads, 
     json_int_t right = counts[RIGHT], sent = right + counts[DROPPED] + failures;
     qsort(load.timings, sent, sizeof *load.timings, compare_timings);
     const struct timing *sorted = load.timings + sent - right; /* after the zeros of the others */
-    json_t *json = json_pack("{sI sI sI sI sI sI sI ss? sI sf sf so so sf}", "requests", sent, "right", right,
-                             "dropped", counts[DROPPED], "failures", failures, "wrong", counts[WRONG], "refused",
-                             counts[REFUSED], "lost", counts[LOST], "first_failure", cause,
-                             "monotonic_start_us", (json_int_t)(load.started_at * 1e6), "seconds", seconds,
-                             "requests_per_second", (double)right / seconds, "latency_us",
-                             percentiles(sorted, right), "slowest", slowest(sorted, right), "client_cores",
-                             cpu_seconds / seconds);
+    json_t *json = json_pack(
+        "{sI sI sI sI sI sI sI ss? sI sf sf so so sf}", "requests", sent, "right", right, "dropped",
+        counts[DROPPED], "failures", failures, "wrong", counts[WRONG], "refused", counts[REFUSED], "lost",
+        counts[LOST], "first_failure", cause, "monotonic_start_us", (json_int_t)(load.started_at * 1e6),
+        "seconds", seconds, "requests_per_second", (double)right / seconds, "latency_us",
+        percentiles(sorted, right), "slowest", slowest(sorted, right), "client_cores", cpu_seconds / seconds);
     if (json_dumpf(json, stdout, JSON_REAL_PRECISION(7)) || puts("") < 0 || fflush(stdout))
         die("cannot write the report");
     json_decref(json);

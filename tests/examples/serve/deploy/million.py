@@ -16,7 +16,17 @@ from statistics import median
 from typing import Any
 
 from encoder import Encoder
-from harness import Model, Server, load_command, report_of, run_load, running, serve_command, serving, wait_until
+from harness import (
+    Model,
+    Server,
+    load_command,
+    report_of,
+    run_load,
+    running,
+    serve_command,
+    serving,
+    wait_until,
+)
 
 MIB = 1 << 20
 RELOADS = 9
@@ -124,7 +134,11 @@ def main() -> int:
             check("reloads under load", reloads, reloads)
             for kind, limit in MAX_GROWTH_MIB.items():
                 fifths = by_fifth(samples, kind)
-                seen = {"mib_by_fifth": fifths, "peak": max(one[kind] for one in samples), "samples": len(samples)}
+                seen = {
+                    "mib_by_fifth": fifths,
+                    "peak": max(one[kind] for one in samples),
+                    "samples": len(samples),
+                }
                 # The first fifth warms up.
                 check(f"{kind} memory is flat", fifths[-1] - max(fifths[1:3]) <= limit, seen)
 

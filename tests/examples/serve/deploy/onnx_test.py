@@ -25,7 +25,9 @@ TYPES = {"float32": "FP32", "int64": "INT64"}
 
 def call(server: Server, path: str, body: object = None) -> tuple[int, Any]:
     with closing(HTTPConnection("127.0.0.1", server.port, timeout=PATIENCE_SECONDS)) as connection:
-        connection.request("GET" if body is None else "POST", path, None if body is None else json.dumps(body))
+        connection.request(
+            "GET" if body is None else "POST", path, None if body is None else json.dumps(body)
+        )
         reply = connection.getresponse()
         return reply.status, json.load(reply)
 
@@ -100,7 +102,9 @@ class Onnx(unittest.TestCase):
             ids = np.arange(80).reshape(2, 40)
             np.testing.assert_allclose(encode(server, ids), self.encoder.answer(ids), atol=1e-4)
             self.assertEqual(encode(server, ids[:1, :0]).shape, (1, 0, 8))
-            self.assertIn("a sequence of 80, but the model takes at most 40", encode(server, ids.reshape(1, 80)))
+            self.assertIn(
+                "a sequence of 80, but the model takes at most 40", encode(server, ids.reshape(1, 80))
+            )
             self.assertIn("40 rows, but the model takes 1 to 32", encode(server, ids.reshape(40, 2)))
             unequal = infer(server, "encoder", input_ids=ids, attention_mask=ids[:, 1:])
             self.assertIn('"attention_mask" has the shape [2, 39], but the model expects [2, 40]', unequal)
@@ -113,13 +117,17 @@ class Onnx(unittest.TestCase):
         with self.serve(*arguments) as server, ThreadPoolExecutor(32) as pool:
             for ids, found in zip(rows, pool.map(lambda ids: encode(server, ids), rows), strict=True):
                 if ids[-1, -1] == BAD_ID:
-                    self.assertEqual(found, "400 Gather 'embedding': an index is out of range for a size of 1000")
+                    self.assertEqual(
+                        found, "400 Gather 'embedding': an index is out of range for a size of 1000"
+                    )
                 else:
                     np.testing.assert_allclose(found, self.encoder.answer(ids), atol=1e-4)
             statistics = call(server, "/v2/models/encoder/stats")[1]["model_stats"][0]
         counts = statistics["inference_stats"]
         self.assertEqual((counts["success"]["count"], counts["fail"]["count"]), (180, 20))
-        self.assertEqual(statistics["inference_count"], sum(len(ids) for ids in rows if ids[-1, -1] != BAD_ID))
+        self.assertEqual(
+            statistics["inference_count"], sum(len(ids) for ids in rows if ids[-1, -1] != BAD_ID)
+        )
 
     def test_padding_that_changes_the_answer_is_refused(self) -> None:
         self.encoder.save_model(has_mask=False)
@@ -181,10 +189,15 @@ class Onnx(unittest.TestCase):
         for place, factor in {"a/2": 2, "a/10": 10, "a/011": 11, "b/1/model.onnx": 1, ".hidden/1": 0}.items():
             save_scale(self.folder / place / "model.onnx", factor)
         (self.folder / "ensemble/1").mkdir(parents=True)
-        (self.folder / "a/config.pbtxt").write_bytes(b'\xef\xbb\xbfname: "a"\r\n# max_batch_size: 1\r\nmax_batch_size : 6\r\n')
+        (self.folder / "a/config.pbtxt").write_bytes(
+            b'\xef\xbb\xbfname: "a"\r\n# max_batch_size: 1\r\nmax_batch_size : 6\r\n'
+        )
         with self.serve(self.folder) as server:
             self.assertIn("leaving out", self.log.read_text())
-            index = [{"name": "a", "version": "10", "state": "READY"}, {"name": "b", "version": "1", "state": "READY"}]
+            index = [
+                {"name": "a", "version": "10", "state": "READY"},
+                {"name": "b", "version": "1", "state": "READY"},
+            ]
             self.assertEqual(call(server, "/v2/repository/index", {"ready": True}), (200, index))
             self.assertEqual(call(server, "/v2/models/a/config")[1]["max_batch_size"], 6)
             np.testing.assert_equal(infer(server, "a/versions/10", x=ONES), 10)

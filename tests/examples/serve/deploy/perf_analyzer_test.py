@@ -11,7 +11,9 @@ from pathlib import Path
 from encoder import Encoder
 from harness import require, serve_command, serving
 
-CACHE = Path(os.environ.get("WEIR_PERF_ANALYZER", Path(__file__).resolve().parents[4] / ".cache/perf_analyzer"))
+CACHE = Path(
+    os.environ.get("WEIR_PERF_ANALYZER", Path(__file__).resolve().parents[4] / ".cache/perf_analyzer")
+)
 PROGRAM = CACHE / "perf_analyzer/bin/perf_analyzer"
 SYSROOT = CACHE / "glibc/x86_64-conda-linux-gnu/sysroot/lib64"
 SKIPPED = 77
@@ -33,7 +35,16 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as work:
         model, table = Encoder(Path(work), 8, 40).save_model(), Path(work) / "table.csv"
         with serving(*serve_command(Path(sys.argv[1]), *model.serve_arguments)) as server:
-            command += ["-u", f"127.0.0.1:{server.port}", "-m", "encoder", "-f", table, "--input-data", "zero"]
+            command += [
+                "-u",
+                f"127.0.0.1:{server.port}",
+                "-m",
+                "encoder",
+                "-f",
+                table,
+                "--input-data",
+                "zero",
+            ]
             command += ["--shape", "input_ids:12", "--shape", "attention_mask:12", "--request-count", 100]
             ways: list[list[object]] = [
                 ["-b", 2, "--concurrency-range", 4],
@@ -45,7 +56,9 @@ def main() -> int:
                 subprocess.run([str(word) for word in command + way], check=True, timeout=100)
                 with table.open() as rows:
                     row = next(csv.DictReader(rows))
-                require(float(row["Inferences/Second"]) > 0 and int(row["Server Compute Infer"]) > 0, str(row))
+                require(
+                    float(row["Inferences/Second"]) > 0 and int(row["Server Compute Infer"]) > 0, str(row)
+                )
                 require(server.answered() - before >= 100, f"the server answered too few: {server.metrics()}")
             server.stop()
     return 0

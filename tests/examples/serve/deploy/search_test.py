@@ -30,7 +30,14 @@ def main() -> int:
     options = [model if word == "model.onnx" else word for word in arguments_of("weir-serve", page)]
     with serving(*serve_command(Path(sys.argv[1]), *options)) as server:
         url = f"http://127.0.0.1:{server.port}/v2/models/minilm/infer"
-        command = [sys.executable, str(ROOT / "examples/models/search.py"), "--url", url, "--tokenizer", tokens]
+        command = [
+            sys.executable,
+            str(ROOT / "examples/models/search.py"),
+            "--url",
+            url,
+            "--tokenizer",
+            tokens,
+        ]
         printed = subprocess.check_output(command + arguments_of("search.py", page), text=True)
         server.stop()
     require(f"```text\n{printed}```" in page, f"the page shows something other than this:\n{printed}")

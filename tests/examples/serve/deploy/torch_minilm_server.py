@@ -25,7 +25,9 @@ ON_GPU = DEVICE == "cuda"
 class Batcher:
     def __init__(self) -> None:
         self.model = Embedder().to(DEVICE, torch.float16 if ON_GPU else torch.float32)
-        self.inputs = torch.ones(2 * ROW_BUCKETS[-1] * LENGTH_BUCKETS[-1], dtype=torch.int64, pin_memory=ON_GPU)
+        self.inputs = torch.ones(
+            2 * ROW_BUCKETS[-1] * LENGTH_BUCKETS[-1], dtype=torch.int64, pin_memory=ON_GPU
+        )
         self.outputs = torch.zeros(ROW_BUCKETS[-1], WIDTH, pin_memory=ON_GPU)
         self.runs = {(n, length): self.prepare(n, length) for n in ROW_BUCKETS for length in LENGTH_BUCKETS}
         self.ended = torch.cuda.Event() if ON_GPU else None

@@ -65,7 +65,9 @@ class TritonClient(unittest.TestCase):
         self.client.infer("mlp", inputs(rows(3)))
         after = self.client.get_inference_statistics()["model_stats"][0]
         self.assertEqual([after[key] - before[key] for key in ("inference_count", "execution_count")], [3, 1])
-        self.assertEqual(self.client.get_model_repository_index(), [{"name": "mlp", "version": "1", "state": "READY"}])
+        self.assertEqual(
+            self.client.get_model_repository_index(), [{"name": "mlp", "version": "1", "state": "READY"}]
+        )
 
     def test_compression_each_way(self) -> None:
         for request, reply in itertools.product([None, "gzip", "deflate"], repeat=2):

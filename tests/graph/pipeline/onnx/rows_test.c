@@ -48,7 +48,8 @@ static char *gather_across(const char *x, const char *rows, list columns) {
 
 static char *assign_first_column(const char *x, const char *rows) {
     const char *pairs = NODE("Mul", rows, integers(LIST(1, 0)));
-    return NODE("ScatterND", x, pairs, NODE("Neg", NODE("Reshape", NODE("ReduceMax", x, integers(LIST(1))), integers(LIST(-1)))));
+    return NODE("ScatterND", x, pairs,
+                NODE("Neg", NODE("Reshape", NODE("ReduceMax", x, integers(LIST(1))), integers(LIST(-1)))));
 }
 
 static char *rows_backwards(const char *x) {
@@ -65,9 +66,7 @@ static char *independent_model(int which, const char *x) {
     case 5: return NODE("Div", x, as_float(NODE("Gather", NODE("Shape", x), integer(1))));
     case 6: return assign_first_column(x, row_numbers(x));
     case 7: return NODE("CumSum", x, integer(1));
-    default:
-        NODE("GatherElements", x, along("ArgMax", x, 1));
-        return with_integer("axis", 1);
+    default: NODE("GatherElements", x, along("ArgMax", x, 1)); return with_integer("axis", 1);
     }
 }
 
@@ -109,7 +108,8 @@ START_TEST(rows_that_stay_apart_are_found) {
 
 START_TEST(rows_that_mix_are_refused_with_the_reason) {
     ck_assert_ptr_null(find_batch(mixing_model(_i, rows_of_x())));
-    const char *reason = _i == FIRST_WITH_OTHER_SHAPE ? "the output 'y' does not have the batch" : "a row may depend";
+    const char *reason =
+        _i == FIRST_WITH_OTHER_SHAPE ? "the output 'y' does not have the batch" : "a row may depend";
     ASSERT_ERROR(err, WEIR_ERR_INVALID, reason);
 }
 
@@ -119,28 +119,26 @@ START_TEST(an_input_that_rows_share_is_refused) {
     ASSERT_ERROR(err, WEIR_ERR_INVALID, "input \"scale\": it does not have n as its first axis alone");
     weir_pipeline *pipeline = load_model(0);
     const weir_dimension max = {"n", 4};
-    ASSERT_NULL(weir_pipeline_batcher(rt, pipeline,
-                                      WEIR_BATCHER_OPTIONS(.dimensions = &max, .dimension_count = 1, .batch = "n"), &err),
-                WEIR_ERR_INVALID, "input \"scale\"");
+    ASSERT_NULL(
+        weir_pipeline_batcher(
+            rt, pipeline, WEIR_BATCHER_OPTIONS(.dimensions = &max, .dimension_count = 1, .batch = "n"), &err),
+        WEIR_ERR_INVALID, "input \"scale\"");
     ASSERT_NULL(weir_pipeline_batcher(rt, pipeline, NULL, &err), WEIR_ERR_INVALID, "n needs a maximum");
     weir_pipeline_free(pipeline);
 }
 
-/* Each step takes and gives a tensor of three axes. One of those is the batch, unless a step has mixed it up. */
+/* Each step takes and gives a tensor of three axes. One of those is the batch, unless a step has mixed it up.
+ */
 static char *random_step(dice *d, const char *x) {
     int64_t axis = below(d, 3);
     const char *axes = integers(LIST(axis));
     switch (below(d, 9)) {
-    case 0:
-        NODE("Transpose", x);
-        return with_integers("perm", axis ? LIST(0, 2, 1) : LIST(1, 0, 2));
+    case 0: NODE("Transpose", x); return with_integers("perm", axis ? LIST(0, 2, 1) : LIST(1, 0, 2));
     case 1: return along("Softmax", x, axis);
     case 2: return NODE("Sub", x, NODE("ReduceMean", x, axes));
     case 3: return NODE("CumSum", x, integer(axis));
     case 4: return NODE("Slice", x, integers(LIST(-1)), integers(LIST(INT64_MIN)), axes, integers(LIST(-1)));
-    case 5:
-        NODE("Concat", x, NODE("Tanh", x));
-        return with_integer("axis", axis);
+    case 5: NODE("Concat", x, NODE("Tanh", x)); return with_integer("axis", axis);
     case 6: return NODE("Reshape", NODE("Sin", NODE("Reshape", x, integers(LIST(-1)))), NODE("Shape", x));
     case 7: return NODE("Reshape", NODE("Sin", transposed(x)), NODE("Shape", x));
     default:
@@ -173,10 +171,11 @@ static void ask(weir_batcher *batcher, size_t rows, const float *x, answer *to) 
 static void assert_rows_are_as_alone(weir_pipeline *pipeline, dice *d, uint64_t seed) {
     static answer together, alone;
     float x[ROWS][IN_ROW];
-    for (size_t i = 0; i < (size_t)ROWS * IN_ROW; i++) x[i / IN_ROW][i % IN_ROW] = (float)below(d, 200) / 100 - 1;
+    for (size_t i = 0; i < (size_t)ROWS * IN_ROW; i++)
+        x[i / IN_ROW][i % IN_ROW] = (float)below(d, 200) / 100 - 1;
     const weir_dimension max = {"n", ROWS};
-    WEIR_AUTO weir_batcher *batcher =
-        weir_pipeline_batcher(rt, pipeline, WEIR_BATCHER_OPTIONS(.dimensions = &max, .dimension_count = 1), &err);
+    WEIR_AUTO weir_batcher *batcher = weir_pipeline_batcher(
+        rt, pipeline, WEIR_BATCHER_OPTIONS(.dimensions = &max, .dimension_count = 1), &err);
     weir_pipeline_free(pipeline);
     ask(batcher, ROWS, x[0], &together);
     for (size_t row = 0; row < ROWS; row++) {
