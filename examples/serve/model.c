@@ -103,7 +103,8 @@ weir_status model_load(model *self, const model_host *host, const source *from, 
                     .source = from,
                     .lock = PTHREAD_MUTEX_INITIALIZER,
                     .revision_freed = PTHREAD_COND_INITIALIZER};
-    if (load_revision(self, error)) return error->status;
+    load_revision(self, error);
+    if (!self->latest) return error->status;
     if (!name) name = from->name ? from->name : weir_pipeline_name(self->latest->pipeline);
     self->name = strdup(name);
     return self->name ? WEIR_OK : fail_for_memory(error);

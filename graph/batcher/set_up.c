@@ -18,17 +18,6 @@ static void keep_one_batch(weir_batcher *batcher) {
     }
 }
 
-/* The batcher keeps the shape, also if it fails to build. NULL if host memory has run out. */
-static weir__batch_shape *add_shape(weir_batcher *batcher, size_t bucket) {
-    weir__batch_queue *queue = weir__queue_for(batcher, NULL);
-    weir__batch_shape *shape = queue ? weir__shape_new(batcher, queue, bucket) : NULL;
-    if (!shape) return NULL;
-    weir__keep_shape(batcher, shape);
-    weir__shape_build(batcher, shape);
-    weir__finish_shape(batcher, shape);
-    return shape;
-}
-
 static weir_status status_of(const weir__batch_shape *shape, weir_error *error) {
     if (!shape) return weir__no_memory(error);
     return shape->error.status ? weir__propagate(error, &shape->error, NULL) : WEIR_OK;
@@ -44,22 +33,30 @@ static weir_status freeze_on_each_batch(weir_batcher *batcher, weir__batch_shape
     return WEIR_OK;
 }
 
+/* The largest comes first, so that the others fit its memory. */
+static weir_status freeze_buckets(weir_batcher *batcher, weir__batch_queue *queue, weir_error *error) {
+    for (size_t bucket = batcher->bucket_count; bucket-- > 0;)
+        if (freeze_on_each_batch(batcher, queue->shapes[bucket], error)) return error->status;
+    /* Starting them later would hold the loop. */
+    if (weir__rows_need_threads(queue->shapes[0], WEIR__GATHER, batcher->max_rows) ||
+        weir__rows_need_threads(queue->shapes[0], WEIR__SCATTER, batcher->max_rows))
+        weir__thread_pool_start_workers(weir__runtime_copy_threads(batcher->runtime));
+    return WEIR_OK;
+}
+
 static weir_status freeze_all(weir_batcher *batcher, bool has_chosen_count, weir_error *error) {
-    weir__batch_shape *shape = NULL;
+    weir__batch_queue *queue = weir__queue_for(batcher, NULL);
+    if (!queue) return weir__no_memory(error);
     for (size_t bucket = 0; bucket < batcher->bucket_count; bucket++) {
-        shape = add_shape(batcher, bucket);
-        if (status_of(shape, error)) return error->status;
+        weir__batch_shape *shape = weir__shape_new(batcher, queue, bucket);
+        if (!shape) return weir__no_memory(error);
+        weir__keep_shape(batcher, shape);
+        if (weir__shape_build(batcher, shape)) return status_of(shape, error);
+        weir__finish_shape(batcher, shape);
         if (shape->calls_libraries && !has_chosen_count) keep_one_batch(batcher);
         batcher->max_arena_bytes = WEIR__MAX(batcher->max_arena_bytes, shape->arena_bytes);
     }
-    /* The largest comes first, so that the others fit its memory. */
-    for (size_t bucket = batcher->bucket_count; bucket-- > 0;)
-        if (freeze_on_each_batch(batcher, shape->queue->shapes[bucket], error)) return error->status;
-    /* Starting them later would hold the loop. */
-    if (weir__rows_need_threads(shape, WEIR__GATHER, batcher->max_rows) ||
-        weir__rows_need_threads(shape, WEIR__SCATTER, batcher->max_rows))
-        weir__thread_pool_start_workers(weir__runtime_copy_threads(batcher->runtime));
-    return WEIR_OK;
+    return freeze_buckets(batcher, queue, error);
 }
 
 /* From one shape to the other, an axis must stay as it is, or follow the batch or the padded dimension. */

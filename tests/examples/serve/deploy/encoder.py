@@ -27,7 +27,9 @@ def record(ids: Any, answer: Any) -> bytes:
     shape = [] if answer is None else [1, *answer.shape]
     header = [len(text), 2 * ids.nbytes, 400 if answer is None else 200, len(shape), *(shape + [0] * 4)[:4]]
     wanted = b"" if answer is None else answer.astype(np.float32).tobytes()
-    return struct.pack("<8I", *header) + text.encode() + ids.tobytes() + np.ones_like(ids).tobytes() + wanted
+    return b"".join(
+        [struct.pack("<8I", *header), text.encode(), ids.tobytes(), np.ones_like(ids).tobytes(), wanted]
+    )
 
 
 def require_distinct(answers: list[Any]) -> None:
@@ -45,7 +47,8 @@ def write_pool(
     """`answer` takes rows of one length, and gets no padding. `bad_every` may be 0."""
     random = np.random.default_rng(0)
     chosen = random.choice(lengths, RECORDS)
-    rows, answers = {}, {}
+    rows: dict[int, Any] = {}
+    answers: dict[int, Any] = {}
     for length in np.unique(chosen):
         places = np.flatnonzero(chosen == length)
         ids = random.integers(vocabulary, size=(len(places), length))

@@ -64,7 +64,7 @@ class KserveClient(unittest.IsolatedAsyncioTestCase):
     def test_the_sdk_knows_every_field_of_the_manifests(self) -> None:
         self.assertEqual(unknown_fields(RUNTIME, "V1alpha1ServingRuntime"), [])
         self.assertEqual(unknown_fields(SERVICE, "V1beta1InferenceService"), [])
-        misspelled = {"spec": {"containers": [{"startupProbe": {"httpget": {}}}]}}
+        misspelled: Any = {"spec": {"containers": [{"startupProbe": {"httpget": {}}}]}}
         self.assertEqual(unknown_fields(misspelled, "V1alpha1ServingRuntime"), ["httpget"])
 
     async def test_health(self) -> None:

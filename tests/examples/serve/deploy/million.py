@@ -32,6 +32,7 @@ MIB = 1 << 20
 RELOADS = 9
 BAD_EVERY = 200
 DROP_EVERY = 997
+MIN_REQUESTS_FOR_FLAT = 100_000  # fewer do not reach the pools' high-water marks
 SAMPLE_SECONDS = 0.02
 MAX_GROWTH_MIB = {"resident": 8, "device": 0}  # over the last 400,000 requests, and their reloads
 
@@ -124,6 +125,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as work:
         model = make_model(options, Path(work))
         with serving(*serve_command(folder, *model.serve_arguments)) as server:
+            used_at_start = server.metric("weir_device_used_bytes")
             limits = {"requests": requests, "seconds": options.seconds, "drop-every": DROP_EVERY}
             command = load_command(folder, model, server.port, **limits)
             report, samples, reloads = load_with_reloads(server, model.path, command, requests)
@@ -139,12 +141,19 @@ def main() -> int:
                     "peak": max(one[kind] for one in samples),
                     "samples": len(samples),
                 }
+                if requests < MIN_REQUESTS_FOR_FLAT:
+                    print(f"skipped: too few requests to tell whether {kind} memory is flat: {seen}")
+                    continue
                 # The first fifth warms up.
                 check(f"{kind} memory is flat", fifths[-1] - max(fifths[1:3]) <= limit, seen)
 
             model.save(seed=2)
             stale = run_load(folder, model, server.port, requests=64)
             reload(server)
+            wait_until(
+                lambda: server.metric("weir_device_used_bytes") <= used_at_start, "old shapes are freed"
+            )
+            print("ok: after a reload, no more device memory is in use than at the start")
             fresh = run_load(folder, model, server.port, requests=1024)
             seen = {"wrong_before": stale["wrong"], "right_after": fresh["right"]}
             check("a reload brings new weights", stale["wrong"] == 64 and fresh["right"] == 1024, seen)

@@ -165,7 +165,7 @@ class Onnx(unittest.TestCase):
             helper.make_node("ReduceSum", ["both", "second"], ["y"], keepdims=0),
         ]
         nodes.insert(0, helper.make_node("Unsqueeze", ["total", "second"], ["mask"]))
-        inputs = {"past": ["b", "p", 1], "new": ["b", "n", 1], "total": ["b", "t"]}
+        inputs: dict[str, list[Any]] = {"past": ["b", "p", 1], "new": ["b", "n", 1], "total": ["b", "t"]}
         path = save(self.folder / "sums.onnx", nodes, inputs, rows=np.array([0, 1, -1]), second=np.array([1]))
         with self.serve(path, "--max=p=9", "--max=n=9", "--max=t=9") as server:
             past, new = np.ones((1, 3, 1), np.float32), np.zeros((1, 1, 1), np.float32)
