@@ -37,7 +37,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("query")
     parser.add_argument("--tokenizer", default="tokenizer.json")
-    parser.add_argument("--url", default="http://127.0.0.1:8000/v2/models/minilm/infer")
+    parser.add_argument(
+        "--url", default="http://127.0.0.1:8000/v2/models/minilm/infer", help="by default %(default)s"
+    )
     arguments = parser.parse_args()
 
     tokenizer = Tokenizer.from_file(arguments.tokenizer)

@@ -1,5 +1,7 @@
 #include "compression.h"
 
+#include "no_memory.h"
+
 #define ZLIB_CONST
 #include <zlib.h>
 
@@ -52,7 +54,7 @@ weir_status compression_inflate(bytes *to, const char *data, size_t length, size
     if (to->length > max_bytes)
         weir_fail(error, WEIR_ERR_LIMIT, "once inflated, the body is over the limit of %zu bytes", max_bytes);
     else if (code == Z_MEM_ERROR)
-        weir_fail(error, WEIR_ERR_NO_MEMORY, "the server is out of memory for requests");
+        fail_for_memory(error);
     else if (code != Z_STREAM_END)
         weir_fail(error, WEIR_ERR_INVALID, "the body cannot be inflated: %s",
                   stream.msg ? stream.msg : "it ends early");

@@ -2,6 +2,7 @@
 
 #include "elements.h"
 #include "json_text.h"
+#include "no_memory.h"
 #include "request_sizes.h"
 
 #include "core/base/shape_text.h"
@@ -20,10 +21,6 @@ void infer_request_free(infer_request *self) {
 
 static size_t count_of(const infer_request *self, weir_side side) {
     return self->revision->signature.count[side];
-}
-
-static weir_status fail_for_memory(weir_error *error) {
-    return weir_fail(error, WEIR_ERR_NO_MEMORY, "the server is out of memory for requests");
 }
 
 uint32_t infer_timeout_ms(int64_t microseconds) {

@@ -2,6 +2,7 @@
 
 #include "infer_reply.h"
 #include "json_text.h"
+#include "no_memory.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -63,7 +64,7 @@ static bool fail_by_status(inference *self) {
 
 static void note_no_memory(inference *self) {
     self->error.status = WEIR_OK;
-    weir_fail(&self->error, WEIR_ERR_NO_MEMORY, "the server is out of memory for requests");
+    fail_for_memory(&self->error);
 }
 
 /* Words the error of a request that was stopped. Returns whether the request has any error. */
@@ -168,7 +169,7 @@ static void on_run(weir_future *future, const weir_error *error, void *data) {
 
 static bool run(inference *self, uint64_t waited_ms) {
     if (self->error.status == WEIR_ERR_INVALID) return fail_by_status(self);
-    if (self->error.status == WEIR_ERR_LIMIT) return fail(self, 413, OUTCOME_INVALID); /* once inflated */
+    if (self->body_coding && self->error.status == WEIR_ERR_LIMIT) return fail(self, 413, OUTCOME_INVALID);
     infer_request *request = &self->request;
     self->timeout_ms = request->timeout_ms;
     if (!self->stopped_by && self->timeout_ms && waited_ms >= self->timeout_ms)

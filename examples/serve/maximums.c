@@ -26,9 +26,9 @@ bool starts_with_batch(const weir_pipeline *pipeline) {
     return !weir_pipeline_dimension(pipeline, 0).max && weir_pipeline_axis_name(pipeline, WEIR_INPUT, 0, 0);
 }
 
-static meaning meaning_of_axis(const weir_tensor *input, size_t axis, bool is_first_dimension) {
+static meaning meaning_of_axis(const weir_tensor *input, size_t axis) {
     bool is_real = input->type >= WEIR_F16;
-    if (axis == 0 && input->rank > 1 && is_first_dimension) return BATCH;
+    if (axis == 0 && input->rank > 1) return BATCH;
     if (is_real && axis == 1 && input->rank == IMAGE_RANK) return CHANNELS;
     if (is_real && axis == 1 && input->rank == 2) return SOUND_SAMPLES;
     return LENGTH;
@@ -42,8 +42,7 @@ static meaning guess_meaning(const search *self, size_t dimension) {
         weir_pipeline_describe_at(self->pipeline, WEIR_INPUT, i, self->sizes, &input, NULL);
         for (size_t axis = 0; axis < input.rank; axis++) {
             const char *found = weir_pipeline_axis_name(self->pipeline, WEIR_INPUT, i, axis);
-            if (found && strcmp(found, name) == 0)
-                return meaning_of_axis(&input, axis, i == 0 && dimension == 0);
+            if (found && strcmp(found, name) == 0) return meaning_of_axis(&input, axis);
         }
     }
     return LENGTH;
@@ -60,23 +59,20 @@ static bool set_sizes(search *self, meaning which, size_t size) {
     return has_any;
 }
 
-/* The bytes of all inputs and outputs, or SIZE_MAX if the model refuses the sizes. */
-static size_t bytes_at(search *self) {
+/* The bytes of all inputs, or of all outputs; or SIZE_MAX if the model refuses the sizes. */
+static size_t bytes_at(search *self, weir_side side) {
     size_t bytes = 0;
-    for (weir_side side = WEIR_INPUT; side <= WEIR_OUTPUT; side++) {
-        for (size_t i = 0; i < weir_pipeline_count(self->pipeline, side); i++) {
-            weir_tensor tensor;
-            if (weir_pipeline_describe_at(self->pipeline, side, i, self->sizes, &tensor,
-                                          &self->first_refusal))
-                return SIZE_MAX;
-            bytes += tensor.count * weir_type_size(tensor.type);
-        }
+    for (size_t i = 0; i < weir_pipeline_count(self->pipeline, side); i++) {
+        weir_tensor tensor;
+        if (weir_pipeline_describe_at(self->pipeline, side, i, self->sizes, &tensor, &self->first_refusal))
+            return SIZE_MAX;
+        bytes += tensor.count * weir_type_size(tensor.type);
     }
     return bytes;
 }
 
 static bool is_accepted(search *self) {
-    return bytes_at(self) != SIZE_MAX;
+    return bytes_at(self, WEIR_INPUT) != SIZE_MAX && bytes_at(self, WEIR_OUTPUT) != SIZE_MAX;
 }
 
 /* A table of positions may be shorter than the default, and an image model may take only its own size. */
@@ -101,18 +97,21 @@ static bool find_largest(search *self) {
 static bool find_sum(search *self, const weir_dimension *dimensions) {
     for (size_t sum = 0; sum < self->count; sum++) {
         for (size_t i = 0; i < self->count; i++) self->sizes[i] = i == sum ? 2 : 1;
-        bool is_batch = sum == 0 && starts_with_batch(self->pipeline);
+        bool is_batch = self->meanings[sum] == BATCH || (sum == 0 && starts_with_batch(self->pipeline));
         if (!is_batch && dimensions[sum].max > 1 && is_accepted(self)) return true;
     }
     return false;
 }
 
-static size_t choose_batch(search *self, size_t configured) {
-    if (configured) return configured;
+/* If the model refuses its largest sizes, the outputs are taken to be as large as the inputs. */
+static size_t choose_batch(search *self, const weir_dimension *dimensions, bool has_largest) {
+    for (size_t i = 0; i < self->count; i++) self->sizes[i] = dimensions[i].max;
+    if (starts_with_batch(self->pipeline)) self->sizes[0] = 1;
     size_t rows = DEFAULT_BATCH;
-    for (; rows > 1; rows /= 2) {
-        self->sizes[0] = rows;
-        if (bytes_at(self) <= MAX_BATCH_BYTES) break;
+    for (; rows > 1 && set_sizes(self, BATCH, rows); rows /= 2) {
+        size_t inputs = bytes_at(self, WEIR_INPUT),
+               outputs = has_largest ? bytes_at(self, WEIR_OUTPUT) : inputs;
+        if (inputs <= MAX_BATCH_BYTES && outputs <= MAX_BATCH_BYTES - inputs) break;
     }
     return rows;
 }
@@ -138,6 +137,7 @@ weir_status maximums_choose(const weir_pipeline *pipeline, const options *given,
     }
     for (size_t i = 0; i < self.count; i++)
         if (!dimensions[i].max) self.meanings[i] = guess_meaning(&self, i);
+    if (max_batch && self.meanings[0] != GIVEN && starts_with_batch(pipeline)) self.meanings[0] = BATCH;
     if (starts_with_batch(pipeline)) self.sizes[0] = 1;
 
     bool has_largest = find_largest(&self);
@@ -147,6 +147,8 @@ weir_status maximums_choose(const weir_pipeline *pipeline, const options *given,
         return weir_fail(error, self.first_refusal.status, "%s (--max NAME=N sets a dimension's maximum)",
                          self.first_refusal.message);
     memcpy(sample, self.sizes, self.count * sizeof *sample);
-    if (self.meanings[0] == BATCH) dimensions[0].max = has_largest ? choose_batch(&self, max_batch) : 1;
+    size_t rows = max_batch ? max_batch : choose_batch(&self, dimensions, has_largest);
+    for (size_t i = 0; i < self.count; i++)
+        if (self.meanings[i] == BATCH) dimensions[i].max = rows;
     return WEIR_OK;
 }

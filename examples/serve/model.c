@@ -1,13 +1,10 @@
 #include "model.h"
 
+#include "no_memory.h"
 #include "padding.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-static weir_status fail_for_memory(weir_error *error) {
-    return weir_fail(error, WEIR_ERR_NO_MEMORY, "out of memory");
-}
 
 void revision_release(revision *self) {
     if (!self || atomic_fetch_sub(&self->references, 1) > 1) return;
@@ -35,6 +32,12 @@ static void on_batcher_freed(void *data) {
     revision_release(data);
 }
 
+static bool always(void *data, const size_t *sizes) {
+    (void)data;
+    (void)sizes;
+    return true;
+}
+
 static weir_status make_batchers(revision *self, weir_error *error) {
     const model_host *host = self->model->host;
     const options *given = host->options;
@@ -49,6 +52,7 @@ static weir_status make_batchers(revision *self, weir_error *error) {
                                  .max_queued = given->max_queue, .max_in_flight = given->max_in_flight,
                                  .dimensions = served->dimensions, .dimension_count = served->dimension_count,
                                  .batch = served->batch, .pad = served->pad,
+                                 .may_batch = given->batching == BATCHING_ON ? always : NULL,
                                  .max_graph_bytes = given->max_graph_bytes, .destroy_data = on_batcher_freed),
             error);
         if (!self->batchers[i]) return error->status;
@@ -64,7 +68,8 @@ static weir_status fill(revision *self, weir_error *error) {
     if (!self->pipeline ||
         signature_find(&self->signature, self->pipeline, &self->file, host->options, error))
         return error->status;
-    if (self->signature.pad && padding_check(host->context, self->pipeline, &self->signature, error))
+    if (self->signature.pad && padding_check(host->context, self->pipeline, &self->signature,
+                                             host->options->precision, self->file.path, error))
         return error->status;
     return make_batchers(self, error);
 }

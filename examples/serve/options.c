@@ -110,10 +110,10 @@ static bool has_room(const char *option, size_t count) {
     return count < MAX_LISTED;
 }
 
-static bool read_name(options *parsed, const char *text) {
-    if (!*text) return refuse("name", "a name", text);
-    if (!has_room("name", parsed->name_count)) return false;
-    parsed->names[parsed->name_count++] = text;
+static bool read_name(const char *option, const char *text, const char **names, size_t *count) {
+    if (!*text) return refuse(option, "a name", text);
+    if (!has_room(option, *count)) return false;
+    names[(*count)++] = text;
     return true;
 }
 
@@ -150,8 +150,8 @@ static bool read_option(options *parsed, int found, char *text) {
     switch (found) {
     case HOST: parsed->host = text; return true;
     case DEVICE: parsed->device = text; return true;
-    case PAD: parsed->pad = text; return true;
-    case NAME: return read_name(parsed, text);
+    case PAD: return read_name("pad", text, parsed->pads, &parsed->pad_count);
+    case NAME: return read_name("name", text, parsed->names, &parsed->name_count);
     case MAX: return read_maximum(parsed, text);
     case BATCHING: return read_batching(parsed, text);
     case PRECISION: return read_precision(parsed, text);

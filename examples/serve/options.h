@@ -13,8 +13,8 @@ typedef struct {
     const char *host, *device;
     const char *names[MAX_LISTED]; /* of the first models, in order */
     weir_dimension maximums[MAX_LISTED];
-    size_t name_count, maximum_count;
-    const char *pad;
+    const char *pads[MAX_LISTED];
+    size_t name_count, maximum_count, pad_count;
     batching_mode batching;
     weir_type precision;
     size_t port, threads, max_graph_bytes;

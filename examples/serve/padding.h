@@ -3,6 +3,7 @@
 
 #include "signature.h"
 
-/* Runs one short request by itself and padded, and fails unless the results agree. It blocks. */
+/* Runs a few short requests and a long one, each by itself and padded, and fails unless the results agree. It
+ * blocks. The path is for the message. */
 weir_status padding_check(weir_context *context, weir_pipeline *pipeline, const signature *served,
-                          weir_error *error);
+                          weir_type precision, const char *path, weir_error *error);

@@ -1,5 +1,7 @@
 #include "request_sizes.h"
 
+#include "maximums.h"
+
 #define UNKNOWN SIZE_MAX
 
 static weir_status check_size(const signature *served, const char *input, size_t dimension, size_t size,
@@ -26,14 +28,14 @@ static weir_status take_named_axes(const signature *served, const declared_tenso
     return WEIR_OK;
 }
 
-/* A pipeline file may have a dimension only in expressions, or in no input at all. */
+/* A pipeline file may have a dimension only in expressions, or in no input at all. Where no size
+ * fits, the shapes at the maximum make the clearest message. */
 static void solve_the_rest(const revision *served, const weir_tensor *given, size_t *sizes) {
     size_t solved[MAX_DIMENSIONS];
     bool is_solved = weir_pipeline_sizes_for(served->pipeline, given, solved, NULL) == WEIR_OK;
     for (size_t i = 0; i < served->signature.dimension_count; i++) {
         size_t max = served->signature.dimensions[i].max;
-        if (sizes[i] == UNKNOWN)
-            sizes[i] = is_solved && solved[i] < max ? solved[i] : served->signature.sample[i];
+        if (sizes[i] == UNKNOWN) sizes[i] = is_solved && solved[i] < max ? solved[i] : max;
     }
 }
 
@@ -53,7 +55,8 @@ weir_status request_sizes_from_shapes(const revision *served, const weir_tensor 
 weir_status request_sizes_from_count(const revision *served, size_t elements, size_t *sizes,
                                      weir_error *error) {
     const signature *known = &served->signature;
-    if (known->count[WEIR_INPUT] != 1 || known->dimension_count > (known->batch ? 2 : 1))
+    if (known->count[WEIR_INPUT] != 1 ||
+        known->dimension_count > (starts_with_batch(served->pipeline) ? 2 : 1))
         return weir_fail(
             error, WEIR_ERR_INVALID,
             "a request with no JSON needs a model with one input, and one dimension besides the batch");

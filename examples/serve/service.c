@@ -1,6 +1,7 @@
 #include "service.h"
 
 #include "model_path.h"
+#include "no_memory.h"
 
 #include <jansson.h>
 #include <stdlib.h>
@@ -16,8 +17,7 @@ weir_status service_open(service *self, const options *given, weir_error *error)
     self->models = calloc(count, sizeof(model));
     self->runners = calloc(count * given->threads, sizeof(runner));
     self->host.runtimes = (weir_runtime **)calloc(given->threads, sizeof *self->host.runtimes);
-    if (!self->models || !self->runners || !self->host.runtimes)
-        return weir_fail(error, WEIR_ERR_NO_MEMORY, "out of memory");
+    if (!self->models || !self->runners || !self->host.runtimes) return fail_for_memory(error);
     self->model_count = count;
     for (size_t i = 0; i < count * given->threads; i++)
         runner_init(&self->runners[i], &self->models[i % count], i / count, &self->runners_lock);
@@ -72,7 +72,8 @@ weir_status service_load_models(service *self, weir_error *error) {
     }
     for (size_t i = 0; i < given->maximum_count; i++)
         if (check_dimension(self, "--max", given->maximums[i].name, error)) return error->status;
-    if (given->pad && check_dimension(self, "--pad", given->pad, error)) return error->status;
+    for (size_t i = 0; i < given->pad_count; i++)
+        if (check_dimension(self, "--pad", given->pads[i], error)) return error->status;
     /* A reload needs as much again, and pinning it then would hold up every launch. */
     size_t pinned = weir_context_in_use(context, WEIR_MEMORY_PINNED) - pinned_before;
     return weir_context_reserve(context, WEIR_MEMORY_PINNED, pinned, error);

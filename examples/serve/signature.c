@@ -1,6 +1,7 @@
 #include "signature.h"
 
 #include "maximums.h"
+#include "no_memory.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -17,7 +18,7 @@ static weir_status describe_tensors(signature *self, const weir_pipeline *pipeli
                                     weir_error *error) {
     self->count[side] = weir_pipeline_count(pipeline, side);
     self->tensors[side] = calloc(self->count[side] + 1, sizeof(declared_tensor));
-    if (!self->tensors[side]) return weir_fail(error, WEIR_ERR_NO_MEMORY, "out of memory");
+    if (!self->tensors[side]) return fail_for_memory(error);
     for (size_t i = 0; i < self->count[side]; i++) {
         declared_tensor *each = &self->tensors[side][i];
         if (weir_pipeline_describe_at(pipeline, side, i, self->sample, &each->tensor, error))
@@ -55,23 +56,28 @@ static void try_batches(signature *self, const weir_pipeline *pipeline, size_t *
     mark_varying_axes(self, pipeline, sizes);
 }
 
+/* Returns whether any size was large enough for that. */
+static bool halve(size_t *sizes, size_t count, size_t least) {
+    bool has_changed = false;
+    for (size_t i = 0; i < count; i++) {
+        if (sizes[i] / 2 < least) continue;
+        sizes[i] /= 2;
+        has_changed = true;
+    }
+    return has_changed;
+}
+
 /* An ONNX file need not say which axes of its outputs vary. Trying a range of sizes also loads the kernels
  * that requests will need, so that none waits for the driver's compiler. */
 static void try_sizes(signature *self, const weir_pipeline *pipeline) {
     size_t sizes[MAX_DIMENSIONS], first = starts_with_batch(pipeline) ? 1 : 0;
     memcpy(sizes, self->sample, sizeof sizes);
+    /* Among several, a small size may be the channels of an image, which cannot change. */
+    size_t least = self->dimension_count == first + 1 ? 1 : MIN_TRIED_SIZE;
     try_batches(self, pipeline, sizes);
-    for (bool is_first_round = true, has_changed = true; has_changed; is_first_round = false) {
-        has_changed = false;
-        for (size_t i = first; i < self->dimension_count; i++) {
-            /* A small size may be the channels of an image, which cannot change. */
-            bool is_only_one = self->dimension_count == first + 1;
-            size_t least = is_first_round && is_only_one ? 1 : MIN_TRIED_SIZE;
-            if (sizes[i] / 2 < least) continue;
-            sizes[i] /= 2;
-            has_changed = true;
-        }
-        if (has_changed) try_batches(self, pipeline, sizes);
+    while (halve(sizes + first, self->dimension_count - first, least)) {
+        try_batches(self, pipeline, sizes);
+        least = MIN_TRIED_SIZE;
     }
 }
 
@@ -105,6 +111,20 @@ static void choose_batch(signature *self, const weir_pipeline *pipeline, batchin
         self->batch = weir_pipeline_find_batch(pipeline, self->sample, &self->why_alone);
 }
 
+static weir_status choose_padding(signature *self, const model_file *file, const options *given,
+                                  weir_error *error) {
+    for (size_t i = 0; i < given->pad_count; i++) {
+        size_t padded = signature_find_dimension(self, given->pads[i]);
+        if (padded == NO_DIMENSION || self->dimensions[padded].name == self->pad) continue;
+        if (self->pad)
+            return weir_fail(error, WEIR_ERR_INVALID,
+                             "%s: only one dimension can be padded, not both %s and %s", file->path,
+                             self->pad, given->pads[i]);
+        self->pad = self->dimensions[padded].name;
+    }
+    return WEIR_OK;
+}
+
 weir_status signature_find(signature *self, const weir_pipeline *pipeline, const model_file *file,
                            const options *given, weir_error *error) {
     self->dimension_count = weir_pipeline_dimension_count(pipeline);
@@ -113,8 +133,7 @@ weir_status signature_find(signature *self, const weir_pipeline *pipeline, const
         describe_tensors(self, pipeline, WEIR_OUTPUT, error))
         return error->status;
     choose_batch(self, pipeline, given->batching);
-    size_t padded = signature_find_dimension(self, given->pad);
-    if (padded != NO_DIMENSION) self->pad = self->dimensions[padded].name;
+    if (choose_padding(self, file, given, error)) return error->status;
     try_sizes(self, pipeline);
     set_request_limits(self, pipeline);
     return WEIR_OK;

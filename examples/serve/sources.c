@@ -1,6 +1,7 @@
 #include "sources.h"
 
 #include "log.h"
+#include "no_memory.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -11,11 +12,7 @@
 #include <strings.h>
 #include <sys/stat.h>
 
-enum { MAX_VERSION_DIGITS = 18 };
-
-static weir_status fail_for_memory(weir_error *error) {
-    return weir_fail(error, WEIR_ERR_NO_MEMORY, "out of memory");
-}
+enum { MAX_VERSION_DIGITS = 18, MAX_TEXT_BYTES = 1 << 20 };
 
 static char *join(const char *folder, const char *name) {
     char *path;
@@ -62,50 +59,87 @@ static void free_listing(listing found) {
     free((void *)found.entries);
 }
 
+/* The start of a text file, from malloc; or NULL. */
+static char *read_text(const char *folder, const char *name) {
+    char *path = join(folder, name), *text = calloc(MAX_TEXT_BYTES + 1, 1);
+    FILE *file = path && text ? fopen(path, "re") : NULL;
+    free(path);
+    bool has_text = file && fread(text, 1, MAX_TEXT_BYTES, file) > 0;
+    if (file) fclose(file);
+    if (has_text) return text;
+    free(text);
+    return NULL;
+}
+
+/* Triton's vLLM back end has a model.json too. */
+static bool has_pipeline_file(const char *folder) {
+    char *text = read_text(folder, "model.json");
+    bool is_pipeline = text && strstr(text, "\"weir\"");
+    free(text);
+    return is_pipeline;
+}
+
 /* model.onnx, or else model.json, or else the folder's only ONNX file; or NULL. */
 static char *find_model_in(const char *folder) {
-    static const char *const names[] = {"model.onnx/model.onnx", "model.onnx", "model.json"};
+    static const char *const names[] = {"model.onnx/model.onnx", "model.onnx"};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
         struct stat status;
         char *path = join(folder, names[i]);
         if (path && stat(path, &status) == 0) return path;
         free(path);
     }
+    if (has_pipeline_file(folder)) return join(folder, "model.json");
     listing files = list_folder(folder, is_onnx);
     char *path = files.count == 1 ? join(folder, files.entries[0]->d_name) : NULL;
     free_listing(files);
     return path;
 }
 
-/* The highest version that has a model. Its path is NULL if there is none. */
-static model_file find_latest(const char *folder) {
-    model_file found = {0};
+/* A version whose file is missing may be half copied, so no earlier one takes its place. */
+static weir_status find_latest(const char *folder, model_file *found, weir_error *error) {
+    *found = (model_file){0};
     listing versions = list_folder(folder, is_version);
-    for (int i = versions.count - 1; i >= 0 && !found.path; i--) {
-        char *path = join(folder, versions.entries[i]->d_name);
-        if (path) found.path = find_model_in(path);
-        found.version = strtoull(versions.entries[i]->d_name, NULL, 10);
+    char *path = NULL;
+    for (int i = versions.count - 1; i >= 0 && !is_folder(path); i--) {
         free(path);
+        path = join(folder, versions.entries[i]->d_name);
+        found->version = strtoull(versions.entries[i]->d_name, NULL, 10);
     }
     free_listing(versions);
-    return found;
+    if (is_folder(path)) found->path = find_model_in(path);
+    if (!is_folder(path))
+        weir_fail(error, WEIR_ERR_INVALID,
+                  "%s has no version: a folder whose name is a number, with no leading 0", folder);
+    else if (!found->path)
+        weir_fail(error, WEIR_ERR_INVALID, "%s has no model.onnx", path);
+    free(path);
+    return error->status;
 }
 
-/* The model's file says all else that weir needs. */
-static size_t read_max_batch(const char *folder) {
-    static const char key[] = "max_batch_size";
-    char *path = join(folder, "config.pbtxt"), line[256];
-    FILE *file = path ? fopen(path, "re") : NULL;
-    free(path);
-    size_t max_batch = 0;
-    while (file && fgets(line, sizeof line, file)) {
-        line[strcspn(line, "#")] = '\0';
-        const char *found = strstr(line, key);
-        if (found && (found == line || found[-1] != '_'))
-            max_batch = strtoull(found + strlen(key) + strspn(found + strlen(key), " \t:"), NULL, 10);
-    }
-    if (file) fclose(file);
-    return max_batch;
+static void blank_comments(char *text) {
+    for (char *comment = strchr(text, '#'); comment; comment = strchr(comment, '#'))
+        memset(comment, ' ', strcspn(comment, "\n"));
+}
+
+/* What follows the first whole word of this name, or NULL. */
+static const char *find_field(const char *text, const char *name) {
+    for (const char *at = strstr(text, name); at; at = strstr(at + 1, name))
+        if (at == text || (at[-1] != '_' && at[-1] != '"')) return at + strlen(name);
+    return NULL;
+}
+
+/* The model's file says all else that weir needs. Two fields would choose another file, though. */
+static void read_config(const char *folder, model_file *found) {
+    static const char *const ignored[] = {"version_policy", "default_model_filename"};
+    char *text = read_text(folder, "config.pbtxt");
+    if (!text) return;
+    blank_comments(text);
+    const char *value = find_field(text, "max_batch_size");
+    if (value) found->max_batch = strtoull(value + strspn(value, " \t\r\n:"), NULL, 0);
+    for (size_t i = 0; i < sizeof ignored / sizeof *ignored; i++)
+        if (find_field(text, ignored[i]))
+            log_line("%s: the %s of config.pbtxt is ignored; loading %s", folder, ignored[i], found->path);
+    free(text);
 }
 
 weir_status source_find_file(const source *from, model_file *found, weir_error *error) {
@@ -113,10 +147,9 @@ weir_status source_find_file(const source *from, model_file *found, weir_error *
         *found = (model_file){.path = strdup(from->path), .version = 1};
         return found->path ? WEIR_OK : fail_for_memory(error);
     }
-    *found = find_latest(from->path);
-    found->max_batch = read_max_batch(from->path);
-    if (found->path) return WEIR_OK;
-    return weir_fail(error, WEIR_ERR_INVALID, "%s: no numbered folder there has a model.onnx", from->path);
+    if (find_latest(from->path, found, error)) return error->status;
+    read_config(from->path, found);
+    return WEIR_OK;
 }
 
 static weir_status add(source_list *list, const char *path, const char *name, weir_error *error) {
@@ -128,22 +161,24 @@ static weir_status add(source_list *list, const char *path, const char *name, we
     return added->path && (added->name || !name) ? WEIR_OK : fail_for_memory(error);
 }
 
-static bool has_versions(const char *folder) {
-    model_file latest = find_latest(folder);
+static bool has_model(const char *folder, weir_error *why_not) {
+    model_file latest;
+    weir_status status = find_latest(folder, &latest, why_not);
     free(latest.path);
-    return latest.path != NULL;
+    return status == WEIR_OK;
 }
 
 static weir_status add_entry(source_list *list, const char *folder, const struct dirent *entry,
                              weir_error *error) {
     char *path = join(folder, entry->d_name);
     if (!path) return fail_for_memory(error);
+    weir_error why_not = {0};
     if (!is_folder(path)) {
         if (is_onnx(entry)) add(list, path, NULL, error);
-    } else if (has_versions(path)) {
+    } else if (has_model(path, &why_not)) {
         add(list, path, entry->d_name, error);
     } else {
-        log_line("leaving out %s, since no numbered folder there has a model.onnx", path);
+        log_line("leaving out %s: %s", entry->d_name, why_not.message);
     }
     free(path);
     return error->status;
@@ -151,7 +186,7 @@ static weir_status add_entry(source_list *list, const char *folder, const struct
 
 weir_status sources_add(source_list *list, const char *path, weir_error *error) {
     if (!is_folder(path)) return add(list, path, NULL, error);
-    if (has_versions(path)) {
+    if (has_model(path, &(weir_error){0})) {
         char whole[PATH_MAX];
         return add(list, path, basename(realpath(path, whole) ? whole : path), error);
     }

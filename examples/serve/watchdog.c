@@ -1,5 +1,7 @@
 #include "watchdog.h"
 
+#include "no_memory.h"
+
 #include <stdlib.h>
 
 enum { MAX_PERIOD_MS = 1000, MIN_CHECKS = 8 };
@@ -35,7 +37,7 @@ weir_status watchdog_start(watchdog *self, uv_loop_t *loop, weir_error *error) {
     size_t stuck_ms = self->service->options->stuck_ms;
     if (!stuck_ms) return WEIR_OK;
     self->watches = calloc(runner_count(self->service), sizeof *self->watches);
-    if (!self->watches) return weir_fail(error, WEIR_ERR_NO_MEMORY, "out of memory");
+    if (!self->watches) return fail_for_memory(error);
     size_t period_ms = stuck_ms / MIN_CHECKS + 1;
     if (period_ms > MAX_PERIOD_MS) period_ms = MAX_PERIOD_MS;
     uv_timer_init(loop, &self->timer);

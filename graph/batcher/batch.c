@@ -9,7 +9,7 @@ static weir__batch_request *first_request(const weir__link *list) {
 }
 
 static size_t padding_rows(const weir__batch *batch) {
-    return batch->batcher->buckets[batch->shape->bucket] - batch->rows;
+    return batch->shape->rows - batch->rows;
 }
 
 bool weir__batch_gather(weir__batch *batch, weir__copy_budget *budget) {

@@ -7,6 +7,9 @@
 /* Of the ops that are kept, which take about 1 KiB for each node. */
 enum { MAX_SHAPES = 1024, MAX_NODES = 1 << 16 };
 
+/* Of device memory in buffers that shapes do not share, such as a mask for each length. */
+enum { MAX_OWN_BYTES = 256 << 20 };
+
 /* What weir and driver 580 were seen to take for a graph, rounded up. */
 enum { GRAPH_BYTES = 128 << 10, GRAPH_NODE_BYTES = 10 << 10 };
 
@@ -25,7 +28,6 @@ static void mark_used(weir_batcher *batcher, weir__batch_shape *shape) {
 }
 
 void weir__keep_shape(weir_batcher *batcher, weir__batch_shape *shape) {
-    shape->runs_to_freeze = RUNS_TO_FREEZE;
     shape->queue->shapes[shape->bucket] = shape;
     shape->queue->shape_count++;
     mark_used(batcher, shape);
@@ -33,7 +35,16 @@ void weir__keep_shape(weir_batcher *batcher, weir__batch_shape *shape) {
 }
 
 void weir__finish_shape(weir_batcher *batcher, weir__batch_shape *shape) {
-    shape->state = shape->error.status ? WEIR__SHAPE_FAILED : WEIR__SHAPE_READY;
+    if (shape->error.status || shape->mixes_rows) {
+        shape->state = shape->mixes_rows ? WEIR__SHAPE_MIXES_ROWS : WEIR__SHAPE_FAILED;
+        shape->node_count = 0;
+        return;
+    }
+    shape->state = WEIR__SHAPE_READY;
+    shape->runs_to_freeze = RUNS_TO_FREEZE;
+    batcher->shared_bytes = WEIR__MIN(batcher->shared_bytes, shape->buffer_bytes);
+    shape->own_bytes = shape->buffer_bytes - batcher->shared_bytes;
+    batcher->own_bytes += shape->own_bytes;
     batcher->node_count += shape->node_count;
 }
 
@@ -55,6 +66,7 @@ static void drop_shape(weir_batcher *batcher, weir__batch_shape *shape) {
     shape->queue->shape_count--;
     weir__list_remove(&shape->by_use);
     batcher->node_count -= shape->node_count;
+    batcher->own_bytes -= shape->own_bytes;
     weir__batcher_count(batcher, WEIR_BATCHER_SHAPES, -1);
     weir__batcher_count(batcher, WEIR_BATCHER_GRAPH_BYTES,
                         -(int64_t)(shape->graph_count * graph_bytes(shape)));
@@ -69,18 +81,34 @@ void weir__tidy_queue(weir_batcher *batcher, weir__batch_queue *queue) {
     weir__queue_free_if_unused(queue);
 }
 
-/* Drops the least recently used shape that no request needs, if it has been idle for that many batches. */
-static bool evict(weir_batcher *batcher, uint64_t idle_batches) {
-    uint64_t now = weir__batcher_counted(batcher, WEIR_BATCHER_BATCHES);
+static void evict(weir_batcher *batcher, weir__batch_shape *shape) {
+    weir__batch_queue *queue = shape->queue;
+    drop_shape(batcher, shape);
+    weir__queue_free_if_unused(queue);
+}
+
+/* The least recently used shape that no batch and no waiting request needs, or NULL. */
+static weir__batch_shape *find_unneeded(const weir_batcher *batcher) {
     WEIR__FOR_EACH(shape, &batcher->shapes, weir__batch_shape, by_use) {
-        if (now - shape->last_used < idle_batches) return false;
-        weir__batch_queue *queue = shape->queue;
-        if (shape->users || (!idle_batches && queue->rows)) continue;
-        drop_shape(batcher, shape);
-        weir__queue_free_if_unused(queue);
-        return true;
+        if (!shape->users && !shape->queue->rows) return shape;
     }
-    return false;
+    return NULL;
+}
+
+/* The least recently used shape, if no batch has used it for long; or NULL. */
+static weir__batch_shape *find_idle(const weir_batcher *batcher) {
+    weir__batch_shape *oldest = WEIR__FIRST(&batcher->shapes, weir__batch_shape, by_use);
+    uint64_t now = weir__batcher_counted(batcher, WEIR_BATCHER_BATCHES);
+    return oldest && !oldest->users && now - oldest->last_used >= IDLE_BATCHES ? oldest : NULL;
+}
+
+static void keep_within_limits(weir_batcher *batcher) {
+    while (weir__batcher_counted(batcher, WEIR_BATCHER_SHAPES) > MAX_SHAPES ||
+           batcher->node_count > MAX_NODES || batcher->own_bytes > MAX_OWN_BYTES) {
+        weir__batch_shape *unneeded = find_unneeded(batcher);
+        if (!unneeded) return;
+        evict(batcher, unneeded);
+    }
 }
 
 static weir_batcher *batcher_of(weir__job *job) {
@@ -109,20 +137,16 @@ static weir__batch_shape *end_job(weir_batcher *batcher) {
 
 static void build(weir__job *job) {
     weir_batcher *batcher = batcher_of(job);
-    if (!weir__shape_build(batcher, batcher->builder.shape))
-        weir__shape_place(batcher, batcher->builder.shape);
+    weir__batch_shape *shape = batcher->builder.shape;
+    shape->mixes_rows = weir__shape_mixes_rows(batcher, shape);
+    if (!shape->mixes_rows && !weir__shape_build(batcher, shape)) weir__shape_place(batcher, shape);
 }
 
 static void after_build(weir__job *job) {
     weir_batcher *batcher = batcher_of(job);
-    weir__batch_shape *shape = end_job(batcher);
-    weir__finish_shape(batcher, shape);
-    weir__tidy_queue(batcher, shape->queue);
-}
-
-static bool has_room_for_shape(const weir_batcher *batcher) {
-    return weir__batcher_counted(batcher, WEIR_BATCHER_SHAPES) <= MAX_SHAPES &&
-           batcher->node_count < MAX_NODES;
+    weir__finish_shape(batcher, batcher->builder.shape);
+    keep_within_limits(batcher);
+    weir__tidy_queue(batcher, end_job(batcher)->queue);
 }
 
 weir_status weir__want_shape(weir_batcher *batcher, weir__batch_queue *queue, size_t bucket,
@@ -135,7 +159,6 @@ weir_status weir__want_shape(weir_batcher *batcher, weir__batch_queue *queue, si
         return WEIR__FAIL(error, WEIR_ERR_NO_MEMORY, "cannot start a thread to build a new shape");
     }
     weir__keep_shape(batcher, shape);
-    while (!has_room_for_shape(batcher) && evict(batcher, 0)) continue;
     return WEIR_OK;
 }
 
@@ -156,8 +179,11 @@ static void after_freeze(weir__job *job) {
 
 static bool make_room_for_graph(weir_batcher *batcher, size_t bytes) {
     if (bytes > batcher->max_graph_bytes) return false;
-    while (weir__batcher_counted(batcher, WEIR_BATCHER_GRAPH_BYTES) > batcher->max_graph_bytes - bytes)
-        if (!evict(batcher, IDLE_BATCHES)) return false;
+    while (weir__batcher_counted(batcher, WEIR_BATCHER_GRAPH_BYTES) > batcher->max_graph_bytes - bytes) {
+        weir__batch_shape *idle = find_idle(batcher);
+        if (!idle) return false;
+        evict(batcher, idle);
+    }
     return true;
 }
 

@@ -8,7 +8,7 @@
 /* Lists a shape in its queue, and as the most recently used. */
 void weir__keep_shape(weir_batcher *batcher, weir__batch_shape *shape);
 
-/* Counts a listed shape as ready, or as failed if it has an error. */
+/* Gives a listed shape the state that its build has earned. */
 void weir__finish_shape(weir_batcher *batcher, weir__batch_shape *shape);
 
 void weir__keep_graph(weir__batch_shape *shape, const weir__batch *batch, weir_device_op *replay);

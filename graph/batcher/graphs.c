@@ -2,8 +2,8 @@
 
 #include "graph/replay/graph.h"
 
-static size_t slot_bytes(const weir_batcher *batcher, const weir__batch_shape *shape, size_t slot) {
-    return batcher->buckets[shape->bucket] * shape->uses[slot].row_bytes;
+static size_t slot_bytes(const weir__batch_shape *shape, size_t slot) {
+    return shape->rows * shape->uses[slot].row_bytes;
 }
 
 /* Earlier shapes keep the old buffer. Doubling keeps the sum of those below the new one. */
@@ -22,7 +22,7 @@ weir_status weir__shape_reserve(weir_batcher *batcher, const weir__batch_shape *
     weir_context *context = weir_runtime_context(batcher->runtime);
     for (weir__batch *batch = batcher->batches; batch < batcher->batches + batcher->batch_count; batch++) {
         for (size_t i = 0; i < batcher->slot_count; i++) {
-            size_t bytes = WEIR__MIN(slot_bytes(batcher, shape, i), max_bytes);
+            size_t bytes = WEIR__MIN(slot_bytes(shape, i), max_bytes);
             if (shape->uses[i].type && grow_pinned(context, &batch->pinned[i], bytes, error))
                 return error->status;
         }
@@ -32,8 +32,7 @@ weir_status weir__shape_reserve(weir_batcher *batcher, const weir__batch_shape *
 
 static weir_buffer *view_slot(const weir__batch *batch, const weir__batch_shape *shape, size_t slot,
                               weir_error *error) {
-    WEIR_AUTO weir_buffer *bytes =
-        weir_buffer_view(batch->pinned[slot], 0, slot_bytes(batch->batcher, shape, slot), error);
+    WEIR_AUTO weir_buffer *bytes = weir_buffer_view(batch->pinned[slot], 0, slot_bytes(shape, slot), error);
     return bytes ? weir_buffer_view_as(bytes, shape->uses[slot].type, error) : NULL;
 }
 

@@ -27,7 +27,7 @@ static weir_status check_function(const weir_batcher_options *options, weir_erro
             return WEIR__INVALID(error, "a batcher that has build_at and buckets needs a batch");
         return WEIR_OK;
     }
-    if (options->dimension_count || options->batch || options->pad)
+    if (options->dimension_count || options->batch || options->pad || options->may_batch)
         return WEIR__INVALID(error, "a batcher needs build_at for its dimensions");
     if (!options->max_rows == !options->bucket_count)
         return WEIR__INVALID(error, "a batcher needs either max_rows or buckets, and not both");
@@ -176,6 +176,8 @@ weir_status weir__batcher_take_options(weir_batcher *batcher, const weir_batcher
     if (check_options(options, error)) return error->status;
     batcher->build = options->build;
     batcher->build_at = options->build_at;
+    batcher->may_batch = options->may_batch;
+    batcher->shared_bytes = SIZE_MAX;
     size_t delay_us = options->max_delay_us ? options->max_delay_us : DEFAULT_DELAY_US;
     batcher->max_delay_ns = WEIR__MIN(delay_us, MAX_DELAY_US) * 1000;
     batcher->max_queued = options->max_queued ? options->max_queued : DEFAULT_QUEUED;

@@ -23,19 +23,33 @@ static weir__batch_queue *add_queue(weir_batcher *batcher, const size_t *sizes, 
     return queue;
 }
 
-weir__batch_queue *weir__queue_for(weir_batcher *batcher, const size_t *sizes) {
-    size_t key[WEIR__MAX_BATCH_DIMENSIONS], count = batcher->dimension_count;
-    uint64_t hash = 0;
-    for (size_t i = 0; i < count; i++) {
-        key[i] = i == batcher->batch_dimension ? 0 : sizes[i];
-        if (i == batcher->padded_dimension) key[i] = pad(sizes[i], batcher->dimensions[i].max);
-        hash = (hash + key[i]) * UINT64_C(0x9E3779B97F4A7C15);
-    }
+static weir__batch_queue *find_queue(weir_batcher *batcher, const size_t *sizes, size_t own_rows) {
+    uint64_t hash = own_rows;
+    for (size_t i = 0; i < batcher->dimension_count; i++)
+        hash = (hash + sizes[i]) * UINT64_C(0x9E3779B97F4A7C15);
     weir__link *chain = &batcher->chains[(hash >> 32) % WEIR__QUEUE_CHAINS];
     WEIR__FOR_EACH(queue, chain, weir__batch_queue, in_chain) {
-        if (memcmp(queue->sizes, key, count * sizeof *key) == 0) return queue;
+        if (queue->own_rows == own_rows &&
+            memcmp(queue->sizes, sizes, batcher->dimension_count * sizeof *sizes) == 0)
+            return queue;
     }
-    return add_queue(batcher, key, chain);
+    weir__batch_queue *added = add_queue(batcher, sizes, chain);
+    if (added) added->own_rows = own_rows;
+    return added;
+}
+
+weir__batch_queue *weir__queue_for(weir_batcher *batcher, const size_t *sizes) {
+    size_t padded[WEIR__MAX_BATCH_DIMENSIONS];
+    for (size_t i = 0; i < batcher->dimension_count; i++) {
+        padded[i] = i == batcher->batch_dimension ? 0 : sizes[i];
+        if (i == batcher->padded_dimension) padded[i] = pad(sizes[i], batcher->dimensions[i].max);
+    }
+    return find_queue(batcher, padded, 0);
+}
+
+weir__batch_queue *weir__queue_for_alone(weir_batcher *batcher, const weir__batch_queue *shared,
+                                         size_t rows) {
+    return find_queue(batcher, shared->sizes, rows);
 }
 
 void weir__queue_free_if_unused(weir__batch_queue *queue) {

@@ -8,6 +8,9 @@ enum { WEIR__MIN_PADDED_LENGTH = 16 };
 /* The queue for a request of these sizes, which may be new; or NULL if host memory has run out. */
 weir__batch_queue *weir__queue_for(weir_batcher *batcher, const size_t *sizes);
 
+/* The same for the requests of a queue that have this many rows and must run alone. */
+weir__batch_queue *weir__queue_for_alone(weir_batcher *batcher, const weir__batch_queue *shared, size_t rows);
+
 /* Frees it, unless it has requests or shapes. */
 void weir__queue_free_if_unused(weir__batch_queue *queue);
 

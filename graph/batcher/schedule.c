@@ -13,7 +13,7 @@ static bool is_in_state(const weir__batch_shape *shape, weir__shape_state state)
 /* The most rows that a batch of this queue can have now. */
 static size_t ready_rows(const weir_batcher *batcher, const weir__batch_queue *queue) {
     for (size_t bucket = batcher->bucket_count; bucket-- > 0;)
-        if (is_in_state(queue->shapes[bucket], WEIR__SHAPE_READY)) return batcher->buckets[bucket];
+        if (is_in_state(queue->shapes[bucket], WEIR__SHAPE_READY)) return queue->shapes[bucket]->rows;
     return 0;
 }
 
@@ -40,7 +40,7 @@ static queue_choice choose_queues(const weir_batcher *batcher) {
         if (weir__queue_first(queue)->rows > ready_rows(batcher, queue)) {
             if (goes_before(queue, choice.blocked)) choice.blocked = queue;
         } else if (has_free_batch) {
-            bool may_wait = batcher->running && queue->rows < batcher->max_rows;
+            bool may_wait = batcher->running && queue->rows < batcher->max_rows && !queue->own_rows;
             uint64_t time = may_wait ? weir__queue_oldest(queue) + batcher->max_delay_ns : 0;
             choice.next_time = WEIR__MIN(choice.next_time, time);
             if (time <= now && goes_before(queue, choice.due)) choice.due = queue;
@@ -49,18 +49,39 @@ static queue_choice choose_queues(const weir_batcher *batcher) {
     return choice;
 }
 
-/* Builds the shape for all that waits, or failing that the one for its first request. If that has failed too,
- * so does the request. */
+/* The bucket for these rows, or the next smaller one that has not failed, down to `least`. */
+static size_t wanted_bucket(const weir_batcher *batcher, const weir__batch_queue *queue, size_t rows,
+                            size_t least) {
+    size_t bucket = weir__bucket_for(batcher, queue, rows);
+    while (bucket > least && queue->shapes[bucket] && queue->shapes[bucket]->state != WEIR__SHAPE_READY)
+        bucket--;
+    return bucket;
+}
+
+static weir_status run_alone(weir__batch_request *request, weir_error *error) {
+    weir__batch_queue *shared = request->queue;
+    weir__batch_queue *own = weir__queue_for_alone(request->batcher, shared, request->rows);
+    if (!own) return weir__no_memory(error);
+    weir__queue_remove(request);
+    request->queue = own;
+    weir__queue_append(request);
+    weir__tidy_queue(request->batcher, shared);
+    return WEIR_OK;
+}
+
+/* Builds a shape that holds the first request. If its own bucket cannot be had, the request leaves. */
 static void unblock(weir_batcher *batcher, weir__batch_queue *queue) {
     weir__batch_request *first = weir__queue_first(queue);
-    size_t bucket = weir__bucket_for(batcher, queue->rows);
-    if (queue->shapes[bucket]) bucket = weir__bucket_for(batcher, first->rows);
+    size_t bucket = wanted_bucket(batcher, queue, queue->rows, weir__bucket_for(batcher, queue, first->rows));
+    const weir__batch_shape *known = queue->shapes[bucket];
     WEIR__LOCAL_ERROR(error);
-    if (is_in_state(queue->shapes[bucket], WEIR__SHAPE_FAILED))
-        error = queue->shapes[bucket]->error;
-    else if (!weir__want_shape(batcher, queue, bucket, &error))
-        return;
-    weir__request_complete(first->future, &error);
+    if (!known)
+        weir__want_shape(batcher, queue, bucket, &error);
+    else if (known->state == WEIR__SHAPE_MIXES_ROWS)
+        run_alone(first, &error);
+    else
+        error = known->error;
+    if (error.status) weir__request_complete(first->future, &error);
 }
 
 static void take_requests(weir__batch *batch, weir__batch_queue *queue) {
@@ -88,14 +109,15 @@ static void begin_batch(weir_batcher *batcher, weir__batch_queue *queue) {
     weir__list_remove(&batch->link);
     batcher->filling = batch;
     batch->priority = weir__priority_of(weir__queue_first(queue));
-    size_t bucket_for_all = weir__bucket_for(batcher, queue->rows);
+    size_t waiting_rows = queue->rows;
     take_requests(batch, queue);
 
-    size_t least = weir__bucket_for(batcher, batch->taken_rows), bucket = least;
-    while (!is_in_state(queue->shapes[bucket], WEIR__SHAPE_READY)) bucket++;
-    batch->shape = queue->shapes[bucket];
+    size_t snug = weir__bucket_for(batcher, queue, batch->taken_rows), ready = snug;
+    while (!is_in_state(queue->shapes[ready], WEIR__SHAPE_READY)) ready++;
+    batch->shape = queue->shapes[ready];
     batch->shape->users++;
-    weir__want_shape(batcher, queue, queue->shapes[least] ? bucket_for_all : least, NULL);
+    size_t wanted = queue->shapes[snug] ? wanted_bucket(batcher, queue, waiting_rows, snug) : snug;
+    weir__want_shape(batcher, queue, wanted, NULL);
     weir__tidy_queue(batcher, queue);
 }
 

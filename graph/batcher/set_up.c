@@ -7,7 +7,7 @@
 #include "graph/batcher/shape.h"
 
 /* Getting pinned memory stalls launches, so set-up takes it. A maximum may be far above real use, though. */
-enum { MAX_RESERVED_SLOT_BYTES = 64 << 20 };
+enum { MAX_RESERVED_BATCH_BYTES = 64 << 20, MAX_RESERVED_REQUEST_BYTES = 8 << 20 }; /* in a slot */
 
 /* Two batches at once would share the library's working memory. */
 static void keep_one_batch(weir_batcher *batcher) {
@@ -83,10 +83,10 @@ static weir_status find_padded_axes(weir_batcher *batcher, size_t slot, const we
  * length. NULL if host memory has run out. */
 static weir__batch_shape *build_sample(const weir_batcher *batcher, bool is_small) {
     weir__batch_queue *queue = weir__calloc(1, sizeof *queue + batcher->dimension_count * sizeof(size_t));
-    weir__batch_shape *shape = weir__shape_new(batcher, queue, is_small ? 0 : batcher->bucket_count - 1);
-    if (!queue || !shape) {
+    weir__batch_shape *shape =
+        queue ? weir__shape_new(batcher, queue, is_small ? 0 : batcher->bucket_count - 1) : NULL;
+    if (!shape) {
         free(queue);
-        weir__shape_free(shape);
         return NULL;
     }
     for (size_t i = 0; i < batcher->dimension_count; i++) {
@@ -128,7 +128,10 @@ static weir_status prepare_for(weir_batcher *batcher, const weir__batch_shape *l
     if (status_of(largest, error) || compare_with_small_shape(batcher, largest, error)) return error->status;
     if (largest->calls_libraries && !has_chosen_count) keep_one_batch(batcher);
     batcher->max_arena_bytes = largest->arena_bytes;
-    return weir__shape_reserve(batcher, largest, MAX_RESERVED_SLOT_BYTES, error);
+    batcher->shared_bytes = largest->buffer_bytes;
+    bool has_batch = batcher->batch_dimension != WEIR__NO_DIMENSION;
+    return weir__shape_reserve(batcher, largest,
+                               has_batch ? MAX_RESERVED_BATCH_BYTES : MAX_RESERVED_REQUEST_BYTES, error);
 }
 
 weir_status weir__batcher_set_up(weir_batcher *batcher, bool has_chosen_count, weir_error *error) {

@@ -11,6 +11,7 @@ weir__batch_shape *weir__shape_new(const weir_batcher *batcher, weir__batch_queu
     if (!shape) return NULL;
     shape->queue = queue;
     shape->bucket = bucket;
+    shape->rows = queue->own_rows ? queue->own_rows : batcher->buckets[bucket];
     weir__list_init(&shape->by_use);
     return shape;
 }
@@ -28,11 +29,22 @@ void weir__shape_free(weir__batch_shape *shape) {
     free(shape);
 }
 
+static void find_sizes(const weir_batcher *batcher, const weir__batch_shape *shape, size_t *sizes) {
+    for (size_t i = 0; i < batcher->dimension_count; i++)
+        sizes[i] = i == batcher->batch_dimension ? shape->rows : shape->queue->sizes[i];
+}
+
+bool weir__shape_mixes_rows(const weir_batcher *batcher, const weir__batch_shape *shape) {
+    if (!batcher->may_batch || shape->rows == 1 || shape->queue->own_rows) return false;
+    size_t sizes[WEIR__MAX_BATCH_DIMENSIONS];
+    find_sizes(batcher, shape, sizes);
+    return !batcher->may_batch(batcher->data, sizes);
+}
+
 static weir_device_op *call_program(const weir_batcher *batcher, weir__batch_shape *shape, size_t rows) {
     if (batcher->build_at) {
         size_t sizes[WEIR__MAX_BATCH_DIMENSIONS];
-        for (size_t i = 0; i < batcher->dimension_count; i++)
-            sizes[i] = i == batcher->batch_dimension ? rows : shape->queue->sizes[i];
+        find_sizes(batcher, shape, sizes);
         return batcher->build_at(batcher->data, sizes, shape->tensors);
     }
     for (size_t i = 0; i < batcher->slot_count; i++)
@@ -44,7 +56,7 @@ static weir_device_op *call_program(const weir_batcher *batcher, weir__batch_sha
 static weir_status check_axes(const weir_batcher *batcher, const weir__batch_shape *shape, size_t slot,
                               weir_error *error) {
     const weir_tensor *tensor = &shape->tensors[slot];
-    size_t rows = batcher->buckets[shape->bucket], length = weir__padded_length(batcher, shape->queue);
+    size_t rows = shape->rows, length = weir__padded_length(batcher, shape->queue);
     if (batcher->batch_dimension != WEIR__NO_DIMENSION && (!tensor->rank || tensor->shape[0] != rows))
         return WEIR__INVALID(error, "'%s' cannot be batched, since its first axis is not %s", tensor->name,
                              batcher->dimensions[batcher->batch_dimension].name);
@@ -68,7 +80,7 @@ static weir_status measure_slot(const weir_batcher *batcher, weir__batch_shape *
         if (__builtin_mul_overflow(bytes, tensor->shape[axis], &bytes))
             return WEIR__FAIL(error, WEIR_ERR_LIMIT, "'%s' is more bytes than memory can have", tensor->name);
     tensor->count = bytes / element_bytes;
-    size_t row_bytes = bytes / batcher->buckets[shape->bucket];
+    size_t row_bytes = bytes / shape->rows;
     shape->uses[slot].row_bytes = row_bytes;
     if (slot < batcher->input_count)
         shape->input_row_bytes += row_bytes;
@@ -105,7 +117,7 @@ static weir_status find_uses(const weir_batcher *batcher, weir__batch_shape *sha
     if (!plan) return error->status;
     weir_status status = WEIR_OK;
     for (size_t i = 0; !status && i < batcher->slot_count; i++)
-        status = find_use(batcher, plan, i, batcher->buckets[shape->bucket], &shape->uses[i], error);
+        status = find_use(batcher, plan, i, shape->rows, &shape->uses[i], error);
     weir__plan_free(plan);
     return status;
 }
@@ -127,7 +139,7 @@ static weir_device_op *through_temp(weir_device_op *op, const char *name, weir_t
 /* Any byte of an output that the op reads, or does not write, would hold an earlier batch's data. */
 static weir_status check_outputs(const weir_batcher *batcher, const weir__batch_shape *shape,
                                  const weir__footprint *footprint, weir_error *error) {
-    size_t rows = batcher->buckets[shape->bucket];
+    size_t rows = shape->rows;
     for (size_t i = batcher->input_count; i < batcher->slot_count; i++) {
         const char *name = batcher->slots[i].name;
         size_t bytes = rows * shape->uses[i].row_bytes;
@@ -150,6 +162,8 @@ static weir_status compile(const weir_batcher *batcher, weir__batch_shape *shape
     weir__footprint footprint = {0};
     if (!weir__compile(plan, WEIR_PASS_ALL, &dag, &footprint, error))
         check_outputs(batcher, shape, &footprint, error);
+    for (const weir__resource *held = plan->buffers; held; held = held->next_buffer)
+        shape->buffer_bytes += held->bytes;
     shape->node_count = dag.count;
     shape->arena_bytes = dag.arena_bytes;
     shape->calls_libraries = dag.captures;
@@ -161,7 +175,7 @@ static weir_status compile(const weir_batcher *batcher, weir__batch_shape *shape
 
 weir_status weir__shape_build(const weir_batcher *batcher, weir__batch_shape *shape) {
     weir_error *error = &shape->error;
-    size_t rows = batcher->buckets[shape->bucket];
+    size_t rows = shape->rows;
     shape->tensors = weir__calloc(batcher->slot_count, sizeof *shape->tensors);
     shape->uses = weir__calloc(batcher->slot_count, sizeof *shape->uses);
     if (!shape->tensors || !shape->uses) return weir__no_memory(error);

@@ -28,6 +28,8 @@ typedef struct {
     size_t rows;                                   /* of those */
     struct weir__batch_shape **shapes;             /* by bucket; NULL where there is none */
     size_t shape_count;
+    size_t
+        own_rows; /* unless it is 0, each request has this many and runs alone, on the first of the shapes */
     size_t sizes[]; /* by dimension: the padded one is rounded up, and the batch is 0 */
 } weir__batch_queue;
 
@@ -38,12 +40,17 @@ typedef struct {
     char **pinned;          /* by slot; NULL for a slot that is empty or unused */
 } weir__placed_shape;
 
-typedef enum { WEIR__SHAPE_BUILDING, WEIR__SHAPE_READY, WEIR__SHAPE_FAILED } weir__shape_state;
+typedef enum {
+    WEIR__SHAPE_BUILDING,
+    WEIR__SHAPE_READY,
+    WEIR__SHAPE_FAILED,
+    WEIR__SHAPE_MIXES_ROWS /* may_batch has refused it */
+} weir__shape_state;
 
 /* A queue's sizes with a bucket's rows, and all that a batch of those needs. */
 typedef struct weir__batch_shape {
     weir__batch_queue *queue;
-    size_t bucket;
+    size_t bucket, rows;
     weir__shape_state state;
     weir__link by_use;  /* among the batcher's */
     uint64_t last_used; /* by the count of batches */
@@ -63,7 +70,9 @@ typedef struct weir__batch_shape {
     } *uses;
     size_t input_row_bytes, output_row_bytes; /* of all slots together */
     size_t node_count, arena_bytes;
-    bool calls_libraries;
+    size_t buffer_bytes; /* that its op holds, such as weights */
+    size_t own_bytes;    /* of those, above what shapes share */
+    bool calls_libraries, mixes_rows;
     size_t placed_count;
     weir__placed_shape placed[]; /* by batch */
 } weir__batch_shape;
@@ -116,6 +125,7 @@ struct weir_batcher {
     weir_runtime *runtime;
     weir_batch_function *build;       /* only during set-up */
     weir_batch_function_at *build_at; /* or NULL */
+    bool (*may_batch)(void *data, const size_t *sizes);
     void *data;
     void (*destroy_data)(void *data);
 
@@ -137,6 +147,8 @@ struct weir_batcher {
     weir__link waiting;                    /* queues that have requests */
     weir__link shapes;                     /* the least recently used first */
     size_t node_count;                     /* of the shapes' ops */
+    size_t shared_bytes,
+        own_bytes; /* of their buffers: the least that any has had, and what all have above that */
     weir__batch_builder builder;
 
     weir__link free_batches, finished_batches;
@@ -164,7 +176,9 @@ static inline void weir__batcher_wake(weir_batcher *batcher) {
 }
 
 /* The smallest bucket that holds these rows, or else the largest. */
-static inline size_t weir__bucket_for(const weir_batcher *batcher, size_t rows) {
+static inline size_t weir__bucket_for(const weir_batcher *batcher, const weir__batch_queue *queue,
+                                      size_t rows) {
+    if (queue->own_rows) return 0;
     size_t bucket = 0;
     while (bucket + 1 < batcher->bucket_count && batcher->buckets[bucket] < rows) bucket++;
     return bucket;

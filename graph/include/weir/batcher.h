@@ -27,7 +27,7 @@ typedef weir_device_op *weir_batch_function_at(void *data, const size_t *sizes, 
 typedef struct {
     size_t size;
     weir_batch_function *build;
-    void *data; /* for `build` or `build_at` */
+    void *data; /* for the functions here */
     const weir_batch_slot *inputs, *outputs;
     size_t input_count, output_count;
     /* The sizes that a batch is padded to. By default the powers of two below `max_rows`, and that. Give one
@@ -47,9 +47,13 @@ typedef struct {
     /* A dimension that is padded at its end with zeros, so that several lengths share a batch; or NULL. The
      * zeros must change no other place's result. */
     const char *pad;
+    /* Whether the op keeps its rows apart at these sizes; by default it always does. It is called as
+     * `build_at` is. Requests that need sizes which it refuses run alone, with no rows of padding. */
+    bool (*may_batch)(void *data, const size_t *sizes);
     size_t max_graph_bytes; /* of host memory, past which new shapes run step by step; 128 MiB by default */
 
-    /* Called once, on any thread: when the batcher has released all its ops, or at once if set-up fails. */
+    /* Called once, on any thread: when the batcher is freed, after its last build; or at once if set-up
+     * fails. */
     void (*destroy_data)(void *data);
 } weir_batcher_options;
 
@@ -70,8 +74,8 @@ WEIR_API weir_future *weir_batcher_submit(weir_batcher *batcher, size_t rows, co
                                           weir_error *error);
 
 /* Sets `memory` for each of a request's outputs, which is borrowed until the callback. `data` is that of the
- * submit options. It is called at most once, when the request has run, and must not call weir. Returning
- * false fails the request with WEIR_ERR_NO_MEMORY. */
+ * submit options, and the outputs' names are the batcher's. It is called at most once, when the request has
+ * run, and must not call weir. Returning false fails the request with WEIR_ERR_NO_MEMORY. */
 typedef bool weir_output_allocator(void *data, const weir_tensor *outputs, void **memory);
 
 /* weir_batcher_submit() for a batcher that has `build_at`. `sizes` has an element for each dimension, and is

@@ -21,6 +21,7 @@ const char *weir_pipeline_find_batch(const weir_pipeline *pipeline, const size_t
 /* What the batcher holds, for as long as it may build. */
 typedef struct {
     weir_pipeline *pipeline;
+    bool (*may_batch)(void *data, const size_t *sizes); /* these three are the program's */
     void *data;
     void (*destroy_data)(void *data);
 } source;
@@ -30,6 +31,12 @@ static void destroy_source(void *data) {
     weir_pipeline_free(self->pipeline);
     if (self->destroy_data) self->destroy_data(self->data);
     free(self);
+}
+
+static bool may_batch(void *data, const size_t *sizes) {
+    const source *self = data;
+    if (self->may_batch) return self->may_batch(self->data, sizes);
+    return weir_pipeline_find_batch(self->pipeline, sizes, NULL) != NULL;
 }
 
 static weir_device_op *build_at(void *data, const size_t *sizes, weir_tensor *tensors) {
@@ -83,8 +90,9 @@ static weir_batcher *make_batcher(weir_runtime *runtime, weir_pipeline *pipeline
     }
     for (size_t i = 0; i < inputs + outputs; i++) slots[i].name = model->tensors[i].name;
     atomic_fetch_add(&pipeline->other_owners, 1);
-    *held = (source){pipeline, options.data, options.destroy_data};
+    *held = (source){pipeline, options.may_batch, options.data, options.destroy_data};
     options.build_at = build_at;
+    options.may_batch = may_batch;
     options.data = held;
     options.destroy_data = destroy_source;
     options.inputs = slots;

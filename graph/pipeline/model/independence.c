@@ -18,28 +18,28 @@ bool weir__model_check_batch_axes(const weir__model *model, weir__section sectio
 }
 
 static bool find_trial_shapes(const weir__model *model, const weir__model_step *step, const size_t *given,
-                              weir_tensor *const shapes[WEIR__TRIAL_COUNT], weir_error *error) {
+                              const weir__row_trial *trial, weir_error *error) {
     size_t sizes[WEIR__MAX_DIMENSIONS];
     memcpy(sizes, given, model->dimension_count * sizeof *sizes);
+    sizes[0] = trial->rows;
     weir__reporter reporter = weir__model_reporter(model, sizes, error);
-    for (size_t trial = 0; trial < WEIR__TRIAL_COUNT; trial++) {
-        sizes[0] = weir__trial_rows[trial];
-        for (size_t i = 0; i < weir__network_ports(step->network->network).input_count; i++)
-            if (!weir__model_shape(model, step->arguments[i].tensor, &reporter, &shapes[trial][i]))
-                return false;
-    }
+    for (size_t i = 0; i < weir__network_ports(step->network->network).input_count; i++)
+        if (!weir__model_shape(model, step->arguments[i].tensor, &reporter, &trial->inputs[i])) return false;
     return true;
 }
 
+/* Every batch is compared with one of 2, and so with every other. */
 static bool check_network(const weir__model *model, const weir__model_step *step, const size_t *sizes,
                           const weir__reporter *reporter) {
     size_t count = weir__network_ports(step->network->network).input_count;
     weir_tensor *all = weir__calloc(WEIR__TRIAL_COUNT * count, sizeof *all);
     if (!all) return weir__model_no_memory(reporter, step->location);
-    weir_tensor *const shapes[WEIR__TRIAL_COUNT] = {all, all + count, all + 2 * count};
+    const weir__row_trial trials[] = {{WEIR__MAX(sizes[0], 3), all}, {2, all + count}, {1, all + 2 * count}};
+    bool is_independent = true;
+    for (size_t i = 0; is_independent && i < WEIR__TRIAL_COUNT; i++)
+        is_independent = find_trial_shapes(model, step, sizes, &trials[i], reporter->error);
     weir_error cause = {0};
-    bool is_independent = find_trial_shapes(model, step, sizes, shapes, reporter->error);
-    if (is_independent && weir__network_check_rows(step->network->network, shapes, &cause))
+    if (is_independent && weir__network_check_rows(step->network->network, trials, &cause))
         is_independent = weir__model_propagate(reporter, step->location, &cause);
     free(all);
     return is_independent;
@@ -49,7 +49,7 @@ bool weir__model_check_independence(const weir__model *model, const size_t *size
     weir__reporter reporter = weir__model_reporter(model, NULL, error);
     if (!model->has_batch || !weir__model_section_count(model, WEIR__INPUTS))
         return weir__model_fail(&reporter, "", WEIR_ERR_INVALID,
-                                "it has no batch among its inputs' dimensions");
+                                "its first input does not start with a batch");
     if (!weir__model_check_batch_axes(model, WEIR__INPUTS, &reporter)) return false;
     /* The axes that an ONNX file declares for an output are only hints. */
     if (!model->is_network && !weir__model_check_batch_axes(model, WEIR__OUTPUTS, &reporter)) return false;

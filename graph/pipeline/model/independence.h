@@ -7,6 +7,6 @@
 bool weir__model_check_batch_axes(const weir__model *model, weir__section section,
                                   const weir__reporter *reporter);
 
-/* That, and that no network mixes rows at these sizes, whatever the batch is in them. A pipeline file's other
- * steps are taken on trust. It blocks. */
+/* That, and that no network mixes rows at these sizes, or at a batch of 3 if theirs is less. A pipeline
+ * file's other steps are taken on trust. It blocks. */
 bool weir__model_check_independence(const weir__model *model, const size_t *sizes, weir_error *error);

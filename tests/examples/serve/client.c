@@ -83,7 +83,7 @@ void assert_exits(int code, const char *text, const char *const *arguments) {
 
 static void start_common(void) {
     common = START("echo.json", "wide.json", "types.json", "fixed.json", "columns.json", "large.json",
-                   "sequence.json", "--port", "0", "--threads", "2");
+                   "pairs.json", "sequence.json", "--port", "0", "--threads", "2");
 }
 
 static void stop_common(void) {

@@ -41,6 +41,7 @@ static const struct {
               "'steps': [" COPY("U", "u") "," COPY("I", "i") "]"},
     {"sequence", "'name': 'sequence', 'batch': {'max': 2}, 'dimensions': {'tokens': {'max': 9}}, "
                  X_TO_Y("['batch', 'tokens']") "'steps': [" COPY("y", "x") "]"},
+    {"pairs", "'name': 'pairs', 'batch': {'max': 2}, " X_TO_Y("['batch * 2']") "'steps': [" COPY("y", "x") "]"},
     {"slow", "'batch': {'max': 1}, " SLOW("['batch', 1]", "['batch', 1]")},
     {"slow_without_rows", "'batch': {'max': 2}, " SLOW("[1, 'batch']", "[1, 1]")},
 };

@@ -122,10 +122,13 @@ static const struct {
     {"echo", BINARY_X("[1,2]", 8), 400, "0 bytes of binary data, but its inputs take 8"},
     {"echo", BINARY_X("[1,2]", 4), 400, "binary_data_size of 8"},
     {"by%20columns", X("[2,10]", "[]"), 400, "a batch of 10, but the model takes at most 9"},
+    {"pairs", X("[2]", "[1,2]"), 200, "[1,2]"},
+    {"pairs", X("[4]", "[1,2,3,4]"), 200, "[1,2,3,4]"},
+    {"pairs", X("[6]", "[]"), 400, "shape [6], but the model expects [4]"},
     {"sequence", X("[2,3]", "[1,2,3,4,5,6]"), 200, "'shape':[2,3],'data':[1,2,3,4,5,6]"},
     {"sequence", X("[1,10]", "[]"), 400, "a tokens of 10, but the model takes at most 9"},
     {"sequence", X("[1,0]", "[]"), 400, "{'error':'expected tokens from 1 to 9, found 0'}"},
-    {"sequence", X("[3]", "[1,2,3]"), 400, "shape [3], but the model expects [1, 9]"},
+    {"sequence", X("[3]", "[1,2,3]"), 400, "shape [3], but the model expects [2, 9]"},
 };
 
 START_TEST(each_request_gets_its_own_answer_and_spoils_no_other) {

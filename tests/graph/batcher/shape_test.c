@@ -16,6 +16,7 @@ static struct {
     bool checks_rows; /* the first element of each must be GOOD_START */
     gate hold;        /* if it is set, each batch waits for it */
     size_t refused_length, slow_length;
+    size_t own_elements; /* of a buffer that each shape makes for itself, for each token that it is short */
     atomic_bool is_slow_building, may_finish;
     atomic_size_t builds, builds_on_loop;
     atomic_int destroyed;
@@ -55,6 +56,12 @@ static weir_device_op *build_at(void *data, const size_t *sizes, weir_tensor *te
     weir_device_op *op = WEIR_ALL(fill(y, 1), mix(y, x));
     for (size_t row = 0; model.checks_rows && row < sizes[BATCH]; row++)
         op = WEIR_ALL(op, check_row(x, row * count / sizes[BATCH]));
+    if (model.own_elements) {
+        WEIR_AUTO weir_buffer *own =
+            weir_buffer_new(ctx, WEIR_U32, (MAX_TOKENS - sizes[TOKENS] + 1) * model.own_elements, NULL);
+        WEIR_AUTO weir_buffer *first = weir_buffer_view(own, 0, 1, NULL);
+        op = WEIR_ALL(op, fill(first, 0));
+    }
     return model.hold.flags ? gated(model.hold, op) : op;
 }
 
@@ -288,11 +295,36 @@ START_TEST(shapes_and_graphs_stay_within_their_limits) {
     ck_assert_uint_eq(batched(WEIR_BATCHER_GRAPH_BYTES), 0); /* they were the least recently used */
 }
 
+START_TEST(the_buffers_that_shapes_do_not_share_are_bounded) {
+    model.own_elements = MIB / sizeof(uint32_t);
+    open_shapes((weir_batcher_options){0});
+    for (size_t tokens = MAX_TOKENS - 30; tokens > MAX_TOKENS - 45; tokens--) run_one(1, 1, tokens);
+    weir__flush_deferred_releases();
+    ck_assert_uint_eq(batched(WEIR_BATCHER_SHAPES), 6); /* 39 to 44 MiB each */
+    ck_assert_uint_lt(device_in_use(), 256 * MIB + 6 * MIB);
+}
+
+static bool is_long(void *data, const size_t *sizes) {
+    (void)data;
+    return sizes[TOKENS] > 9;
+}
+
+START_TEST(requests_run_alone_at_sizes_that_may_not_be_batched) {
+    open_shapes((weir_batcher_options){.batch = "batch", .may_batch = is_long});
+    shaped asked[6];
+    for (size_t i = 0; i < LENGTH(asked); i++) ask_at(&asked[i], i < 2 ? 3 : 1, 1, i % 2 ? 5 : 10);
+    uv_run(loop, UV_RUN_DEFAULT);
+    for (size_t i = 0; i < LENGTH(asked); i++) ASSERT_SUCCEEDED(asked[i].seen);
+    ck_assert_uint_eq(batched(WEIR_BATCHER_BATCHES), 1 + 3);
+    ck_assert_uint_eq(batched(WEIR_BATCHER_PADDING_ROWS), 3); /* all of them in the shared batch */
+}
+
 START_TEST(random_requests_get_their_own_answers) {
     dice d = {(uint64_t)_i};
     model.is_square = _i % 2;
     open_shapes((weir_batcher_options){.batch = _i % 3 ? "batch" : NULL,
                                        .pad = _i < 4 ? "tokens" : NULL,
+                                       .may_batch = _i == 5 ? is_long : NULL,
                                        .max_delay_us = 50,
                                        .max_in_flight = 2});
     static shaped asked[150];
@@ -386,6 +418,8 @@ void add_shape_tests(Suite *suite) {
     tcase_add_test(tests, a_bad_request_that_leaves_its_batch_fails_no_other);
     tcase_add_test(tests, a_shape_that_repeats_becomes_a_graph_and_graphs_share_an_arena);
     tcase_add_test(tests, shapes_and_graphs_stay_within_their_limits);
+    tcase_add_test(tests, the_buffers_that_shapes_do_not_share_are_bounded);
+    tcase_add_test(tests, requests_run_alone_at_sizes_that_may_not_be_batched);
     tcase_add_loop_test(tests, random_requests_get_their_own_answers, 0, 6);
     tcase_add_test(tests, large_padded_rows_are_copied_by_several_threads);
     tcase_add_test(tests, bad_options_and_requests_are_refused);

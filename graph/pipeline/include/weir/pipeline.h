@@ -98,15 +98,15 @@ WEIR_API weir_device_op *weir_pipeline_op_at(const weir_pipeline *pipeline, cons
 WEIR_API weir_status weir_pipeline_measure_at(const weir_pipeline *pipeline, const size_t *sizes,
                                               size_t *kernels, size_t *weight_bytes, weir_error *error);
 
-/* The name of the first dimension if its rows are independent, so that requests can share a batch; it lives
- * as long as the pipeline. Otherwise NULL, with the reason. It follows the rows through each ONNX model at
- * `sizes`, which the model must accept, and takes a pipeline file's other steps on trust. It blocks. */
+/* The name of the first dimension if its rows are independent at these sizes, so that requests can share a
+ * batch; it lives as long as the pipeline. Otherwise NULL, with the reason. A batch below 3 counts as 3. It
+ * follows the rows through each ONNX model, and takes a pipeline file's other steps on trust. It blocks. */
 WEIR_API const char *weir_pipeline_find_batch(const weir_pipeline *pipeline, const size_t *sizes,
                                               weir_error *why_not);
 
 /* weir_batcher_new() with the pipeline's op, inputs, outputs and dimensions, for weir_batcher_submit_at().
- * The options' `dimensions` set or lower maximums by name. The batcher keeps what it needs, so the pipeline
- * may be freed first. */
+ * The options' `dimensions` set or lower maximums by name, and `may_batch` is by default
+ * weir_pipeline_find_batch(). The batcher keeps what it needs, so the pipeline may be freed first. */
 WEIR_API weir_batcher *weir_pipeline_batcher(weir_runtime *runtime, weir_pipeline *pipeline,
                                              const weir_batcher_options *options, weir_error *error);
 

@@ -3,9 +3,8 @@
 #include "graph/pipeline/model/network/compile.h"
 #include "graph/pipeline/model/network/lower.h"
 #include "graph/pipeline/model/network/row_rules.h"
+#include "graph/pipeline/model/program/fold.h"
 #include "graph/pipeline/model/program/order.h"
-
-const size_t weir__trial_rows[WEIR__TRIAL_COUNT] = {3, 7, 1};
 
 static _Noreturn void refuse(const weir__twin_programs *pair, const weir__value *value) {
     pair->programs[0]->origin = value->origin;
@@ -64,14 +63,53 @@ static void follow(const weir__twin_programs *pair, weir__twins twins) {
     }
 }
 
-static void check_output(const weir__twin_programs *pair, weir__program *programs, size_t index,
-                         const char *name) {
+/* A map's operation, with one of its inputs if that is a scalar constant. */
+static weir__key arithmetic_of(weir__program *program, const weir__value *map, size_t input) {
+    plain_number number = {0};
+    weir__value *operand = map->inputs[input];
+    bool is_scalar = weir__source_of(operand)->count == 1 && weir__is_uniform(program, operand, &number);
+    uint64_t bits = (uint64_t)number.integer,
+             kind = (uint64_t)map->as.operation << 8 | input << 1 | is_scalar;
+    return (weir__key){weir__pointer((kind + 1) << 32 | bits >> 32), (uint32_t)bits};
+}
+
+static size_t map_inputs(const weir__value *value) {
+    return value->primitive == WEIR__MAP ? value->input_count : 0;
+}
+
+static weir__table list_arithmetic(weir__program *program) {
+    weir__table known = {0};
+    weir__values values = computed_values(program);
+    for (size_t i = 0; i < values.count; i++) {
+        for (size_t input = 0; input < map_inputs(values.items[i]); input++) {
+            weir__key key = arithmetic_of(program, values.items[i], input);
+            if (!weir__table_get(&known, key) &&
+                !weir__table_put(&known, &program->arena, key, values.items[i]))
+                weir__program_no_memory(program);
+        }
+    }
+    return known;
+}
+
+/* Fails if the program has arithmetic that the other lacks, as when a model divides by the number of rows. */
+static void require_arithmetic_in(weir__program *other, weir__program *program) {
+    weir__table known = list_arithmetic(other);
+    weir__values values = computed_values(program);
+    for (size_t i = 0; i < values.count; i++) {
+        program->origin = values.items[i]->origin;
+        for (size_t input = 0; input < map_inputs(values.items[i]); input++)
+            if (!weir__table_get(&known, arithmetic_of(program, values.items[i], input)))
+                weir__refuse(program, "a row may depend on the number of rows");
+    }
+}
+
+static void check_output(const weir__twin_programs *pair, const weir__row_trial *trials,
+                         weir__program *programs, size_t index, const char *name) {
     weir__twins twins = {{programs[0].outputs.items[index], programs[1].outputs.items[index]}};
     programs[0].origin = NULL;
     for (size_t trial = 0; trial < WEIR__TRIAL_COUNT; trial++) {
         const weir__value *output = programs[trial].outputs.items[index];
-        if (!has_same_other_axes(output, twins.at[0]) ||
-            (size_t)output->shape.sizes[0] != weir__trial_rows[trial])
+        if (!has_same_other_axes(output, twins.at[0]) || (size_t)output->shape.sizes[0] != trials[trial].rows)
             weir__refuse(&programs[0], "the output '%s' does not have the batch as its first axis alone",
                          name);
     }
@@ -80,40 +118,43 @@ static void check_output(const weir__twin_programs *pair, weir__program *program
         refuse(pair, twins.at[0]);
 }
 
-static void compare(const weir__network *network, weir_tensor *const inputs[WEIR__TRIAL_COUNT],
+static void compare(const weir__network *network, const weir__row_trial trials[WEIR__TRIAL_COUNT],
                     weir__program *programs) {
     weir__ports ports = network->graph.ports;
     for (size_t trial = 0; trial < WEIR__TRIAL_COUNT; trial++) {
         weir__value **values = weir__program_take(&programs[trial], ports.input_count, sizeof *values);
-        weir__lower_graph(&programs[trial], &network->graph, inputs[trial], 0, true, values);
+        weir__lower_graph(&programs[trial], &network->graph, trials[trial].inputs, 0, true, values);
     }
     const weir__twin_programs pair = {{&programs[0], &programs[1]},
-                                      {(int64_t)weir__trial_rows[0], (int64_t)weir__trial_rows[1]}};
+                                      {(int64_t)trials[0].rows, (int64_t)trials[1].rows}};
     weir__values first = computed_values(&programs[0]), second = computed_values(&programs[1]);
     for (size_t i = 0; i < first.count; i++) {
         if (i == second.count) refuse(&pair, first.items[i]);
         first.items[i]->twin = second.items[i];
         follow(&pair, (weir__twins){{first.items[i], second.items[i]}});
     }
-    for (size_t i = 0; i < ports.output_count; i++) check_output(&pair, programs, i, ports.outputs[i].name);
+    for (size_t i = 0; i < ports.output_count; i++)
+        check_output(&pair, trials, programs, i, ports.outputs[i].name);
+    require_arithmetic_in(&programs[2], &programs[1]);
+    require_arithmetic_in(&programs[1], &programs[2]);
 }
 
 /* This is apart so that a jump leaves none of the caller's variables undefined. */
 __attribute__((noinline)) static void try_to_compare(const weir__network *network,
-                                                     weir_tensor *const inputs[WEIR__TRIAL_COUNT],
+                                                     const weir__row_trial trials[WEIR__TRIAL_COUNT],
                                                      weir__program *programs) {
     if (setjmp(programs[0].on_failure)) return;
     if (setjmp(programs[1].on_failure)) return;
     if (setjmp(programs[2].on_failure)) return;
-    compare(network, inputs, programs);
+    compare(network, trials, programs);
 }
 
-weir_status weir__network_check_rows(weir__network *network, weir_tensor *const inputs[WEIR__TRIAL_COUNT],
+weir_status weir__network_check_rows(weir__network *network, const weir__row_trial trials[WEIR__TRIAL_COUNT],
                                      weir_error *error) {
     weir__program programs[WEIR__TRIAL_COUNT];
     pthread_mutex_lock(&network->compile_lock);
     for (size_t i = 0; i < WEIR__TRIAL_COUNT; i++) programs[i] = weir__program_for(network, error);
-    try_to_compare(network, inputs, programs);
+    try_to_compare(network, trials, programs);
     for (size_t i = 0; i < WEIR__TRIAL_COUNT; i++) weir__program_free(&programs[i]);
     pthread_mutex_unlock(&network->compile_lock);
     return error->status;

@@ -2,7 +2,6 @@
 
 #include "graph/pipeline/model/program/evaluate.h"
 #include "graph/pipeline/model/program/fold.h"
-#include "graph/pipeline/model/program/row_stride.h"
 
 /* Each rule says whether the values' rows can have this stride, given those of their inputs. */
 typedef bool rule(const weir__twin_programs *pair, weir__twins twins, int64_t stride);
@@ -19,19 +18,31 @@ static int64_t span_from(const weir__value *value, uint32_t axis) {
     return weir__shape_span(&value->shape, axis, value->shape.rank);
 }
 
+/* The elements from this axis on, or 0 if that depends on the number of rows. */
+static int64_t block_of(weir__twins twins, uint32_t axis) {
+    return span_from(twins.at[0], axis) == span_from(twins.at[1], axis) ? span_from(twins.at[0], axis) : 0;
+}
+
+/* Whether the elements from this axis on hold every row, perhaps several times over. */
+static bool holds_all_rows(const weir__twin_programs *pair, weir__twins twins, uint32_t axis,
+                           int64_t stride) {
+    int64_t times = span_from(twins.at[0], axis) / (stride * pair->rows[0]);
+    return span_from(twins.at[0], axis) == times * stride * pair->rows[0] &&
+           span_from(twins.at[1], axis) == times * stride * pair->rows[1];
+}
+
 /* For an input of which each block, from this axis on, gives one block of the result. */
 static bool has_whole_blocks(const weir__twin_programs *pair, weir__twins twins, size_t input, uint32_t axis,
                              int64_t stride) {
-    int64_t block = span_from(twins.at[0], axis), input_block = span_from(twins.at[0]->inputs[input], axis);
-    return stride % block == 0 && input_block &&
+    int64_t block = block_of(twins, axis), input_block = block_of(weir__twin_inputs(twins, input), axis);
+    return block && input_block && stride % block == 0 &&
            input_has_rows(pair, twins, input, stride / block * input_block);
 }
 
-/* For one whose rows lie inside the axis that the work runs along, which then keeps its size. */
+/* For one whose rows lie inside that block, with the same stride as in the result. */
 static bool has_rows_inside(const weir__twin_programs *pair, weir__twins twins, size_t input, uint32_t axis,
                             int64_t stride) {
-    return span_from(twins.at[0], axis + 1) % (stride * pair->rows[0]) == 0 &&
-           span_from(twins.at[1], axis + 1) % (stride * pair->rows[1]) == 0 &&
+    return holds_all_rows(pair, weir__twin_inputs(twins, input), axis, stride) &&
            input_has_rows(pair, twins, input, stride);
 }
 
@@ -49,34 +60,33 @@ static bool first_axis_rule(const weir__twin_programs *pair, weir__twins twins, 
 }
 
 static bool middle_axis_rule(const weir__twin_programs *pair, weir__twins twins, int64_t stride) {
-    return has_whole_blocks(pair, twins, 0, 1, stride) || has_rows_inside(pair, twins, 0, 1, stride);
+    if (has_whole_blocks(pair, twins, 0, 1, stride)) return true;
+    return holds_all_rows(pair, twins, 2, stride) && has_rows_inside(pair, twins, 0, 1, stride);
 }
 
 /* Pieces may also be stacked whole, each with all of its rows. */
 static bool concat_rule(const weir__twin_programs *pair, weir__twins twins, int64_t stride) {
     uint32_t axis = twins.at[0]->as.axis;
+    bool is_stacked = !block_of(twins, axis);
     for (size_t i = 0; i < twins.at[0]->input_count; i++) {
-        bool is_stacked = span_from(twins.at[0]->inputs[i], axis) % (stride * pair->rows[0]) == 0 &&
-                          span_from(twins.at[1]->inputs[i], axis) % (stride * pair->rows[1]) == 0;
-        bool suits = stride % span_from(twins.at[0], axis) == 0
-                         ? has_whole_blocks(pair, twins, i, axis, stride)
-                         : is_stacked && input_has_rows(pair, twins, i, stride);
-        if (!suits) return false;
+        if (is_stacked && !has_rows_inside(pair, twins, i, axis, stride)) return false;
+        if (!is_stacked && !has_whole_blocks(pair, twins, i, axis, stride)) return false;
     }
     return true;
 }
 
-/* The rows lie among the matrices, among the rows of each, or among its columns. */
+/* The rows lie among the matrices, among the columns of each, or among its rows. */
 static bool product_rule(const weir__twin_programs *pair, weir__twins twins, int64_t stride) {
-    const weir__value *product = twins.at[0];
-    uint32_t rank = product->shape.rank;
-    int64_t columns = span_from(product, rank - 1), k = span_from(product->inputs[0], rank - 1);
-    if (stride % span_from(product, rank - 2) == 0)
+    uint32_t rank = twins.at[0]->shape.rank;
+    if (block_of(twins, rank - 2))
         return has_whole_blocks(pair, twins, 0, rank - 2, stride) &&
                has_whole_blocks(pair, twins, 1, rank - 2, stride);
-    if (stride % columns == 0)
-        return input_is_shared(pair, twins, 1) && has_whole_blocks(pair, twins, 0, rank - 1, stride);
-    return input_is_shared(pair, twins, 0) && input_has_rows(pair, twins, 1, stride * k);
+    if (holds_all_rows(pair, twins, rank - 1, stride)) {
+        int64_t k = span_from(twins.at[0]->inputs[0], rank - 1);
+        return input_is_shared(pair, twins, 0) && input_has_rows(pair, twins, 1, stride * k);
+    }
+    return holds_all_rows(pair, twins, rank - 2, stride) && input_is_shared(pair, twins, 1) &&
+           has_whole_blocks(pair, twins, 0, rank - 1, stride);
 }
 
 /* Where each element of a gather with constant indices comes from. */
@@ -94,29 +104,32 @@ static int64_t *gathered_places(weir__program *program, const weir__value *gathe
 }
 
 /* Whether each row reaches only its own row of the table, whatever its indices are. */
-static bool reaches_own_row(const weir__value *gather, int64_t stride, int64_t table_stride, int64_t rows) {
-    weir__strided layout = weir__gather_layout(gather), reach = weir__coalesce(&layout);
-    if (reach.shape.rank == WEIR_MAX_RANK) return false;
-    reach.strides[reach.shape.rank] = gather->as.gather.step;
-    reach.shape.sizes[reach.shape.rank++] = gather->as.gather.length;
-    return weir__row_stride_through(&reach, table_stride, rows) == stride * gather->as.gather.length;
+static bool reaches_own_row(const weir__twin_programs *pair, weir__twins gathers, int64_t stride,
+                            int64_t table_stride) {
+    weir__strided reach[2];
+    for (size_t twin = 0; twin < 2; twin++) {
+        weir__strided layout = weir__gather_layout(gathers.at[twin]);
+        layout = weir__coalesce(&layout);
+        if (layout.shape.rank == WEIR_MAX_RANK) return false;
+        layout.strides[layout.shape.rank] = gathers.at[twin]->as.gather.step;
+        layout.shape.sizes[layout.shape.rank++] = gathers.at[twin]->as.gather.length;
+        reach[twin] = layout;
+    }
+    return weir__stride_of_layouts(pair, reach, table_stride) == stride * gathers.at[0]->as.gather.length;
 }
 
 /* An exporter's mask takes constant indices into the whole batch, and still each row takes its own. */
 static bool gather_rule(const weir__twin_programs *pair, weir__twins twins, int64_t stride) {
     const weir__value *a = twins.at[0], *b = twins.at[1];
     if (input_is_shared(pair, twins, 0)) {
-        weir__strided of_a = weir__gather_layout(a), of_b = weir__gather_layout(b);
-        return weir__repeats_for_each_row(&of_a, stride, pair->rows[0]) &&
-               weir__repeats_for_each_row(&of_b, stride, pair->rows[1]) &&
-               input_has_rows(pair, twins, 1, stride);
+        const weir__strided layouts[] = {weir__gather_layout(a), weir__gather_layout(b)};
+        return a->as.gather.step == b->as.gather.step && a->as.gather.length == b->as.gather.length &&
+               weir__layouts_repeat(pair, layouts, stride) && input_has_rows(pair, twins, 1, stride);
     }
     int64_t table_stride = weir__find_row_stride(pair, weir__twin_inputs(twins, 0));
     if (!table_stride) return false;
-    if (!a->inputs[1]->is_constant)
-        return reaches_own_row(a, stride, table_stride, pair->rows[0]) &&
-               reaches_own_row(b, stride, table_stride, pair->rows[1]) &&
-               input_has_rows(pair, twins, 1, stride);
+    if (reaches_own_row(pair, twins, stride, table_stride)) return input_has_rows(pair, twins, 1, stride);
+    if (!a->inputs[1]->is_constant) return false;
     int64_t *const places[] = {gathered_places(pair->programs[0], a), gathered_places(pair->programs[1], b)};
     return weir__stay_in_rows(pair, places, weir__count_in_row(pair, twins), stride, table_stride);
 }
@@ -133,8 +146,8 @@ static int64_t *scattered_places(weir__program *program, const weir__value *scat
 /* An assignment to a slice. Its indices count whole lines of a matrix. */
 static bool scatter_rule(const weir__twin_programs *pair, weir__twins twins, int64_t stride) {
     weir__twins indices = weir__twin_inputs(twins, 1);
-    int64_t line = twins.at[0]->shape.sizes[1], count = weir__count_in_row(pair, indices);
-    if (!indices.at[0]->is_constant || !count || stride % line) return false;
+    int64_t line = block_of(twins, 1), count = weir__count_in_row(pair, indices);
+    if (!indices.at[0]->is_constant || !count || !line || stride % line) return false;
     if (!input_has_rows(pair, twins, 0, stride) || !input_has_rows(pair, twins, 2, count * line))
         return false;
     int64_t *const places[] = {scattered_places(pair->programs[0], twins.at[0]),

@@ -64,23 +64,23 @@ static bool fold_to_rows_alike(const weir__twin_programs *pair, weir__twins twin
                           (size_t)stride * size);
 }
 
-static bool is_broadcast(const weir__twin_programs *pair, weir__twins views, int64_t stride) {
-    weir__strided a = weir__layout_of(views.at[0]), b = weir__layout_of(views.at[1]);
-    return a.offset == b.offset && weir__repeats_for_each_row(&a, stride, pair->rows[0]) &&
-           weir__repeats_for_each_row(&b, stride, pair->rows[1]) &&
-           weir__are_shared(pair, weir__twin_inputs(views, 0));
+bool weir__layouts_repeat(const weir__twin_programs *pair, const weir__strided layouts[2], int64_t stride) {
+    weir__strided a, b;
+    return weir__repeats_for_each_row(&layouts[0], stride, pair->rows[0], &a) &&
+           weir__repeats_for_each_row(&layouts[1], stride, pair->rows[1], &b) && weir__layouts_equal(&a, &b);
 }
 
-/* The stride of views whose sources have this one, or 0. */
-static int64_t stride_of_views(const weir__twin_programs *pair, weir__twins views, int64_t source_stride) {
-    int64_t strides[2], starts[2];
-    for (size_t twin = 0; twin < 2; twin++) {
-        weir__strided layout = weir__layout_of(views.at[twin]);
-        strides[twin] = weir__row_stride_through(&layout, source_stride, pair->rows[twin]);
-        starts[twin] = layout.offset / (source_stride * pair->rows[twin]) * source_stride +
-                       layout.offset % source_stride;
-    }
-    return strides[0] == strides[1] && starts[0] == starts[1] ? strides[0] : 0;
+int64_t weir__stride_of_layouts(const weir__twin_programs *pair, const weir__strided layouts[2],
+                                int64_t source_stride) {
+    weir__strided a, b;
+    int64_t stride = weir__row_stride_through(&layouts[0], source_stride, pair->rows[0], &a);
+    bool agree = stride == weir__row_stride_through(&layouts[1], source_stride, pair->rows[1], &b);
+    return agree && weir__layouts_equal(&a, &b) ? stride : 0;
+}
+
+static bool is_broadcast(const weir__twin_programs *pair, weir__twins views, int64_t stride) {
+    const weir__strided layouts[] = {weir__layout_of(views.at[0]), weir__layout_of(views.at[1])};
+    return weir__layouts_repeat(pair, layouts, stride) && weir__are_shared(pair, weir__twin_inputs(views, 0));
 }
 
 static int64_t find_stride(const weir__twin_programs *pair, weir__twins twins, int depth);
@@ -89,7 +89,8 @@ static int64_t find_stride(const weir__twin_programs *pair, weir__twins twins, i
 static int64_t stride_from_source(const weir__twin_programs *pair, weir__twins twins, int depth) {
     if (!are_views(twins) || depth == MAX_VIEW_DEPTH) return 0;
     int64_t source_stride = find_stride(pair, weir__twin_inputs(twins, 0), depth + 1);
-    return source_stride ? stride_of_views(pair, twins, source_stride) : 0;
+    const weir__strided layouts[] = {weir__layout_of(twins.at[0]), weir__layout_of(twins.at[1])};
+    return source_stride ? weir__stride_of_layouts(pair, layouts, source_stride) : 0;
 }
 
 static int64_t find_stride(const weir__twin_programs *pair, weir__twins twins, int depth) {

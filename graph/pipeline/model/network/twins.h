@@ -30,6 +30,12 @@ bool weir__have_rows(const weir__twin_programs *pair, weir__twins twins, int64_t
 /* The stride at which that is known to hold, or 0. It tries the rows first for what has no stride yet. */
 int64_t weir__find_row_stride(const weir__twin_programs *pair, weir__twins twins);
 
+/* For a layout of each program, which must do the same for one row: whether they take the same elements for
+ * every row of this stride; and the stride of their rows if their source's have `source_stride`, or 0. */
+bool weir__layouts_repeat(const weir__twin_programs *pair, const weir__strided layouts[2], int64_t stride);
+int64_t weir__stride_of_layouts(const weir__twin_programs *pair, const weir__strided layouts[2],
+                                int64_t source_stride);
+
 /* `places` has indices into a tensor whose rows have `table_stride`: `count` for each row, at `stride`.
  * Whether each row takes the same places of its own row. It overwrites them. */
 bool weir__stay_in_rows(const weir__twin_programs *pair, int64_t *const places[2], int64_t count,

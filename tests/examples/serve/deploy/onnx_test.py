@@ -133,6 +133,23 @@ class Onnx(unittest.TestCase):
         self.encoder.save_model(has_mask=False)
         self.assertIn('padding changes its output "y"', self.refusal(*self.encoder.serve_arguments))
 
+    def test_padding_is_tried_on_several_requests(self) -> None:
+        node, second = helper.make_node, np.array([1])
+        cases = {
+            "padding changes its output": [node("ReduceMax", ["x", "second"], ["y"])],
+            "are all 0, which shows nothing": [node("Sub", ["x", "x"], ["y"])],
+            "out of range for a size of 100; a lower --max t may help": [
+                node("Equal", ["x", "x"], ["true"]),
+                node("Cast", ["true"], ["ones"], to=TensorProto.INT64),
+                node("CumSum", ["ones", "second"], ["places"]),
+                node("Gather", ["table", "places"], ["y"]),
+            ],
+        }
+        for reason, nodes in cases.items():
+            weights = {"second": second, "table": np.ones(100, np.float32)}
+            path = save(self.folder / "padded.onnx", nodes, {"x": ["n", "t"]}, **weights)
+            self.assertIn(reason, self.refusal(path, "--pad", "t", "--max", "t=110"))
+
     def test_rows_that_mix_run_alone_unless_told_otherwise(self) -> None:
         nodes = [helper.make_node("Softmax", ["x"], ["y"], "across", axis=0)]
         path = save(self.folder / "mixes.onnx", nodes, {"x": ["n", 2]})
@@ -168,6 +185,7 @@ class Onnx(unittest.TestCase):
         inputs: dict[str, list[Any]] = {"past": ["b", "p", 1], "new": ["b", "n", 1], "total": ["b", "t"]}
         path = save(self.folder / "sums.onnx", nodes, inputs, rows=np.array([0, 1, -1]), second=np.array([1]))
         with self.serve(path, "--max=p=9", "--max=n=9", "--max=t=9") as server:
+            self.assertIn("b=32, batched", self.log.read_text())
             past, new = np.ones((1, 3, 1), np.float32), np.zeros((1, 1, 1), np.float32)
             found = infer(server, "sums", past=past, new=new, total=np.ones((1, 4), np.float32))
             np.testing.assert_equal(found, [[2, 2, 2, 1]])
@@ -188,12 +206,14 @@ class Onnx(unittest.TestCase):
     def test_a_repository_serves_the_highest_version_of_each_model(self) -> None:
         for place, factor in {"a/2": 2, "a/10": 10, "a/011": 11, "b/1/model.onnx": 1, ".hidden/1": 0}.items():
             save_scale(self.folder / place / "model.onnx", factor)
-        (self.folder / "ensemble/1").mkdir(parents=True)
+        (self.folder / "vllm/1").mkdir(parents=True)
+        (self.folder / "vllm/1/model.json").write_text('{"model": "other"}')
         (self.folder / "a/config.pbtxt").write_bytes(
-            b'\xef\xbb\xbfname: "a"\r\n# max_batch_size: 1\r\nmax_batch_size : 6\r\n'
+            b'\xef\xbb\xbfname: "a"\r\n# max_batch_size: 1\r\nmax_batch_size :\r\n 0x6 version_policy {}'
         )
         with self.serve(self.folder) as server:
-            self.assertIn("leaving out", self.log.read_text())
+            self.assertIn("leaving out vllm", self.log.read_text())
+            self.assertIn("the version_policy of config.pbtxt is ignored", self.log.read_text())
             index = [
                 {"name": "a", "version": "10", "state": "READY"},
                 {"name": "b", "version": "1", "state": "READY"},
@@ -204,7 +224,10 @@ class Onnx(unittest.TestCase):
             self.assertIn("has only version 10", infer(server, "a/versions/2", x=ONES))
             save_scale(self.folder / "a/12/model.onnx", 12)
             reload(server, 'model="b",outcome="ok"')
+            (self.folder / "a/12/model.onnx").unlink()
+            reload(server, 'model="a",outcome="failed"')
             np.testing.assert_equal(infer(server, "a/versions/12", x=ONES), 12)
+        (self.folder / "a/12").rmdir()
         with self.serve(f"{self.folder}/a/") as server:
             self.assertEqual(call(server, "/v2/models"), (200, {"models": ["a"]}))
 

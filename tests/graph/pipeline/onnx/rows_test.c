@@ -56,6 +56,12 @@ static char *rows_backwards(const char *x) {
     return NODE("Sub", NODE("Sub", batch_size(x), integer(1)), row_numbers(x));
 }
 
+/* Running sums within the blocks of this shape, which need not follow the rows. */
+static char *sum_blocks(const char *x, list blocks) {
+    return NODE("Reshape", NODE("CumSum", NODE("Reshape", x, integers(blocks)), integer(1)),
+                NODE("Shape", x));
+}
+
 static char *independent_model(int which, const char *x) {
     switch (which) {
     case 0: return along("Softmax", NODE("MatMul", x, matrix()), 1);
@@ -65,7 +71,7 @@ static char *independent_model(int which, const char *x) {
     case 4: return NODE("Add", x, NODE("MatMul", NODE("Expand", number(1), NODE("Shape", x)), matrix()));
     case 5: return NODE("Div", x, as_float(NODE("Gather", NODE("Shape", x), integer(1))));
     case 6: return assign_first_column(x, row_numbers(x));
-    case 7: return NODE("CumSum", x, integer(1));
+    case 7: return sum_blocks(x, LIST(-1, 2));
     default: NODE("GatherElements", x, along("ArgMax", x, 1)); return with_integer("axis", 1);
     }
 }
@@ -86,13 +92,17 @@ static char *mixing_model(int which, const char *x) {
     case 11: return assign_first_column(x, rows_backwards(x));
     case 12: return NODE("Gather", x, along("ArgMax", x, 1));
     case 13: return NODE("Expand", as_float(batch_size(x)), NODE("Shape", x));
-    case 14: return NODE("Squeeze", x);
-    case 15: return NODE("MatMul", x, transposed(x));
+    case 14: return NODE("Div", x, as_float(NODE("Min", batch_size(x), integer(2))));
+    case 15: return NODE("Add", x, as_float(NODE("Mod", batch_size(x), integer(2))));
+    case 16: return NODE("Where", NODE("Greater", batch_size(x), integer(1)), NODE("Neg", x), x);
+    case 17: return sum_blocks(x, LIST(2, -1));
+    case 18: return NODE("Squeeze", x);
+    case 19: return NODE("MatMul", x, transposed(x));
     default: return NODE("ReduceSum", x, integers(LIST(0)));
     }
 }
 
-enum { INDEPENDENT_MODELS = 9, MIXING_MODELS = 17, FIRST_WITH_OTHER_SHAPE = 14 };
+enum { INDEPENDENT_MODELS = 9, MIXING_MODELS = 21, SQUEEZE_MODEL = 18 };
 
 static const char *find_batch(const char *output) {
     end_with(output, FLOAT);
@@ -108,9 +118,47 @@ START_TEST(rows_that_stay_apart_are_found) {
 
 START_TEST(rows_that_mix_are_refused_with_the_reason) {
     ck_assert_ptr_null(find_batch(mixing_model(_i, rows_of_x())));
-    const char *reason =
-        _i == FIRST_WITH_OTHER_SHAPE ? "the output 'y' does not have the batch" : "a row may depend";
+    const char *reason = _i == SQUEEZE_MODEL ? "the output 'y' does not have the batch" : "a row may depend";
     ASSERT_ERROR(err, WEIR_ERR_INVALID, reason);
+}
+
+START_TEST(a_fixed_axis_is_not_taken_for_the_batch) {
+    ck_assert_ptr_null(find_batch(sum_blocks(add_input("x", FLOAT, LIST(-1, 3)), LIST(3, -1))));
+    ASSERT_ERROR(err, WEIR_ERR_INVALID, "a row may depend");
+}
+
+static bool into_data(void *data, const weir_tensor *outputs, void **memory) {
+    (void)outputs;
+    *memory = data;
+    return true;
+}
+
+/* y = x + the sum of the rows from the fifth on. */
+START_TEST(rows_that_mix_only_in_large_batches_never_share_one) {
+    const char *x = add_input("x", FLOAT, LIST(-1, 1));
+    const char *tail = NODE("Slice", x, integers(LIST(4)), integers(LIST(INT64_MAX)), integers(LIST(0)));
+    end_with(NODE("Add", x, NODE("ReduceSum", tail, integers(LIST(0)))), FLOAT);
+    weir_pipeline *pipeline = load_model(0);
+    ck_assert_ptr_nonnull(weir_pipeline_find_batch(pipeline, (size_t[]){4}, NULL));
+    ck_assert_ptr_null(weir_pipeline_find_batch(pipeline, (size_t[]){5}, NULL));
+    const weir_dimension max = {"n", 16};
+    weir_batcher *batcher = weir_pipeline_batcher(
+        rt, pipeline, WEIR_BATCHER_OPTIONS(.dimensions = &max, .dimension_count = 1, .batch = "n"), &err);
+    weir_pipeline_free(pipeline);
+
+    static const float inputs[] = {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12};
+    float singles[LENGTH(inputs)], six[6];
+    for (size_t i = 0; i < LENGTH(inputs); i++)
+        weir_unref(weir_batcher_submit_at(batcher, (size_t[]){1}, (const void *[]){inputs + i}, into_data,
+                                          WEIR_SUBMIT_OPTIONS(.data = singles + i), &err));
+    weir_unref(weir_batcher_submit_at(batcher, (size_t[]){6}, (const void *[]){inputs}, into_data,
+                                      WEIR_SUBMIT_OPTIONS(.data = six), &err));
+    uv_run(loop, UV_RUN_DEFAULT);
+    for (size_t i = 0; i < LENGTH(inputs); i++) ck_assert_float_eq(singles[i], inputs[i]);
+    for (size_t i = 0; i < LENGTH(six); i++) ck_assert_float_eq(six[i], inputs[i] + 5 + 6);
+    ck_assert_uint_eq(weir_batcher_counter(batcher, WEIR_BATCHER_BATCHES), LENGTH(inputs) / 4 + 1);
+    weir_unref(batcher);
+    weir__flush_deferred_releases();
 }
 
 START_TEST(an_input_that_rows_share_is_refused) {
@@ -215,6 +263,8 @@ void add_rows_tests(Suite *suite) {
     tcase_set_timeout(tests, 120);
     tcase_add_loop_test(tests, rows_that_stay_apart_are_found, 0, INDEPENDENT_MODELS);
     tcase_add_loop_test(tests, rows_that_mix_are_refused_with_the_reason, 0, MIXING_MODELS);
+    tcase_add_test(tests, a_fixed_axis_is_not_taken_for_the_batch);
+    tcase_add_test(tests, rows_that_mix_only_in_large_batches_never_share_one);
     tcase_add_test(tests, an_input_that_rows_share_is_refused);
     tcase_add_test(tests, a_random_model_that_may_be_batched_gives_each_row_as_alone);
 }
