@@ -89,7 +89,7 @@ void weir__runtime_start_timer(weir_runtime *runtime, weir__timer *timer, uint64
     weir__loop_wake(&runtime->loop);
 }
 
-weir_status weir__submit_internal(weir_runtime *runtime, weir_device_op *op,
+weir_status weir__submit_internal(weir_runtime *runtime, weir_device_op *op, bool skips_graph_cache,
                                   const weir_submit_options *options, weir_error *error) {
     WEIR__ASSERT(runtime->poller.in_turn);
     weir_future *future = weir__future_new(runtime, WEIR__INTERNAL, options, 0, error);
@@ -97,6 +97,7 @@ weir_status weir__submit_internal(weir_runtime *runtime, weir_device_op *op,
         weir_unref(op);
         return error->status;
     }
+    future->skips_graph_cache = skips_graph_cache;
     weir_status status = weir__start_run(future, op, error);
     if (status)
         weir__future_refuse(future);

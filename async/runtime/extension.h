@@ -76,5 +76,5 @@ void weir__runtime_start_timer(weir_runtime *runtime, weir__timer *timer, uint64
 
 /* Consumes the op and submits it on behalf of pending requests, so neither a close nor the limit refuses it,
  * and no counter sees it. Call it within a turn, with no timeout, and with an `error` that is clear. */
-weir_status weir__submit_internal(weir_runtime *runtime, weir_device_op *op,
+weir_status weir__submit_internal(weir_runtime *runtime, weir_device_op *op, bool skips_graph_cache,
                                   const weir_submit_options *options, weir_error *error);

@@ -23,6 +23,7 @@ struct weir_future {
     weir_submit_options options;
     weir__future_kind kind;
     bool settled, called_back;
+    bool skips_graph_cache;
     bool counted_as_pending;
     weir__link link; /* in the runtime's futures */
     weir__link completion_link;

@@ -14,6 +14,7 @@ weir_status weir__start_run(weir_future *future, weir_device_op *op, weir_error 
     weir__run *run = weir__run_new(scheduler, op);
     if (!run) return weir__no_memory(error);
     run->priority = future->options.priority;
+    run->skips_plan_hook = future->skips_graph_cache;
     if (future->options.stream) weir__plan_keep_to_context(&run->plan, future->options.stream->context);
     weir_status status = weir__lower(&run->plan, run->op, NULL, error);
     if (status) {

@@ -99,6 +99,7 @@ bool weir__run_order(weir__run *run, const weir__history *history) {
 
 static void offer_to_hook(weir__run *run) {
     const weir__scheduler *scheduler = run->scheduler;
+    if (run->root->skips_plan_hook) return;
     if (scheduler->plan_hook && !scheduler->tracing && !scheduler->options->choose_stream)
         scheduler->plan_hook->offer(scheduler->plan_hook, &run->plan);
 }

@@ -32,9 +32,10 @@ typedef struct weir__run {
     weir__link children; /* at every depth */
     weir_priority priority;
     weir__sched_stream *pinned_stream; /* or NULL */
-    size_t steps_on_host;              /* in WEIR__ON_HOST */
-    bool stopped;                      /* it failed or was cancelled, so its remaining steps are skipped */
-    bool refused;                      /* it never started, and only keeps its place in the order */
+    bool skips_plan_hook;
+    size_t steps_on_host; /* in WEIR__ON_HOST */
+    bool stopped;         /* it failed or was cancelled, so its remaining steps are skipped */
+    bool refused;         /* it never started, and only keeps its place in the order */
     bool called_back;
 
     /* A run calls back after those that it follows. */

@@ -54,22 +54,28 @@ static const weir_ptx_image *ptx_for(const weir_context *context, const weir_mod
     return weir__best_ptx(image, (uint32_t)context->limits.compute_capability);
 }
 
-/* cuModuleLoad blocks other threads' launches for as long as it compiles. This does not. */
-static weir_status compile(weir__binary *binary, const weir_ptx_image *ptx, weir_error *error) {
-    weir_context *context = binary->context;
-    weir__jit_log log;
-    weir__jit_log_init(&log);
-    cu_result result = context->driver->LibraryLoadData(&binary->library, ptx->text, log.options, log.values,
-                                                        WEIR__JIT_OPTIONS, NULL, NULL, 0);
-    if (result) binary->library = NULL;
-    return weir__jit_status(context, result, "loading it", &log, error);
+/* cuModuleLoad blocks other threads' launches for as long as it compiles. This does not, but it writes no
+ * log, so load_ptx() reports its failures. */
+static void compile(weir__binary *binary, const weir_ptx_image *ptx) {
+    if (binary->context->driver->LibraryLoadData(&binary->library, ptx->text, NULL, NULL, 0, NULL, NULL, 0))
+        binary->library = NULL;
+}
+
+static weir_status load_ptx(weir__binary *binary, const weir_ptx_image *ptx, weir_error *error) {
+    const weir__driver *driver = binary->context->driver;
+    if (binary->library) {
+        if (!driver->LibraryGetModule(&binary->raw, binary->library)) return WEIR_OK;
+        driver->LibraryUnload(binary->library);
+        binary->library = NULL;
+    }
+    return load_code(binary, ptx->text, error);
 }
 
 static weir_status load_image_code(weir__binary *binary, const weir_module_image *image, weir_error *error) {
     weir_context *context = binary->context;
-    if (binary->library)
-        return weir__driver_status(context, context->driver->LibraryGetModule(&binary->raw, binary->library),
-                                   "loading it", error);
+    const weir_ptx_image *ptx = ptx_for(context, image);
+    binary->may_print = ptx && strstr(ptx->text, "vprintf"); /* the CPU device prints at once */
+    if (ptx) return load_ptx(binary, ptx, error);
     if (context->driver->is_cpu && image->cpu) return load_code(binary, image->cpu, error);
     return WEIR__FAIL(error, WEIR_ERR_UNSUPPORTED, "it has no code for %s", context->name);
 }
@@ -79,7 +85,6 @@ static weir_status load_image(weir__binary *binary, const weir_module_image *ima
     const weir_ptx_image *ptx = weir__best_ptx(image, (uint32_t)context->limits.compute_capability);
     weir_status status = load_image_code(binary, image, error);
     if (!status) status = make_room(binary, image->kernel_count, error);
-    binary->may_print = binary->library && strstr(ptx->text, "vprintf"); /* the CPU device prints at once */
     for (size_t i = 0; !status && i < image->kernel_count; i++) {
         const weir_kernel_image *kernel = &image->kernels[i];
         if (!kernel->name || *entry_for(binary, kernel->name))
@@ -186,12 +191,10 @@ weir__binary *weir__binary_new(weir_context *context, const weir__source *source
     binary->context = context;
     WEIR__USE_CONTEXT(context);
     const weir_ptx_image *ptx = ptx_for(context, source->image);
-    weir_status status = ptx ? compile(binary, ptx, error) : WEIR_OK;
-    if (!status) {
-        weir__begin_stall(context);
-        status = load(binary, source, error);
-        weir__end_stall(context);
-    }
+    if (ptx) compile(binary, ptx);
+    weir__begin_stall(context);
+    weir_status status = load(binary, source, error);
+    weir__end_stall(context);
     if (!status) return binary;
     weir__binary_free(binary);
     return NULL;

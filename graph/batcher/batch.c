@@ -159,10 +159,13 @@ void weir__batch_launch(weir__batch *batch) {
     batcher->running++;
     batch->binds = batcher->binds;
     batch->launched_at = uv_hrtime();
+    /* The runtime's cache would build a second graph, and keep it after the batcher has gone. */
+    bool skips_graph_cache = weir__has_room_for_graph(batcher, batch->shape);
     if (weir__list_empty(&batch->gathered) ||
         weir__submit_internal(
             batcher->runtime,
             weir__with_bindings(placed->replay ? placed->replay : placed->op, batcher->bindings),
+            skips_graph_cache,
             WEIR_SUBMIT_OPTIONS(.on_done = on_done, .on_retired = on_retired, .data = batch,
                                 .priority = batch->priority),
             &error)) {

@@ -48,6 +48,11 @@ void weir__finish_shape(weir_batcher *batcher, weir__batch_shape *shape) {
     batcher->node_count += shape->node_count;
 }
 
+bool weir__has_room_for_graph(const weir_batcher *batcher, const weir__batch_shape *shape) {
+    return weir__batcher_counted(batcher, WEIR_BATCHER_GRAPH_BYTES) + graph_bytes(shape) <=
+           batcher->max_graph_bytes;
+}
+
 void weir__keep_graph(weir__batch_shape *shape, const weir__batch *batch, weir_device_op *replay) {
     weir__placed(shape, batch)->replay = replay;
     shape->graph_count++;
@@ -135,11 +140,25 @@ static weir__batch_shape *end_job(weir_batcher *batcher) {
     return shape;
 }
 
-static void build(weir__job *job) {
-    weir_batcher *batcher = batcher_of(job);
-    weir__batch_shape *shape = batcher->builder.shape;
+static void build_and_place(weir_batcher *batcher, weir__batch_shape *shape) {
     shape->mixes_rows = weir__shape_mixes_rows(batcher, shape);
     if (!shape->mixes_rows && !weir__shape_build(batcher, shape)) weir__shape_place(batcher, shape);
+}
+
+void weir__build_shape_now(weir_batcher *batcher, weir__batch_queue *queue, size_t bucket) {
+    weir__batch_shape *shape = weir__shape_new(batcher, queue, bucket);
+    if (shape) {
+        weir__keep_shape(batcher, shape);
+        build_and_place(batcher, shape);
+        weir__finish_shape(batcher, shape);
+    }
+    weir__tidy_queue(batcher, queue);
+    keep_within_limits(batcher);
+}
+
+static void build(weir__job *job) {
+    weir_batcher *batcher = batcher_of(job);
+    build_and_place(batcher, batcher->builder.shape);
 }
 
 static void after_build(weir__job *job) {
@@ -177,9 +196,9 @@ static void after_freeze(weir__job *job) {
         shape->runs_to_freeze = shape->eager_runs + RUNS_TO_RETRY;
 }
 
-static bool make_room_for_graph(weir_batcher *batcher, size_t bytes) {
-    if (bytes > batcher->max_graph_bytes) return false;
-    while (weir__batcher_counted(batcher, WEIR_BATCHER_GRAPH_BYTES) > batcher->max_graph_bytes - bytes) {
+static bool make_room_for_graph(weir_batcher *batcher, const weir__batch_shape *shape) {
+    if (graph_bytes(shape) > batcher->max_graph_bytes) return false;
+    while (!weir__has_room_for_graph(batcher, shape)) {
         weir__batch_shape *idle = find_idle(batcher);
         if (!idle) return false;
         evict(batcher, idle);
@@ -195,7 +214,7 @@ void weir__note_launch(weir__batch *batch) {
     weir__batcher_count(batcher, WEIR_BATCHER_EAGER_BATCHES, 1);
     shape->eager_runs++;
     if (batcher->builder.shape || shape->eager_runs < shape->runs_to_freeze) return;
-    if (!make_room_for_graph(batcher, graph_bytes(shape))) return;
+    if (!make_room_for_graph(batcher, shape)) return;
     batcher->builder.batch = batch;
     start_job(batcher, shape, freeze, after_freeze);
 }

@@ -11,7 +11,11 @@ void weir__keep_shape(weir_batcher *batcher, weir__batch_shape *shape);
 /* Gives a listed shape the state that its build has earned. */
 void weir__finish_shape(weir_batcher *batcher, weir__batch_shape *shape);
 
+bool weir__has_room_for_graph(const weir_batcher *batcher, const weir__batch_shape *shape);
 void weir__keep_graph(weir__batch_shape *shape, const weir__batch *batch, weir_device_op *replay);
+
+/* For set-up: builds it on this thread. A failure is left for the request that needs the shape to find. */
+void weir__build_shape_now(weir_batcher *batcher, weir__batch_queue *queue, size_t bucket);
 
 /* Starts to build a shape that the queue lacks. It fails only if host memory or threads have run out. */
 weir_status weir__want_shape(weir_batcher *batcher, weir__batch_queue *queue, size_t bucket,

@@ -3,6 +3,7 @@
 #include "batching.h"
 #include "codes.h"
 #include "core/base/deferred_release.h"
+#include "core/base/testing_hooks.h"
 #include "core/memory/guard.h"
 #include "random.h"
 
@@ -74,13 +75,13 @@ static weir_batcher *try_shapes(weir_batcher_options options) {
     static const weir_dimension dimensions[] = {
         {"batch", MAX_ROWS}, {"planes", MAX_PLANES}, {"tokens", MAX_TOKENS}};
     options.size = sizeof options;
-    options.build_at = build_at;
+    if (!options.build_at) options.build_at = build_at;
     options.destroy_data = note_data_destroyed;
     options.inputs = &(weir_batch_slot){.name = "x"};
     options.outputs = &(weir_batch_slot){.name = "y"};
     options.input_count = options.output_count = 1;
     if (!options.dimensions) options.dimensions = dimensions;
-    options.dimension_count = DIMENSIONS;
+    if (!options.dimension_count) options.dimension_count = DIMENSIONS;
     return weir_batcher_new(rt, &options, &err);
 }
 
@@ -186,6 +187,32 @@ START_TEST(padding_is_less_than_a_third_of_a_long_row) {
         ck_assert_uint_lt(2 * (batched(WEIR_BATCHER_PADDING_LENGTH) - before), tokens);
     }
     ck_assert_uint_eq(batched(WEIR_BATCHER_SHAPES), 4); /* 48, 64, 96 and 100 */
+}
+
+static weir_device_op *build_with_one_token(void *data, const size_t *sizes, weir_tensor *tensors) {
+    return build_at(data, (size_t[]){sizes[BATCH], sizes[PLANES], 1}, tensors);
+}
+
+START_TEST(each_padded_length_has_a_row_ready_from_the_start) {
+    const weir_dimension two[] = {{"batch", MAX_ROWS}, {"planes", 5000}};
+    open_shapes((weir_batcher_options){.build_at = build_with_one_token,
+                                       .dimensions = two,
+                                       .dimension_count = 2,
+                                       .batch = "batch",
+                                       .pad = "planes"});
+    ck_assert_uint_eq(batched(WEIR_BATCHER_SHAPES), 12);
+    for (size_t planes = 1; planes <= 1024; planes += 11) run_one(1, planes, 1);
+    ck_assert_uint_eq(model.builds, 0);
+    run_one(1, 1025, 1);
+    ck_assert_uint_eq(model.builds, 1);
+}
+
+START_TEST(only_a_shape_with_no_room_for_a_graph_uses_the_runtimes_cache) {
+    open_shapes((weir_batcher_options){.max_graph_bytes = _i ? 1 : 0});
+    for (size_t tokens = 1; tokens < 20; tokens++) run_one(1, 1, tokens);
+    ck_assert_uint_eq(batched(WEIR_BATCHER_EAGER_BATCHES), 19);
+    if (weir__testing_hooks_are_in_use() && skip("with a testing hook, the cache takes nothing")) return;
+    ck_assert_int_eq(weir_runtime_counter(rt, WEIR_RUNTIME_GRAPH_ENTRIES) > 0, _i);
 }
 
 START_TEST(a_slow_new_shape_holds_up_no_known_one) {
@@ -411,6 +438,8 @@ void add_shape_tests(Suite *suite) {
     tcase_add_checked_fixture(tests, reset_model, close_shapes);
     tcase_add_loop_test(tests, equal_shapes_share_a_batch_and_with_padding_so_do_near_lengths, 0, 3);
     tcase_add_test(tests, padding_is_less_than_a_third_of_a_long_row);
+    tcase_add_test(tests, each_padded_length_has_a_row_ready_from_the_start);
+    tcase_add_loop_test(tests, only_a_shape_with_no_room_for_a_graph_uses_the_runtimes_cache, 0, 2);
     tcase_add_loop_test(tests, a_slow_new_shape_holds_up_no_known_one, 0, 2);
     tcase_add_test(tests, a_rare_length_is_not_starved_by_full_batches);
     tcase_add_test(tests, a_shape_that_cannot_be_built_fails_only_its_own_requests);
