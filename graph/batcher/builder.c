@@ -17,6 +17,9 @@ enum { GRAPH_BYTES = 128 << 10, GRAPH_NODE_BYTES = 10 << 10 };
  * for many batches, so shapes that outnumber the limit cause few builds. */
 enum { RUNS_TO_FREEZE = 2, RUNS_TO_RETRY = 10000, IDLE_BATCHES = 4096 };
 
+/* A freeze holds launches back. Under load, the time until the next is this many times what it took. */
+enum { REST_FACTOR = 8 };
+
 static size_t graph_bytes(const weir__batch_shape *shape) {
     return GRAPH_BYTES + shape->node_count * GRAPH_NODE_BYTES;
 }
@@ -183,7 +186,10 @@ weir_status weir__want_shape(weir_batcher *batcher, weir__batch_queue *queue, si
 
 static void freeze(weir__job *job) {
     weir__batch_builder *builder = &batcher_of(job)->builder;
+    uint64_t start = uv_hrtime();
     builder->replay = weir__shape_freeze(builder->shape, builder->batch, &(weir_error){0});
+    uint64_t end = uv_hrtime();
+    builder->rest_until = end + REST_FACTOR * (end - start);
 }
 
 /* After a failure, for lack of memory above all, the shape goes on step by step. */
@@ -214,6 +220,8 @@ void weir__note_launch(weir__batch *batch) {
     weir__batcher_count(batcher, WEIR_BATCHER_EAGER_BATCHES, 1);
     shape->eager_runs++;
     if (batcher->builder.shape || shape->eager_runs < shape->runs_to_freeze) return;
+    bool is_under_load = batcher->running > 1 || !weir__list_empty(&batcher->waiting);
+    if (is_under_load && batch->launched_at < batcher->builder.rest_until) return;
     if (!make_room_for_graph(batcher, shape)) return;
     batcher->builder.batch = batch;
     start_job(batcher, shape, freeze, after_freeze);

@@ -118,6 +118,7 @@ typedef struct {
     weir__batch_shape *shape; /* NULL while there is no job */
     weir__batch *batch;       /* to freeze for */
     weir_device_op *replay;   /* the result of that, or NULL */
+    uint64_t rest_until;      /* by uv_hrtime(); the job sets it */
 } weir__batch_builder;
 
 struct weir_batcher {
