@@ -143,7 +143,7 @@ static void read_config(const char *folder, model_file *found) {
 }
 
 weir_status source_find_file(const source *from, model_file *found, weir_error *error) {
-    if (!from->has_versions) {
+    if (!from->name) {
         *found = (model_file){.path = strdup(from->path), .version = 1};
         return found->path ? WEIR_OK : fail_for_memory(error);
     }
@@ -157,7 +157,7 @@ static weir_status add(source_list *list, const char *path, const char *name, we
     if (!items) return fail_for_memory(error);
     list->items = items;
     source *added = &items[list->count++];
-    *added = (source){strdup(path), name ? strdup(name) : NULL, .has_versions = name != NULL};
+    *added = (source){strdup(path), name ? strdup(name) : NULL};
     return added->path && (added->name || !name) ? WEIR_OK : fail_for_memory(error);
 }
 

@@ -8,8 +8,7 @@
 
 typedef struct {
     char *path;
-    char *name;        /* NULL if the file decides */
-    bool has_versions; /* the path is a folder with a numbered folder for each */
+    char *name; /* of a folder that has a numbered folder for each version; NULL for a file */
 } source;
 
 typedef struct {

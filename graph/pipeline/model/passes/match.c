@@ -61,9 +61,7 @@ bool weir__are_same(weir__value *a, weir__value *b) {
     weir__strided left = weir__layout_of(a), right = weir__layout_of(b);
     left = weir__coalesce(&left);
     right = weir__coalesce(&right);
-    return weir__source_of(a) == weir__source_of(b) && left.offset == right.offset &&
-           weir__shape_equals(&left.shape, &right.shape) &&
-           memcmp(left.strides, right.strides, sizeof left.strides) == 0;
+    return weir__source_of(a) == weir__source_of(b) && weir__layouts_equal(&left, &right);
 }
 
 static weir__value *repeated_along(weir__program *program, weir__value *value, int64_t columns,

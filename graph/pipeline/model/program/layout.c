@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 int64_t weir__shape_span(const weir__shape *shape, uint32_t first, uint32_t end) {
     int64_t count = 1;
@@ -67,6 +68,11 @@ weir__strided weir__coalesce(const weir__strided *layout) {
         }
     }
     return merged;
+}
+
+bool weir__layouts_equal(const weir__strided *a, const weir__strided *b) {
+    return a->offset == b->offset && weir__shape_equals(&a->shape, &b->shape) &&
+           memcmp(a->strides, b->strides, a->shape.rank * sizeof *a->strides) == 0;
 }
 
 /* An index into a dense tensor, as its place along each axis. The first axis takes what the others cannot. */

@@ -46,6 +46,8 @@ bool weir__repeats(const weir__strided *layout);
 /* The same elements in the same order, on as few axes as can be. */
 weir__strided weir__coalesce(const weir__strided *layout);
 
+bool weir__layouts_equal(const weir__strided *a, const weir__strided *b);
+
 /* An axis that must become two, of which the inner has this size. */
 typedef struct {
     uint32_t axis;

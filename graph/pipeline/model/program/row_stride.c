@@ -1,7 +1,5 @@
 #include "graph/pipeline/model/program/row_stride.h"
 
-#include <string.h>
-
 /* Whether stepping along the axis goes through every row in turn, perhaps with several steps in each. */
 static bool crosses_rows(int64_t size, int64_t step, int64_t stride, int64_t rows) {
     return step > 0 && stride % step == 0 && size % (stride / step * rows) == 0;
@@ -46,9 +44,4 @@ bool weir__repeats_for_each_row(const weir__strided *layout, int64_t stride, int
         return true;
     }
     return false;
-}
-
-bool weir__layouts_equal(const weir__strided *a, const weir__strided *b) {
-    return a->offset == b->offset && weir__shape_equals(&a->shape, &b->shape) &&
-           memcmp(a->strides, b->strides, a->shape.rank * sizeof *a->strides) == 0;
 }

@@ -13,5 +13,3 @@ int64_t weir__row_stride_through(const weir__strided *layout, int64_t stride, in
 /* Whether the layout, with rows of this stride in its own order, takes the same elements for each row. */
 bool weir__repeats_for_each_row(const weir__strided *layout, int64_t stride, int64_t rows,
                                 weir__strided *one_row);
-
-bool weir__layouts_equal(const weir__strided *a, const weir__strided *b);

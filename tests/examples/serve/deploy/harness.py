@@ -4,6 +4,7 @@ import json
 import os
 import re
 import select
+import signal
 import subprocess
 import time
 from collections.abc import Callable, Iterator
@@ -128,6 +129,12 @@ class Server:
             lines = connection.getresponse().read().decode().splitlines()
         pairs = (line.rsplit(" ", 1) for line in lines if line and not line.startswith("#"))
         return {series: float(value) for series, value in pairs if "_bucket{" not in series}
+
+    def reload(self, label: str = 'outcome="ok"') -> None:
+        """Waits until a reload with this label has ended."""
+        before = self.metric("weir_reloads_total", label)
+        self.process.send_signal(signal.SIGHUP)
+        wait_until(lambda: self.metric("weir_reloads_total", label) > before, f"a reload has {label}")
 
     def metric(self, name: str, label: str = "") -> float:
         """The sum of the series of this name that have this label."""

@@ -7,7 +7,6 @@ import argparse
 import importlib
 import json
 import os
-import signal
 import sys
 import tempfile
 import time
@@ -45,21 +44,12 @@ def sample(server: Server) -> dict[str, float]:
     }
 
 
-def reload(server: Server, outcome: str = "ok") -> None:
-    def count() -> float:
-        return server.metric("weir_reloads_total", f'outcome="{outcome}"')
-
-    before = count()
-    server.process.send_signal(signal.SIGHUP)
-    wait_until(lambda: count() > before, f"a reload has ended as {outcome}")
-
-
 def reload_damaged(server: Server, path: Path) -> None:
     good, damaged = path.with_suffix(".good"), path.with_suffix(".damaged")
     damaged.write_bytes(path.read_bytes()[:100])
     os.link(path, good)
     damaged.replace(path)
-    reload(server, "failed")
+    server.reload('outcome="failed"')
     good.replace(path)
 
 
@@ -78,7 +68,7 @@ def load_with_reloads(
                 if len(reloads) % 3 == 1:
                     reload_damaged(server, path)
                 else:
-                    reload(server)
+                    server.reload()
                 if load.poll() is None:
                     reloads.append([began, time.monotonic()])
             time.sleep(SAMPLE_SECONDS)
@@ -149,7 +139,7 @@ def main() -> int:
 
             model.save(seed=2)
             stale = run_load(folder, model, server.port, requests=64)
-            reload(server)
+            server.reload()
             wait_until(
                 lambda: server.metric("weir_device_used_bytes") <= used_at_start, "old shapes are freed"
             )

@@ -1,7 +1,6 @@
 """onnx_test.py BUILD_DIR: ONNX files and repositories behind weir-serve."""
 
 import json
-import signal
 import subprocess
 import sys
 import tempfile
@@ -16,7 +15,7 @@ from typing import Any
 import numpy as np
 import onnx
 from encoder import BAD_ID, Encoder
-from harness import PATIENCE_SECONDS, Server, serve_command, serving, wait_until
+from harness import PATIENCE_SECONDS, Server, serve_command, serving
 from onnx import TensorProto, helper, numpy_helper
 
 BUILD = Path(sys.argv[1])
@@ -65,12 +64,6 @@ def save(path: Path, nodes: list[Any], inputs: dict[str, list[Any]], **weights: 
 
 def save_scale(path: Path, factor: float, name: str = "x") -> Path:
     return save(path, [helper.make_node("Mul", [name, "w"], ["y"])], {name: ["n", 2]}, w=np.float32(factor))
-
-
-def reload(server: Server, outcome: str) -> None:
-    before = server.metric("weir_reloads_total", outcome)
-    server.process.send_signal(signal.SIGHUP)
-    wait_until(lambda: server.metric("weir_reloads_total", outcome) > before, f"a reload is {outcome}")
 
 
 ONES = np.ones((1, 2), np.float32)
@@ -195,12 +188,12 @@ class Onnx(unittest.TestCase):
         with self.serve(path, "--name", "my/model") as server:
             np.testing.assert_equal(infer(server, "my/model", x=ONES), 2)
             save_scale(path, 3, "other")
-            reload(server, "ok")
+            server.reload()
             np.testing.assert_equal(infer(server, "my/model", other=ONES), 3)
             self.assertIn('no input "x"', infer(server, "my/model", x=ONES))
             for spoil in (lambda: path.write_text("no model"), path.unlink):
                 spoil()
-                reload(server, "failed")
+                server.reload('outcome="failed"')
                 np.testing.assert_equal(infer(server, "my/model", other=ONES.repeat(7, 0)), 3)
 
     def test_a_repository_serves_the_highest_version_of_each_model(self) -> None:
@@ -223,9 +216,9 @@ class Onnx(unittest.TestCase):
             np.testing.assert_equal(infer(server, "a/versions/10", x=ONES), 10)
             self.assertIn("has only version 10", infer(server, "a/versions/2", x=ONES))
             save_scale(self.folder / "a/12/model.onnx", 12)
-            reload(server, 'model="b",outcome="ok"')
+            server.reload('model="b",outcome="ok"')
             (self.folder / "a/12/model.onnx").unlink()
-            reload(server, 'model="a",outcome="failed"')
+            server.reload('model="a",outcome="failed"')
             np.testing.assert_equal(infer(server, "a/versions/12", x=ONES), 12)
         (self.folder / "a/12").rmdir()
         with self.serve(f"{self.folder}/a/") as server:
