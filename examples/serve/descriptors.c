@@ -21,6 +21,14 @@ void descriptors_raise_limit(void) {
     setrlimit(RLIMIT_NOFILE, &limit);
 }
 
+void descriptors_reserve(size_t count) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit)) return;
+    if (count > limit.rlim_cur) count = limit.rlim_cur;
+    int last = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, (int)count - 1);
+    if (last >= 0) close(last);
+}
+
 size_t descriptors_available(size_t wanted) {
     struct rlimit limit;
     if (getrlimit(RLIMIT_NOFILE, &limit)) return wanted;

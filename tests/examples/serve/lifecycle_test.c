@@ -140,6 +140,22 @@ START_TEST(a_reload_reaches_every_loop_and_a_bad_one_changes_nothing) {
 }
 END_TEST
 
+START_TEST(the_table_of_descriptors_has_its_size_before_any_connection) {
+    server served = START("fixed.json", "--port=0", "--max-connections=900");
+    char path[64], line[256];
+    snprintf(path, sizeof path, "/proc/%d/status", (int)served.pid);
+    FILE *status = fopen(path, "r");
+    ck_assert_ptr_nonnull(status);
+    unsigned long size = 0;
+    while (fgets(line, sizeof line, status))
+        if (strncmp(line, "FDSize:", strlen("FDSize:")) == 0)
+            size = strtoul(line + strlen("FDSize:"), NULL, 10);
+    fclose(status);
+    ck_assert_uint_gt(size, 900);
+    server_stop(&served);
+}
+END_TEST
+
 START_TEST(a_fault_ends_readiness_and_then_the_process) {
     server doomed = START("slow.json", "--port=0", "--threads=2");
     int client = dial(&doomed), watcher = dial(&doomed);
@@ -272,6 +288,7 @@ void add_lifecycle_tests(Suite *suite) {
     tcase_add_loop_test(tests, behind_a_busy_device_requests_wait_overflow_time_out_cancel_and_drain, 0,
                         LENGTH(slow_files));
     tcase_add_test(tests, a_reload_reaches_every_loop_and_a_bad_one_changes_nothing);
+    tcase_add_test(tests, the_table_of_descriptors_has_its_size_before_any_connection);
     tcase_add_test(tests, a_fault_ends_readiness_and_then_the_process);
     tcase_add_loop_test(tests, a_stuck_kernel_ends_its_requests_readiness_and_then_the_process, 0,
                         LENGTH(slow_files));
