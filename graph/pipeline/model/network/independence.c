@@ -6,6 +6,8 @@
 #include "graph/pipeline/model/program/fold.h"
 #include "graph/pipeline/model/program/order.h"
 
+#include <string.h>
+
 static _Noreturn void refuse(const weir__twin_programs *pair, const weir__value *value) {
     pair->programs[0]->origin = value->origin;
     weir__refuse(pair->programs[0], "a row may depend on other rows, on its place or on their number");
@@ -149,13 +151,47 @@ __attribute__((noinline)) static void try_to_compare(const weir__network *networ
     compare(network, trials, programs);
 }
 
-weir_status weir__network_check_rows(weir__network *network, const weir__row_trial trials[WEIR__TRIAL_COUNT],
-                                     weir_error *error) {
+static weir_status prove(weir__network *network, const weir__row_trial trials[WEIR__TRIAL_COUNT],
+                         weir_error *error) {
     weir__program programs[WEIR__TRIAL_COUNT];
-    pthread_mutex_lock(&network->compile_lock);
     for (size_t i = 0; i < WEIR__TRIAL_COUNT; i++) programs[i] = weir__program_for(network, error);
     try_to_compare(network, trials, programs);
     for (size_t i = 0; i < WEIR__TRIAL_COUNT; i++) weir__program_free(&programs[i]);
+    return error->status;
+}
+
+/* Each trial's rows, and then its inputs' shapes. NULL if host memory has run out. */
+static size_t *list_shapes(const weir__row_trial trials[WEIR__TRIAL_COUNT], size_t input_count,
+                           size_t *bytes) {
+    *bytes = WEIR__TRIAL_COUNT * (1 + input_count * WEIR_MAX_RANK) * sizeof(size_t);
+    size_t *shapes = weir__calloc(1, *bytes), *next = shapes;
+    for (const weir__row_trial *trial = trials; shapes && trial < trials + WEIR__TRIAL_COUNT; trial++) {
+        *next++ = trial->rows;
+        for (size_t i = 0; i < input_count; i++, next += WEIR_MAX_RANK)
+            memcpy(next, trial->inputs[i].shape, trial->inputs[i].rank * sizeof(size_t));
+    }
+    return shapes;
+}
+
+static bool was_proved(const weir__network *network, const size_t *shapes, size_t bytes) {
+    for (size_t i = 0; i < WEIR__MAX_PROOFS && network->proofs[i]; i++)
+        if (memcmp(network->proofs[i], shapes, bytes) == 0) return true;
+    return false;
+}
+
+/* A proof takes longer than a plan, and the batchers of several loops ask for the same ones. */
+weir_status weir__network_check_rows(weir__network *network, const weir__row_trial trials[WEIR__TRIAL_COUNT],
+                                     weir_error *error) {
+    size_t bytes, *shapes = list_shapes(trials, network->graph.ports.input_count, &bytes);
+    if (!shapes) return weir__no_memory(error);
+    pthread_mutex_lock(&network->compile_lock);
+    if (was_proved(network, shapes, bytes) || prove(network, trials, error)) {
+        free(shapes);
+    } else {
+        size_t **oldest = &network->proofs[network->proof_count++ % WEIR__MAX_PROOFS];
+        free(*oldest);
+        *oldest = shapes;
+    }
     pthread_mutex_unlock(&network->compile_lock);
     return error->status;
 }

@@ -49,6 +49,7 @@ weir__network *weir__network_load(weir_context *context, const char *path, weir_
 void weir__network_free(weir__network *network) {
     if (!network) return;
     for (size_t i = 0; i < network->plan_count; i++) weir_handle_unref(network->plans[i]);
+    for (size_t i = 0; i < WEIR__MAX_PROOFS; i++) free(network->proofs[i]);
     weir__graph_free(&network->graph);
     pthread_mutex_destroy(&network->compile_lock);
     pthread_mutex_destroy(&network->plan_lock);

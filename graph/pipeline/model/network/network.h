@@ -5,7 +5,7 @@
 
 #include <pthread.h>
 
-enum { WEIR__MAX_PLANS = 64 };
+enum { WEIR__MAX_PLANS = 64, WEIR__MAX_PROOFS = 1024 };
 
 /* Fills a graph that starts as {0}, and that the caller frees either way. The message leaves out the path. */
 typedef weir_status weir__graph_reader(const char *path, weir__graph *graph, weir_error *error);
@@ -18,8 +18,10 @@ struct weir__network {
     char *path;      /* absolute */
     weir__graph_reader *read;
 
-    pthread_mutex_t compile_lock; /* for the weights' data, and for adding plans */
+    pthread_mutex_t compile_lock; /* for the weights' data, for the proofs, and for adding plans */
     weir__graph graph;
+    size_t *proofs[WEIR__MAX_PROOFS]; /* a ring of the trials' shapes at which rows were found independent */
+    size_t proof_count;               /* ever */
 
     pthread_mutex_t plan_lock; /* for these; a change of the list takes both locks */
     struct weir__network_plan *plans[WEIR__MAX_PLANS];

@@ -127,6 +127,19 @@ START_TEST(a_fixed_axis_is_not_taken_for_the_batch) {
     ASSERT_ERROR(err, WEIR_ERR_INVALID, "a row may depend");
 }
 
+/* A proof takes many allocations, and looking one up takes two. */
+START_TEST(a_proof_is_kept_for_its_own_sizes) {
+    end_with(NODE("Relu", rows_of_x()), FLOAT);
+    weir_pipeline *pipeline = load_model(0);
+    ck_assert_ptr_nonnull(weir_pipeline_find_batch(pipeline, (size_t[]){4}, NULL));
+    weir_testing_fail_allocation(3);
+    bool has_batch = weir_pipeline_find_batch(pipeline, (size_t[]){_i ? 5 : 4}, NULL) != NULL;
+    weir_testing_fail_allocation(0);
+    ck_assert_int_eq(has_batch, !_i);
+    ck_assert_ptr_nonnull(weir_pipeline_find_batch(pipeline, (size_t[]){5}, NULL));
+    weir_pipeline_free(pipeline);
+}
+
 static bool into_data(void *data, const weir_tensor *outputs, void **memory) {
     (void)outputs;
     *memory = data;
@@ -264,6 +277,7 @@ void add_rows_tests(Suite *suite) {
     tcase_add_loop_test(tests, rows_that_stay_apart_are_found, 0, INDEPENDENT_MODELS);
     tcase_add_loop_test(tests, rows_that_mix_are_refused_with_the_reason, 0, MIXING_MODELS);
     tcase_add_test(tests, a_fixed_axis_is_not_taken_for_the_batch);
+    tcase_add_loop_test(tests, a_proof_is_kept_for_its_own_sizes, 0, 2);
     tcase_add_test(tests, rows_that_mix_only_in_large_batches_never_share_one);
     tcase_add_test(tests, an_input_that_rows_share_is_refused);
     tcase_add_test(tests, a_random_model_that_may_be_batched_gives_each_row_as_alone);
