@@ -9,7 +9,8 @@ weir_part(group instance.c lead.c outline.c structure.c)
 weir_part(cache admission.c build.c cache.c offer.c step.c)
 weir_part(template match.c step.c template.c)
 weir_part(batcher
-    batch.c batcher.c bind.c builder.c graphs.c options.c queue.c rows.c schedule.c set_up.c shape.c submit.c)
+    batch.c batcher.c bind.c builder.c graphs.c options.c queue.c rows.c schedule.c set_up.c shape.c submit.c
+    warm_up.c)
 weir_part(dot dot.c edge.c node.c text.c)
 
 # As in async/: vectors of neighbouring fields would stall on the stores just before.

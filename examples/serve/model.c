@@ -38,10 +38,18 @@ static bool always(void *data, const size_t *sizes) {
     return true;
 }
 
+/* The loops share the device, and more batches on it would only make each of them smaller. */
+static size_t max_in_flight(const options *given, const signature *served) {
+    enum { DEFAULT_IN_FLIGHT = 4 };
+    if (given->max_in_flight) return given->max_in_flight;
+    return served->batch ? (DEFAULT_IN_FLIGHT + given->threads - 1) / given->threads : DEFAULT_IN_FLIGHT;
+}
+
 static weir_status make_batchers(revision *self, weir_error *error) {
     const model_host *host = self->model->host;
     const options *given = host->options;
     const signature *served = &self->signature;
+    const revision *old = self->model->latest; /* only this thread changes it */
     self->batchers = (weir_batcher **)calloc(given->threads, sizeof *self->batchers);
     if (!self->batchers) return fail_for_memory(error);
     for (size_t i = 0; i < given->threads; i++) {
@@ -49,11 +57,13 @@ static weir_status make_batchers(revision *self, weir_error *error) {
         self->batchers[i] = weir_pipeline_batcher(
             host->runtimes[i], self->pipeline,
             WEIR_BATCHER_OPTIONS(.data = self, .max_delay_us = given->max_delay_us,
-                                 .max_queued = given->max_queue, .max_in_flight = given->max_in_flight,
+                                 .max_queued = given->max_queue,
+                                 .max_in_flight = max_in_flight(given, served),
                                  .dimensions = served->dimensions, .dimension_count = served->dimension_count,
                                  .batch = served->batch, .pad = served->pad,
                                  .may_batch = given->batching == BATCHING_ON ? always : NULL,
-                                 .max_graph_bytes = given->max_graph_bytes, .destroy_data = on_batcher_freed),
+                                 .max_graph_bytes = given->max_graph_bytes,
+                                 .like = old ? old->batchers[i] : NULL, .destroy_data = on_batcher_freed),
             error);
         if (!self->batchers[i]) return error->status;
     }
@@ -136,10 +146,9 @@ revision *model_latest(model *self) {
     return latest;
 }
 
-weir_batcher *model_take_batcher(model *self, size_t loop, const revision **of) {
+weir_batcher *model_batcher(model *self, size_t loop, const revision **of) {
     uv_mutex_lock(&self->lock);
-    weir_batcher *batcher = self->latest->batchers[loop];
-    self->latest->batchers[loop] = NULL;
+    weir_batcher *batcher = weir_ref(self->latest->batchers[loop]);
     *of = self->latest;
     uv_mutex_unlock(&self->lock);
     return batcher;

@@ -13,7 +13,7 @@ typedef struct {
     model_file file;
     weir_pipeline *pipeline;
     signature signature;
-    weir_batcher **batchers; /* by loop, until that loop takes its own */
+    weir_batcher **batchers; /* by loop, while it is the latest */
 } revision;
 
 /* What a model is loaded onto. */
@@ -28,7 +28,7 @@ typedef struct model {
     const source *source;
     char *name;
 
-    uv_mutex_t lock; /* guards the next two, and the revisions' batchers */
+    uv_mutex_t lock; /* guards the next two */
     revision *latest;
     size_t revision_count;
     uv_cond_t revision_freed;
@@ -51,9 +51,8 @@ weir_status model_reload(model *self, weir_error *error);
 revision *model_latest(model *self);
 void revision_release(revision *self);
 
-/* Hands over a loop's batcher of the latest revision, which keeps that revision alive. NULL if the loop has
- * taken it already. */
-weir_batcher *model_take_batcher(model *self, size_t loop, const revision **of);
+/* A new reference to a loop's batcher of the latest revision, which keeps that revision alive. */
+weir_batcher *model_batcher(model *self, size_t loop, const revision **of);
 
 /* A message of weir's without the file's path at its start, which clients need not know. */
 const char *revision_message(const revision *self, const weir_error *error);

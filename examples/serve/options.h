@@ -18,7 +18,8 @@ typedef struct {
     batching_mode batching;
     weir_type precision;
     size_t port, threads, max_graph_bytes;
-    size_t max_body, max_buffered, max_connections, max_queue, max_in_flight, max_delay_us;
+    size_t max_body, max_buffered, max_connections, max_queue, max_delay_us;
+    size_t max_in_flight; /* 0 unless it was given */
     size_t min_rate, idle_ms, stuck_ms, drain_ms;
 } options;
 

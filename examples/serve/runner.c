@@ -34,8 +34,11 @@ deployment *runner_current(runner *self) {
     if (loads == self->loads_seen) return self->current;
     self->loads_seen = loads;
     deployment fresh = {.load = self->current->load + 1};
-    fresh.batcher = model_take_batcher(self->model, self->loop, &fresh.revision);
-    if (!fresh.batcher) return self->current;
+    fresh.batcher = model_batcher(self->model, self->loop, &fresh.revision);
+    if (fresh.batcher == self->current->batcher) {
+        weir_unref(fresh.batcher);
+        return self->current;
+    }
     /* The model loads no revision while an old one is held, so this place is free. */
     deployment *place = self->previous;
     uv_mutex_lock(self->readers_lock);

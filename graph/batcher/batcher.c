@@ -28,6 +28,7 @@ static bool free_batcher(weir__deferred_release *release) {
     for (size_t i = 0; i < batcher->dimension_count; i++) free((char *)batcher->dimensions[i].name);
     weir_unref(batcher->bindings);
     if (batcher->destroy_data) batcher->destroy_data(batcher->data);
+    pthread_mutex_destroy(&batcher->shapes_lock);
     free(batcher->batches);
     free(batcher->slots);
     free(batcher->outputs);
@@ -55,6 +56,7 @@ static void init(weir_batcher *batcher, weir_runtime *runtime, const weir_batche
     for (size_t i = 0; i < WEIR__QUEUE_CHAINS; i++) weir__list_init(&batcher->chains[i]);
     weir__list_init(&batcher->waiting);
     weir__list_init(&batcher->shapes);
+    pthread_mutex_init(&batcher->shapes_lock, NULL);
     weir__list_init(&batcher->free_batches);
     weir__list_init(&batcher->finished_batches);
     weir__batcher_init_timer(batcher);
@@ -76,7 +78,7 @@ weir_batcher *weir_batcher_new(weir_runtime *runtime, const weir_batcher_options
     if (batcher) {
         init(batcher, runtime, &options);
         if (!weir__batcher_take_options(batcher, &options, &cause) &&
-            !weir__batcher_set_up(batcher, options.max_in_flight != 0, &cause))
+            !weir__batcher_set_up(batcher, &options, &cause))
             return batcher;
         weir_unref(batcher);
     } else if (options.destroy_data) {

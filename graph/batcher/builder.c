@@ -20,14 +20,16 @@ enum { RUNS_TO_FREEZE = 2, RUNS_TO_RETRY = 10000, IDLE_BATCHES = 4096 };
 /* A freeze holds launches back. Under load, the time until the next is this many times what it took. */
 enum { REST_FACTOR = 8 };
 
-static size_t graph_bytes(const weir__batch_shape *shape) {
+size_t weir__graph_bytes(const weir__batch_shape *shape) {
     return GRAPH_BYTES + shape->node_count * GRAPH_NODE_BYTES;
 }
 
 static void mark_used(weir_batcher *batcher, weir__batch_shape *shape) {
     shape->last_used = weir__batcher_counted(batcher, WEIR_BATCHER_BATCHES);
+    pthread_mutex_lock(&batcher->shapes_lock);
     weir__list_remove(&shape->by_use);
     weir__list_append(&batcher->shapes, &shape->by_use);
+    pthread_mutex_unlock(&batcher->shapes_lock);
 }
 
 void weir__keep_shape(weir_batcher *batcher, weir__batch_shape *shape) {
@@ -52,14 +54,14 @@ void weir__finish_shape(weir_batcher *batcher, weir__batch_shape *shape) {
 }
 
 bool weir__has_room_for_graph(const weir_batcher *batcher, const weir__batch_shape *shape) {
-    return weir__batcher_counted(batcher, WEIR_BATCHER_GRAPH_BYTES) + graph_bytes(shape) <=
+    return weir__batcher_counted(batcher, WEIR_BATCHER_GRAPH_BYTES) + weir__graph_bytes(shape) <=
            batcher->max_graph_bytes;
 }
 
 void weir__keep_graph(weir__batch_shape *shape, const weir__batch *batch, weir_device_op *replay) {
     weir__placed(shape, batch)->replay = replay;
     shape->graph_count++;
-    weir__batcher_count(batch->batcher, WEIR_BATCHER_GRAPH_BYTES, (int64_t)graph_bytes(shape));
+    weir__batcher_count(batch->batcher, WEIR_BATCHER_GRAPH_BYTES, (int64_t)weir__graph_bytes(shape));
 }
 
 static bool free_in_background(weir__deferred_release *release) {
@@ -72,12 +74,14 @@ static void drop_shape(weir_batcher *batcher, weir__batch_shape *shape) {
     WEIR__ASSERT(!shape->users);
     shape->queue->shapes[shape->bucket] = NULL;
     shape->queue->shape_count--;
+    pthread_mutex_lock(&batcher->shapes_lock);
     weir__list_remove(&shape->by_use);
+    pthread_mutex_unlock(&batcher->shapes_lock);
     batcher->node_count -= shape->node_count;
     batcher->own_bytes -= shape->own_bytes;
     weir__batcher_count(batcher, WEIR_BATCHER_SHAPES, -1);
     weir__batcher_count(batcher, WEIR_BATCHER_GRAPH_BYTES,
-                        -(int64_t)(shape->graph_count * graph_bytes(shape)));
+                        -(int64_t)(shape->graph_count * weir__graph_bytes(shape)));
     weir__defer_release(&shape->release, free_in_background);
 }
 
@@ -148,13 +152,32 @@ static void build_and_place(weir_batcher *batcher, weir__batch_shape *shape) {
     if (!shape->mixes_rows && !weir__shape_build(batcher, shape)) weir__shape_place(batcher, shape);
 }
 
-void weir__build_shape_now(weir_batcher *batcher, weir__batch_queue *queue, size_t bucket) {
+static void build_now(weir_batcher *batcher, weir__batch_queue *queue, size_t bucket) {
     weir__batch_shape *shape = weir__shape_new(batcher, queue, bucket);
-    if (shape) {
-        weir__keep_shape(batcher, shape);
-        build_and_place(batcher, shape);
-        weir__finish_shape(batcher, shape);
+    if (!shape) return;
+    weir__keep_shape(batcher, shape);
+    build_and_place(batcher, shape);
+    weir__finish_shape(batcher, shape);
+}
+
+/* The first batches are the ones that a new batcher uses first. */
+static void freeze_now(weir_batcher *batcher, weir__batch_shape *shape, size_t graph_count) {
+    while (shape->graph_count < WEIR__MIN(graph_count, batcher->batch_count) &&
+           weir__has_room_for_graph(batcher, shape)) {
+        weir__batch *batch = &batcher->batches[shape->graph_count];
+        weir_device_op *replay = weir__shape_freeze(shape, batch, &(weir_error){0});
+        if (!replay) return;
+        weir__keep_graph(shape, batch, replay);
     }
+}
+
+void weir__prepare_shape(weir_batcher *batcher, const size_t *sizes, size_t rows, size_t graph_count) {
+    weir__batch_queue *queue = weir__queue_for(batcher, sizes);
+    if (!queue) return;
+    size_t bucket = weir__bucket_for(batcher, queue, rows);
+    if (!queue->shapes[bucket]) build_now(batcher, queue, bucket);
+    weir__batch_shape *shape = queue->shapes[bucket];
+    if (shape && shape->state == WEIR__SHAPE_READY) freeze_now(batcher, shape, graph_count);
     weir__tidy_queue(batcher, queue);
     keep_within_limits(batcher);
 }
@@ -203,7 +226,7 @@ static void after_freeze(weir__job *job) {
 }
 
 static bool make_room_for_graph(weir_batcher *batcher, const weir__batch_shape *shape) {
-    if (graph_bytes(shape) > batcher->max_graph_bytes) return false;
+    if (weir__graph_bytes(shape) > batcher->max_graph_bytes) return false;
     while (!weir__has_room_for_graph(batcher, shape)) {
         weir__batch_shape *idle = find_idle(batcher);
         if (!idle) return false;
@@ -216,6 +239,7 @@ void weir__note_launch(weir__batch *batch) {
     weir_batcher *batcher = batch->batcher;
     weir__batch_shape *shape = batch->shape;
     mark_used(batcher, shape);
+    shape->has_run = true;
     if (weir__placed(shape, batch)->replay) return;
     weir__batcher_count(batcher, WEIR_BATCHER_EAGER_BATCHES, 1);
     shape->eager_runs++;

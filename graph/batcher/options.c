@@ -27,7 +27,7 @@ static weir_status check_function(const weir_batcher_options *options, weir_erro
             return WEIR__INVALID(error, "a batcher that has build_at and buckets needs a batch");
         return WEIR_OK;
     }
-    if (options->dimension_count || options->batch || options->pad || options->may_batch)
+    if (options->dimension_count || options->batch || options->pad || options->may_batch || options->like)
         return WEIR__INVALID(error, "a batcher needs build_at for its dimensions");
     if (!options->max_rows == !options->bucket_count)
         return WEIR__INVALID(error, "a batcher needs either max_rows or buckets, and not both");
@@ -100,6 +100,15 @@ static void add_bucket(weir_batcher *batcher, size_t rows) {
     batcher->max_rows = WEIR__MAX(batcher->max_rows, rows);
 }
 
+/* With `build`, each bucket costs set-up a graph for each batch in flight, so there are half as many. */
+static void add_default_buckets(weir_batcher *batcher, size_t max_rows) {
+    for (size_t rows = 1; rows < max_rows; rows *= 2) {
+        add_bucket(batcher, rows);
+        if (batcher->build_at) add_bucket(batcher, WEIR__MIN(rows + rows / 2, max_rows));
+    }
+    add_bucket(batcher, max_rows);
+}
+
 static weir_status take_buckets(weir_batcher *batcher, const weir_batcher_options *options,
                                 weir_error *error) {
     size_t max_rows = options->max_rows;
@@ -107,10 +116,7 @@ static weir_status take_buckets(weir_batcher *batcher, const weir_batcher_option
     if (check_limit(max_rows, MAX_ROWS, "rows", error)) return error->status;
     batcher->buckets = weir__calloc(MAX_BUCKETS, sizeof *batcher->buckets);
     if (!batcher->buckets) return weir__no_memory(error);
-    if (!options->bucket_count) {
-        for (size_t rows = 1; rows < max_rows; rows *= 2) add_bucket(batcher, rows);
-        add_bucket(batcher, max_rows);
-    }
+    if (!options->bucket_count) add_default_buckets(batcher, max_rows);
     for (size_t i = 0; i < options->bucket_count; i++) {
         if (!options->buckets[i]) return WEIR__INVALID(error, "bucket %zu has no rows", i);
         add_bucket(batcher, options->buckets[i]);

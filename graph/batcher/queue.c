@@ -2,8 +2,7 @@
 
 #include <string.h>
 
-/* 16, 32, 48, 64, 96, 128, 192 and so on: past 32, less than a third of a row is padding. */
-static size_t pad(size_t length, size_t max) {
+size_t weir__pad_length(size_t length, size_t max) {
     size_t step = WEIR__MIN_PADDED_LENGTH;
     while (4 * step < length) step *= 2;
     return WEIR__MIN(weir__round_up(WEIR__MAX(length, 1), step), max);
@@ -42,7 +41,8 @@ weir__batch_queue *weir__queue_for(weir_batcher *batcher, const size_t *sizes) {
     size_t padded[WEIR__MAX_BATCH_DIMENSIONS];
     for (size_t i = 0; i < batcher->dimension_count; i++) {
         padded[i] = i == batcher->batch_dimension ? 0 : sizes[i];
-        if (i == batcher->padded_dimension) padded[i] = pad(sizes[i], batcher->dimensions[i].max);
+        if (i == batcher->padded_dimension)
+            padded[i] = weir__pad_length(sizes[i], batcher->dimensions[i].max);
     }
     return find_queue(batcher, padded, 0);
 }

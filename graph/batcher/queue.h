@@ -28,3 +28,6 @@ uint64_t weir__queue_oldest(const weir__batch_queue *queue);
 static inline weir_priority weir__priority_of(const weir__batch_request *request) {
     return weir__request_options(request->future)->priority;
 }
+
+/* Rounds up to 16, 32, 48, 64, 96, 128, 192 and so on: past 32, less than a third of a row is padding. */
+size_t weir__pad_length(size_t length, size_t max);

@@ -5,11 +5,10 @@
 #include "graph/batcher/queue.h"
 #include "graph/batcher/rows.h"
 #include "graph/batcher/shape.h"
+#include "graph/batcher/warm_up.h"
 
 /* Getting pinned memory stalls launches, so set-up takes it. A maximum may be far above real use, though. */
 enum { MAX_RESERVED_BATCH_BYTES = 64 << 20, MAX_RESERVED_REQUEST_BYTES = 8 << 20 }; /* in a slot */
-
-enum { MAX_PREPARED_LENGTH = 1024 }; /* which makes 12 queues */
 
 /* Two batches at once would share the library's working memory. */
 static void keep_one_batch(weir_batcher *batcher) {
@@ -116,15 +115,10 @@ static weir_status compare_with_small_shape(weir_batcher *batcher, const weir__b
     return status;
 }
 
-/* Besides the batch. */
-static size_t other_dimension_count(const weir_batcher *batcher) {
-    return batcher->dimension_count - (batcher->batch_dimension != WEIR__NO_DIMENSION);
-}
-
 /* Several maximums need not suit each other: a mask may be as long as the past and the new tokens together.
  */
 static bool may_lack_largest_shape(const weir_batcher *batcher) {
-    return other_dimension_count(batcher) > 1 && batcher->padded_dimension == WEIR__NO_DIMENSION;
+    return weir__other_dimension_count(batcher) > 1 && batcher->padded_dimension == WEIR__NO_DIMENSION;
 }
 
 static weir_status prepare_for(weir_batcher *batcher, const weir__batch_shape *largest, bool has_chosen_count,
@@ -140,26 +134,14 @@ static weir_status prepare_for(weir_batcher *batcher, const weir__batch_shape *l
                                has_batch ? MAX_RESERVED_BATCH_BYTES : MAX_RESERVED_REQUEST_BYTES, error);
 }
 
-/* With one row ready for each padded length, the first requests do not wait in line for their builds. */
-static void prepare_lengths(weir_batcher *batcher) {
-    size_t padded = batcher->padded_dimension;
-    if (padded == WEIR__NO_DIMENSION || other_dimension_count(batcher) > 1) return;
-    size_t max = WEIR__MIN(batcher->dimensions[padded].max, MAX_PREPARED_LENGTH);
-    size_t sizes[WEIR__MAX_BATCH_DIMENSIONS] = {0};
-    while (sizes[padded] < max) {
-        sizes[padded]++;
-        weir__batch_queue *queue = weir__queue_for(batcher, sizes);
-        if (!queue) return;
-        sizes[padded] = queue->sizes[padded];
-        weir__build_shape_now(batcher, queue, 0);
-    }
-}
-
-weir_status weir__batcher_set_up(weir_batcher *batcher, bool has_chosen_count, weir_error *error) {
+weir_status weir__batcher_set_up(weir_batcher *batcher, const weir_batcher_options *options,
+                                 weir_error *error) {
+    bool has_chosen_count = options->max_in_flight != 0;
     if (!batcher->build_at) return freeze_all(batcher, has_chosen_count, error);
     weir__batch_shape *largest = build_sample(batcher, false);
     weir_status status = prepare_for(batcher, largest, has_chosen_count, error);
+    if (!status && options->like) weir__warm_up_like(batcher, options->like);
+    if (!status) weir__warm_up(batcher, largest);
     free_sample(largest);
-    if (!status) prepare_lengths(batcher);
     return status;
 }

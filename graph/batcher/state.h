@@ -7,6 +7,7 @@
 #include "async/runtime/extension.h"
 #include "core/base/deferred_release.h"
 
+#include <pthread.h>
 #include <weir/batcher.h>
 
 enum { WEIR__BATCHER_PRIORITIES = WEIR_PRIORITY_HIGH + 1, WEIR__QUEUE_CHAINS = 256 };
@@ -56,7 +57,9 @@ typedef struct weir__batch_shape {
     uint64_t last_used; /* by the count of batches */
     size_t users;       /* batches, and the builder */
     size_t eager_runs;
-    size_t runs_to_freeze, graph_count;
+    size_t runs_to_freeze;
+    atomic_size_t graph_count;
+    atomic_bool has_run; /* from then on, whoever holds shapes_lock may read what building has set */
     weir__deferred_release release;
 
     /* Building sets the rest. */
@@ -147,7 +150,8 @@ struct weir_batcher {
     weir__link chains[WEIR__QUEUE_CHAINS]; /* of all queues, by the hash of their sizes */
     weir__link waiting;                    /* queues that have requests */
     weir__link shapes;                     /* the least recently used first */
-    size_t node_count;                     /* of the shapes' ops */
+    pthread_mutex_t shapes_lock; /* for changes to that list, which another batcher's set-up may read */
+    size_t node_count;           /* of the shapes' ops */
     size_t shared_bytes,
         own_bytes; /* of their buffers: the least that any has had, and what all have above that */
     weir__batch_builder builder;
@@ -174,6 +178,11 @@ static inline void weir__batcher_count(weir_batcher *batcher, weir_batcher_count
 /* Has the batcher look at its queues and its batches in this turn or the next. */
 static inline void weir__batcher_wake(weir_batcher *batcher) {
     weir__runtime_start_timer(batcher->runtime, &batcher->timer, 0);
+}
+
+/* Besides the batch. */
+static inline size_t weir__other_dimension_count(const weir_batcher *batcher) {
+    return batcher->dimension_count - (batcher->batch_dimension != WEIR__NO_DIMENSION);
 }
 
 /* The smallest bucket that holds these rows, or else the largest. */

@@ -31,7 +31,8 @@ typedef struct {
     const weir_batch_slot *inputs, *outputs;
     size_t input_count, output_count;
     /* The sizes that a batch is padded to. By default the powers of two below `max_rows`, and that. Give one
-     * or the other. With `build_at`, the batch's maximum stands for `max_rows`. */
+     * or the other. With `build_at`, the batch's maximum stands for `max_rows`, and 3, 6, 12 and so on are
+     * added. */
     const size_t *buckets;
     size_t bucket_count;
     size_t max_rows;
@@ -51,6 +52,10 @@ typedef struct {
      * `build_at` is. Requests that need sizes which it refuses run alone, with no rows of padding. */
     bool (*may_batch)(void *data, const size_t *sizes);
     size_t max_graph_bytes; /* of host memory, past which new shapes run step by step; 128 MiB by default */
+    /* A batcher that this one replaces, or NULL. If their dimensions have the same names, set-up builds and
+     * freezes the shapes that it has run. It is borrowed for the call, and may be in use on another thread.
+     */
+    weir_batcher *like;
 
     /* Called once, on any thread: when the batcher is freed, after its last build; or at once if set-up
      * fails. */
@@ -60,7 +65,7 @@ typedef struct {
 #define WEIR_BATCHER_OPTIONS(...) WEIR_OPTIONS(weir_batcher_options, __VA_ARGS__)
 
 /* Returns a new reference, or NULL. The options are copied. Set-up: it blocks, as a freeze does. With `build`
- * it freezes a graph for each bucket. With `build_at` it leaves that until a shape is used, and any thread
+ * it freezes a graph for each bucket. With `build_at` it prepares only some shapes, and any thread
  * may call it while the runtime is alive. Requests that are pending at its last release still run. */
 WEIR_API weir_batcher *weir_batcher_new(weir_runtime *runtime, const weir_batcher_options *options,
                                         weir_error *error);

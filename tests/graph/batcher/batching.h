@@ -46,6 +46,7 @@ void ask(request *asked, size_t rows);
 
 void add_set_up_tests(Suite *suite);
 void add_shape_tests(Suite *suite);
+void add_warm_up_tests(Suite *suite);
 void add_fail_if_tests(Suite *suite);
 void add_large_tests(Suite *suite);
 void add_property_tests(Suite *suite);

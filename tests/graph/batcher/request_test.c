@@ -300,6 +300,7 @@ int main(void) {
     tcase_add_loop_test(tests, pending_requests_outlive_every_release, 0, 3);
     add_set_up_tests(suite);
     add_shape_tests(suite);
+    add_warm_up_tests(suite);
     add_fail_if_tests(suite);
     add_large_tests(suite);
     add_property_tests(suite);

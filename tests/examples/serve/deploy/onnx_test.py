@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 import onnx
 from encoder import BAD_ID, Encoder
-from harness import PATIENCE_SECONDS, Server, serve_command, serving
+from harness import PATIENCE_SECONDS, Server, serve_command, serving, wait_until
 from onnx import TensorProto, helper, numpy_helper
 
 BUILD = Path(sys.argv[1])
@@ -121,6 +121,20 @@ class Onnx(unittest.TestCase):
         self.assertEqual(
             statistics["inference_count"], sum(len(ids) for ids in rows if ids[-1, -1] != BAD_ID)
         )
+
+    def test_a_reload_keeps_shapes_warm(self) -> None:
+        ids = np.arange(21).reshape(3, 7)
+        with self.serve(self.encoder.save_model().path, "--threads", 1) as server:
+
+            def runs_as_a_graph() -> bool:
+                before = server.metric("weir_eager_batches_total")
+                np.testing.assert_allclose(encode(server, ids), self.encoder.answer(ids), atol=1e-4)
+                return server.metric("weir_eager_batches_total") == before
+
+            self.assertFalse(runs_as_a_graph())
+            wait_until(runs_as_a_graph, "the shape is frozen")
+            server.reload()
+            self.assertTrue(runs_as_a_graph())
 
     def test_padding_that_changes_the_answer_is_refused(self) -> None:
         self.encoder.save_model(has_mask=False)
