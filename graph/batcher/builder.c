@@ -20,6 +20,8 @@ enum { RUNS_TO_FREEZE = 2, RUNS_TO_RETRY = 10000, IDLE_BATCHES = 4096 };
 /* A freeze holds launches back. Under load, the time until the next is this many times what it took. */
 enum { REST_FACTOR = 8 };
 
+enum { NS_PER_MS = 1000000 };
+
 size_t weir__graph_bytes(const weir__batch_shape *shape) {
     return GRAPH_BYTES + shape->node_count * GRAPH_NODE_BYTES;
 }
@@ -165,9 +167,12 @@ static void freeze_now(weir_batcher *batcher, weir__batch_shape *shape, size_t g
     while (shape->graph_count < WEIR__MIN(graph_count, batcher->batch_count) &&
            weir__has_room_for_graph(batcher, shape)) {
         weir__batch *batch = &batcher->batches[shape->graph_count];
+        uint64_t start = uv_hrtime();
         weir_device_op *replay = weir__shape_freeze(shape, batch, &(weir_error){0});
         if (!replay) return;
         weir__keep_graph(shape, batch, replay);
+        /* A loop that has been held back would miss a shorter gap between two freezes. */
+        if (batcher->builder.rests_in_set_up) uv_sleep((unsigned)((uv_hrtime() - start) / NS_PER_MS) + 1);
     }
 }
 

@@ -183,6 +183,7 @@ weir_status weir__batcher_take_options(weir_batcher *batcher, const weir_batcher
     batcher->build = options->build;
     batcher->build_at = options->build_at;
     batcher->may_batch = options->may_batch;
+    batcher->builder.rests_in_set_up = options->like != NULL;
     batcher->shared_bytes = SIZE_MAX;
     size_t delay_us = options->max_delay_us ? options->max_delay_us : DEFAULT_DELAY_US;
     batcher->max_delay_ns = WEIR__MIN(delay_us, MAX_DELAY_US) * 1000;

@@ -122,6 +122,7 @@ typedef struct {
     weir__batch *batch;       /* to freeze for */
     weir_device_op *replay;   /* the result of that, or NULL */
     uint64_t rest_until;      /* by uv_hrtime(); the job sets it */
+    bool rests_in_set_up;     /* since the batcher that this one replaces is still serving */
 } weir__batch_builder;
 
 struct weir_batcher {
