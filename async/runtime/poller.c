@@ -141,12 +141,11 @@ uint64_t weir__take_turn(weir_runtime *runtime) {
     uint64_t now = uv_hrtime();
     if (weir__timers_next_due(&runtime->poller.timers) <= now) return 0;
     if (!should_poll(runtime, now)) {
-        uint64_t time = sleep_time(runtime, now);
-        if (should_tick(runtime, now)) return WEIR__MIN(time, tick_time(runtime, now));
+        if (should_tick(runtime, now)) return WEIR__MIN(sleep_time(runtime, now), tick_time(runtime, now));
         if (weir__scheduler_start_waits(&runtime->scheduler)) {
             /* Work may have ended before its wait was started. */
             if (weir__poll_streams(&runtime->scheduler) || has_work(runtime)) return 0;
-            return time;
+            return sleep_time(runtime, now); /* only now, since starting the waits may have met a stall */
         }
     }
     poll_briefly(runtime, now);

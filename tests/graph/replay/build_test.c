@@ -1,4 +1,5 @@
 /* Building and destroying instances: the loop keeps turning, and a failed build keeps nothing. */
+#include "async/runtime/poller.h"
 #include "core/context/stall.h"
 #include "freezing.h"
 
@@ -83,6 +84,25 @@ START_TEST(during_a_stall_only_device_work_waits) {
 }
 END_TEST
 
+/* A stall keeps the runtime from starting its blocking waits, so nothing else would wake it. */
+START_TEST(a_runtime_that_meets_a_stall_on_its_way_to_sleep_looks_again_soon) {
+    enum { PAST_THE_TICKS_MS = 20, RECHECK_NS = 1000000 };
+    gate hold = gate_new();
+    outcome seen = {0};
+    start(gate_op(hold), &seen);
+    weir__take_turn(rt);
+    weir__begin_stall(ctx);
+    uv_sleep(PAST_THE_TICKS_MS);
+    uint64_t sleep_ns = weir__take_turn(rt);
+    weir__end_stall(ctx);
+    gate_open(hold);
+    uv_run(loop, UV_RUN_DEFAULT);
+    gate_free(hold);
+    ASSERT_SUCCEEDED(seen);
+    ck_assert_uint_le(sleep_ns, RECHECK_NS);
+}
+END_TEST
+
 static void load_a_module(void *unused) {
     (void)unused;
     WEIR_AUTO weir_module *module = weir_module_load(ctx, &test_kernels_image, NULL);
@@ -160,6 +180,7 @@ void add_build_tests(Suite *suite) {
     tcase_add_loop_test(tests, the_loop_turns_while_instances_with_loops_are_built_and_destroyed, 0, 2);
     tcase_add_test(tests, the_cpu_device_counts_the_stall_of_building_a_loop);
     tcase_add_test(tests, during_a_stall_only_device_work_waits);
+    tcase_add_test(tests, a_runtime_that_meets_a_stall_on_its_way_to_sleep_looks_again_soon);
     tcase_add_loop_test(tests, set_up_on_another_thread_announces_its_stall, 0, 2);
     tcase_add_test(tests, a_graph_with_a_loop_may_be_the_last_to_hold_its_module);
     tcase_add_loop_test(tests, an_instance_that_cannot_be_built_keeps_no_memory, 0, 2);
