@@ -14,8 +14,7 @@ enum {
     BACKLOG = 4096,
     MAX_OVER_LIMIT = 1024,
     MIN_TURNS_TO_ASK = 8, /* of the loop, that a connection over the limit has before a flood pushes it out */
-    KEPT_DESCRIPTORS = 16,    /* for a reload, for the driver, and to pass a connection on */
-    OTHER_DESCRIPTORS = 1024, /* that the loops and the driver may have */
+    KEPT_DESCRIPTORS = 16, /* for a reload, for the driver, and to pass a connection on */
     RETRY_MS = 100
 };
 
@@ -39,7 +38,6 @@ static bool set_url(listener *self) {
 }
 
 weir_status listener_bind(listener *self, const options *given, weir_error *error) {
-    descriptors_reserve(given->max_connections + MAX_OVER_LIMIT + OTHER_DESCRIPTORS);
     *self = (listener){.socket = -1, .poll.data = self, .retry.data = self, .sweep.data = self};
     char port[8];
     snprintf(port, sizeof port, "%zu", given->port);

@@ -14,7 +14,7 @@ typedef struct {
     worker *workers;
 } listener;
 
-/* Takes the address, but refuses connections until the start. Call it before there are threads. */
+/* Takes the address, but refuses connections until the start. */
 weir_status listener_bind(listener *self, const options *given, weir_error *error);
 weir_status listener_start(listener *self, uv_loop_t *loop, service *shared, worker *workers,
                            weir_error *error);

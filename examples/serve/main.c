@@ -10,6 +10,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+/* For the connections that wait over the limit, the loops and the driver. */
+enum { OTHER_DESCRIPTORS = 2048 };
+
 static weir_status start(lifecycle *life, const options *given, uv_loop_t *loop, weir_error *error) {
     service *shared = life->service;
     /* A taken port is reported before the models take their time to load. */
@@ -26,6 +29,7 @@ static weir_status start(lifecycle *life, const options *given, uv_loop_t *loop,
         listener_start(life->listener, loop, shared, life->workers, error))
         return error->status;
 
+    for (size_t i = 0; i < given->threads; i++) worker_wake(&life->workers[i]); /* to take their batchers */
     for (size_t i = 0; i < shared->model_count; i++) announce_model(&shared->models[i], "serving");
     printf("listening on %s\n", life->listener->url);
     fflush(stdout);
@@ -44,6 +48,7 @@ int main(int argc, char **argv) {
     int code = options_parse(&given, argc, argv);
     if (code != OPTIONS_RUN) return code;
     descriptors_raise_limit();
+    descriptors_reserve(given.max_connections + OTHER_DESCRIPTORS);
     bytes_set_budget(given.max_buffered);
     json_object_seed(0); /* before there are threads to race for it */
 

@@ -40,9 +40,9 @@ static bool always(void *data, const size_t *sizes) {
 
 /* The loops share the device, and more batches on it would only make each of them smaller. */
 static size_t max_in_flight(const options *given, const signature *served) {
-    enum { DEFAULT_IN_FLIGHT = 4 };
     if (given->max_in_flight) return given->max_in_flight;
-    return served->batch ? (DEFAULT_IN_FLIGHT + given->threads - 1) / given->threads : DEFAULT_IN_FLIGHT;
+    if (!served->batch) return DEFAULT_IN_FLIGHT;
+    return (DEFAULT_IN_FLIGHT + given->threads - 1) / given->threads;
 }
 
 static weir_status make_batchers(revision *self, weir_error *error) {
@@ -70,13 +70,29 @@ static weir_status make_batchers(revision *self, weir_error *error) {
     return WEIR_OK;
 }
 
+/* Otherwise a renamed dimension would lose its limit or its padding unnoticed. */
+static weir_status check_named_dimensions(const revision *self, weir_error *error) {
+    const revision *old = self->model->latest;
+    if (!old) return WEIR_OK;
+    for (size_t i = 0; i < old->signature.dimension_count; i++) {
+        const char *name = old->signature.dimensions[i].name;
+        bool is_padded = name == old->signature.pad;
+        if (!is_padded && !options_max_of(self->model->host->options, name)) continue;
+        if (signature_find_dimension(&self->signature, name) == NO_DIMENSION)
+            return weir_fail(error, WEIR_ERR_INVALID, "%s no longer has the dimension \"%s\", which %s names",
+                             self->file.path, name, is_padded ? "--pad" : "--max");
+    }
+    return WEIR_OK;
+}
+
 static weir_status fill(revision *self, weir_error *error) {
     const model_host *host = self->model->host;
     if (source_find_file(self->model->source, &self->file, error)) return error->status;
     self->pipeline = weir_pipeline_load_with(
         host->context, self->file.path, WEIR_PIPELINE_OPTIONS(.precision = host->options->precision), error);
     if (!self->pipeline ||
-        signature_find(&self->signature, self->pipeline, &self->file, host->options, error))
+        signature_find(&self->signature, self->pipeline, &self->file, host->options, error) ||
+        check_named_dimensions(self, error))
         return error->status;
     if (self->signature.pad && padding_check(host->context, self->pipeline, &self->signature,
                                              host->options->precision, self->file.path, error))

@@ -17,7 +17,7 @@ typedef struct {
     const char *help;
 } number_option;
 
-enum { MAX_IN_FLIGHT = 32 };
+enum { MAX_IN_FLIGHT = 32, DEFAULT_DELAY_US = 500 };
 
 #define MAX_SIZE ((size_t)1 << 40)
 #define FIELD(name) offsetof(options, name)
@@ -31,7 +31,7 @@ static const number_option numbers[] = {
     {"max-connections", FIELD(max_connections), 1, 1000000, "open at once (4096)"},
     {"max-queue", FIELD(max_queue), 1, 1000000, "waiting requests, for each model and loop (1024)"},
     {"max-in-flight", FIELD(max_in_flight), 1, MAX_IN_FLIGHT,
-     "batches on the device, for each model and loop (4; if it is batched, 4 / --threads)"},
+     "batches on the device, for each model and loop (4, or a share of 4 if it is batched)"},
     {"max-delay-us", FIELD(max_delay_us), 1, 10000000, "a request's wait for others on a busy device (500)"},
     {"max-graph-bytes", FIELD(max_graph_bytes), 1, MAX_SIZE,
      "host memory in graphs, for each model and loop (128 MiB)"},
@@ -183,7 +183,6 @@ int options_parse(options *parsed, int argc, char **argv) {
                         .max_body = 64 << 20,
                         .max_connections = 4096,
                         .max_queue = 1024,
-                        .max_delay_us = 500,
                         .min_rate = 8192,
                         .idle_ms = 75000,
                         .stuck_ms = 300000,
@@ -207,6 +206,9 @@ int options_parse(options *parsed, int argc, char **argv) {
     parsed->files = argv + optind;
     parsed->file_count = (size_t)(argc - optind);
     if (!parsed->file_count) return usage_error("name at least one model");
+    /* A loop can keep to a delay only while it has a free batch. */
+    if (parsed->max_delay_us && !parsed->max_in_flight) parsed->max_in_flight = DEFAULT_IN_FLIGHT;
+    if (!parsed->max_delay_us) parsed->max_delay_us = DEFAULT_DELAY_US;
     if (!parsed->max_buffered) parsed->max_buffered = default_max_buffered(parsed->max_body);
     return OPTIONS_RUN;
 }

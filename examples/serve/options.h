@@ -5,6 +5,8 @@
 
 enum { MAX_LISTED = 256 }; /* of an option that may be repeated */
 
+enum { DEFAULT_IN_FLIGHT = 4 };
+
 typedef enum { BATCHING_AUTO, BATCHING_ON, BATCHING_OFF } batching_mode;
 
 typedef struct {
@@ -19,7 +21,7 @@ typedef struct {
     weir_type precision;
     size_t port, threads, max_graph_bytes;
     size_t max_body, max_buffered, max_connections, max_queue, max_delay_us;
-    size_t max_in_flight; /* 0 unless it was given */
+    size_t max_in_flight; /* 0 unless it was given, or --max-delay-us was */
     size_t min_rate, idle_ms, stuck_ms, drain_ms;
 } options;
 

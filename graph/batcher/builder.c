@@ -116,9 +116,13 @@ static weir__batch_shape *find_idle(const weir_batcher *batcher) {
     return oldest && !oldest->users && now - oldest->last_used >= IDLE_BATCHES ? oldest : NULL;
 }
 
+static bool is_past_limits(const weir_batcher *batcher) {
+    return weir__batcher_counted(batcher, WEIR_BATCHER_SHAPES) > MAX_SHAPES ||
+           batcher->node_count > MAX_NODES || batcher->own_bytes > MAX_OWN_BYTES;
+}
+
 static void keep_within_limits(weir_batcher *batcher) {
-    while (weir__batcher_counted(batcher, WEIR_BATCHER_SHAPES) > MAX_SHAPES ||
-           batcher->node_count > MAX_NODES || batcher->own_bytes > MAX_OWN_BYTES) {
+    while (is_past_limits(batcher)) {
         weir__batch_shape *unneeded = find_unneeded(batcher);
         if (!unneeded) return;
         evict(batcher, unneeded);
@@ -172,19 +176,22 @@ static void freeze_now(weir_batcher *batcher, weir__batch_shape *shape, size_t g
         if (!replay) return;
         weir__keep_graph(shape, batch, replay);
         /* A loop that has been held back would miss a shorter gap between two freezes. */
-        if (batcher->builder.rests_in_set_up) uv_sleep((unsigned)((uv_hrtime() - start) / NS_PER_MS) + 1);
+        if (batcher->builder.pauses_in_set_up) uv_sleep((unsigned)((uv_hrtime() - start) / NS_PER_MS) + 1);
     }
 }
 
-void weir__prepare_shape(weir_batcher *batcher, const size_t *sizes, size_t rows, size_t graph_count) {
-    weir__batch_queue *queue = weir__queue_for(batcher, sizes);
-    if (!queue) return;
-    size_t bucket = weir__bucket_for(batcher, queue, rows);
+bool weir__prepare_shape(weir_batcher *batcher, const weir__wanted_shape *wanted) {
+    weir__batch_queue *queue = weir__queue_for(batcher, wanted->sizes);
+    if (!queue) return false;
+    size_t bucket = weir__bucket_for(batcher, queue, wanted->rows);
     if (!queue->shapes[bucket]) build_now(batcher, queue, bucket);
     weir__batch_shape *shape = queue->shapes[bucket];
-    if (shape && shape->state == WEIR__SHAPE_READY) freeze_now(batcher, shape, graph_count);
+    bool had_room = shape && !is_past_limits(batcher);
+    if (had_room && wanted->is_inherited) shape->is_inherited = true;
+    if (had_room && shape->state == WEIR__SHAPE_READY) freeze_now(batcher, shape, wanted->graph_count);
+    if (shape && !had_room) drop_shape(batcher, shape);
     weir__tidy_queue(batcher, queue);
-    keep_within_limits(batcher);
+    return had_room;
 }
 
 static void build(weir__job *job) {

@@ -17,9 +17,16 @@ size_t weir__graph_bytes(const weir__batch_shape *shape);
 bool weir__has_room_for_graph(const weir_batcher *batcher, const weir__batch_shape *shape);
 void weir__keep_graph(weir__batch_shape *shape, const weir__batch *batch, weir_device_op *replay);
 
-/* For set-up: builds the shape on this thread, and freezes it for this many batches while there is room. A
- * failure is left for the request that needs the shape to find. */
-void weir__prepare_shape(weir_batcher *batcher, const size_t *sizes, size_t rows, size_t graph_count);
+typedef struct {
+    const size_t *sizes; /* by dimension; the batch is ignored */
+    size_t rows;
+    size_t graph_count; /* how many batches to freeze it for, while there is room */
+    bool is_inherited;  /* from another batcher */
+} weir__wanted_shape;
+
+/* For set-up: builds and freezes on this thread. A failure is left for the request that needs the shape to
+ * find. It evicts nothing, and returns false if there is no room for the shape. */
+bool weir__prepare_shape(weir_batcher *batcher, const weir__wanted_shape *wanted);
 
 /* Starts to build a shape that the queue lacks. It fails only if host memory or threads have run out. */
 weir_status weir__want_shape(weir_batcher *batcher, weir__batch_queue *queue, size_t bucket,

@@ -27,8 +27,9 @@ static weir_status check_function(const weir_batcher_options *options, weir_erro
             return WEIR__INVALID(error, "a batcher that has build_at and buckets needs a batch");
         return WEIR_OK;
     }
-    if (options->dimension_count || options->batch || options->pad || options->may_batch || options->like)
+    if (options->dimension_count || options->batch || options->pad || options->may_batch)
         return WEIR__INVALID(error, "a batcher needs build_at for its dimensions");
+    if (options->like) return WEIR__INVALID(error, "a batcher needs build_at for the option like");
     if (!options->max_rows == !options->bucket_count)
         return WEIR__INVALID(error, "a batcher needs either max_rows or buckets, and not both");
     return WEIR_OK;
@@ -183,7 +184,7 @@ weir_status weir__batcher_take_options(weir_batcher *batcher, const weir_batcher
     batcher->build = options->build;
     batcher->build_at = options->build_at;
     batcher->may_batch = options->may_batch;
-    batcher->builder.rests_in_set_up = options->like != NULL;
+    batcher->builder.pauses_in_set_up = options->like != NULL;
     batcher->shared_bytes = SIZE_MAX;
     size_t delay_us = options->max_delay_us ? options->max_delay_us : DEFAULT_DELAY_US;
     batcher->max_delay_ns = WEIR__MIN(delay_us, MAX_DELAY_US) * 1000;

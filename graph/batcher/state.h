@@ -59,7 +59,8 @@ typedef struct weir__batch_shape {
     size_t eager_runs;
     size_t runs_to_freeze;
     atomic_size_t graph_count;
-    atomic_bool has_run; /* from then on, whoever holds shapes_lock may read what building has set */
+    /* Once either is set, whoever holds shapes_lock may read what building has set. */
+    atomic_bool has_run, is_inherited;
     weir__deferred_release release;
 
     /* Building sets the rest. */
@@ -122,7 +123,7 @@ typedef struct {
     weir__batch *batch;       /* to freeze for */
     weir_device_op *replay;   /* the result of that, or NULL */
     uint64_t rest_until;      /* by uv_hrtime(); the job sets it */
-    bool rests_in_set_up;     /* since the batcher that this one replaces is still serving */
+    bool pauses_in_set_up;    /* since the batcher that this one replaces is still serving */
 } weir__batch_builder;
 
 struct weir_batcher {

@@ -8,5 +8,5 @@
 /* Prepares the shapes that the other batcher has run, which may be running on another thread. */
 void weir__warm_up_like(weir_batcher *batcher, weir_batcher *other);
 
-/* Prepares enough shapes that no request waits for a build, if those are few. `largest` is a sample. */
+/* Prepares the shapes that requests are likely to need, if those are few. `largest` is a sample. */
 void weir__warm_up(weir_batcher *batcher, const weir__batch_shape *largest);

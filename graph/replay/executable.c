@@ -24,12 +24,12 @@ cu_result weir__executable_upload(const weir__dag *dag, cu_exec exec) {
     const weir__driver *driver = dag->context->driver;
     cu_stream stream;
     weir__begin_stall(dag->context); /* a new stream can wait for running kernels too */
-    cu_result created = driver->StreamCreateWithPriority(&stream, CU__STREAM_NON_BLOCKING, 0);
-    cu_result result = created ? created : driver->GraphUpload(exec, stream);
+    cu_result result = driver->StreamCreateWithPriority(&stream, CU__STREAM_NON_BLOCKING, 0);
+    bool has_stream = result == CU__SUCCESS;
+    if (!result) result = driver->GraphUpload(exec, stream);
     weir__end_stall(dag->context);
-    if (created) return created;
     if (!result) result = driver->StreamSynchronize(stream);
-    driver->StreamDestroy(stream);
+    if (has_stream) driver->StreamDestroy(stream);
     return result;
 }
 

@@ -38,6 +38,24 @@ START_TEST(with_a_batch_alone_every_bucket_is_frozen_at_the_start_if_all_fit) {
     ck_assert_uint_eq(batched(WEIR_BATCHER_PADDING_ROWS), 2); /* for 5 rows and for 7 */
 }
 
+/* A row is 8 KiB for each unit of length, and set-up pins 64 MiB for a slot. */
+static weir_device_op *build_wide(void *data, const size_t *sizes, weir_tensor *tensors) {
+    return build_at(data, (size_t[]){sizes[BATCH], sizes[PLANES], 1024}, tensors);
+}
+
+START_TEST(a_warm_up_pins_no_more_than_set_up_may) {
+    const weir_dimension two[] = {{"batch", 64}, {"planes", 256}};
+    size_t before = weir_context_in_use(ctx, WEIR_MEMORY_PINNED);
+    open_shapes((weir_batcher_options){.build_at = build_wide,
+                                       .dimensions = two,
+                                       .dimension_count = 2,
+                                       .batch = "batch",
+                                       .pad = "planes",
+                                       .max_in_flight = 1});
+    ck_assert_uint_eq(batched(WEIR_BATCHER_SHAPES), 8 * 4 - 2); /* not 64 rows of 192 or 256 */
+    ck_assert_uint_le(weir_context_in_use(ctx, WEIR_MEMORY_PINNED) - before, 129 * MIB);
+}
+
 static void replace_batcher(weir_batcher_options options) {
     WEIR_AUTO weir_batcher *old = batcher;
     options.like = old;
@@ -56,8 +74,42 @@ START_TEST(a_batcher_starts_with_the_shapes_that_its_like_has_run) {
     run_one(3, 2, 31);
     ck_assert_uint_eq(batched(WEIR_BATCHER_EAGER_BATCHES), 0);
     ck_assert_uint_eq(model.builds, 0);
+}
+
+START_TEST(an_inherited_shape_is_handed_on_until_many_batches_have_not_used_it) {
+    enum { BATCHES_TO_FORGET = 4096 };
+    const weir_batcher_options options = {.batch = "batch"};
+    open_shapes(options);
+    run_one(1, 1, 2);
     replace_batcher(options);
-    ck_assert_uint_eq(batched(WEIR_BATCHER_SHAPES), 1); /* the other has not run since */
+    for (int i = 0; i < (_i ? BATCHES_TO_FORGET : 1); i++) run_one(1, 1, 1);
+    replace_batcher(options);
+    ck_assert_uint_eq(batched(WEIR_BATCHER_SHAPES), _i ? 1 : 2);
+}
+
+/* Each shape has a buffer of its own, which is larger the shorter its length. */
+static weir_device_op *build_with_own_buffer(void *data, const size_t *sizes, weir_tensor *tensors) {
+    size_t length = sizes[PLANES];
+    WEIR_AUTO weir_buffer *own = weir_buffer_new(ctx, WEIR_U8, (MAX_TOKENS - length + 1) * MIB, NULL);
+    WEIR_AUTO weir_buffer *bytes = weir_buffer_view(own, 0, sizeof(uint32_t), NULL);
+    WEIR_AUTO weir_buffer *first = weir_buffer_view_as(bytes, WEIR_U32, NULL);
+    return WEIR_ALL(build_with_one_token(data, sizes, tensors), fill(first, 0));
+}
+
+START_TEST(a_warm_up_stops_at_the_limits_and_evicts_nothing) {
+    const weir_dimension two[] = {{"batch", MAX_ROWS}, {"tokens", MAX_TOKENS}};
+    const weir_batcher_options options = {.build_at = build_with_own_buffer,
+                                          .dimensions = two,
+                                          .dimension_count = 2,
+                                          .batch = "batch",
+                                          .pad = "tokens"};
+    open_shapes(options);
+    ck_assert_uint_eq(batched(WEIR_BATCHER_SHAPES), 3); /* of 84, 84 and 68 MiB */
+    for (int i = 0; i < 3; i++) run_one(1, 16, 1);
+    uint64_t graph_bytes = batched(WEIR_BATCHER_GRAPH_BYTES);
+    ck_assert_uint_gt(graph_bytes, 0);
+    replace_batcher(options);
+    ck_assert_uint_eq(batched(WEIR_BATCHER_GRAPH_BYTES), graph_bytes);
 }
 
 START_TEST(a_like_gives_no_shape_that_does_not_suit) {
@@ -86,11 +138,17 @@ static void make_successors(void *made) {
 
 START_TEST(a_like_may_be_running_meanwhile) {
     open_shapes((weir_batcher_options){.batch = "batch"});
+    model.refused_length = 7;
     atomic_int made = 0;
     uv_thread_t thread;
     run_one(1, 1, 1);
     ck_assert_int_eq(uv_thread_create(&thread, make_successors, &made), 0);
-    for (size_t i = 0; made < SUCCESSORS; i++) run_one(i % 3 + 1, 1, i % 5 + 1);
+    for (size_t i = 0; made < SUCCESSORS; i++) {
+        shaped refused; /* its shape comes and goes */
+        ask_at(&refused, 1, 1, model.refused_length);
+        run_one(i % 3 + 1, 1, i % 5 + 1);
+        ASSERT_ENDED(refused.seen, WEIR_ERR_INVALID, "not that length");
+    }
     uv_thread_join(&thread);
     ck_assert_int_eq(made, SUCCESSORS);
 }
@@ -152,7 +210,10 @@ void add_warm_up_tests(Suite *suite) {
     tcase_add_test(tests, each_padded_length_has_some_buckets_ready_from_the_start);
     tcase_add_loop_test(tests, with_a_batch_alone_every_bucket_is_frozen_at_the_start_if_all_fit, 0, 2);
     tcase_add_test(tests, a_batcher_starts_with_the_shapes_that_its_like_has_run);
+    tcase_add_loop_test(tests, an_inherited_shape_is_handed_on_until_many_batches_have_not_used_it, 0, 2);
     tcase_add_loop_test(tests, a_like_gives_no_shape_that_does_not_suit, 0, 3);
+    tcase_add_test(tests, a_warm_up_pins_no_more_than_set_up_may);
+    tcase_add_test(tests, a_warm_up_stops_at_the_limits_and_evicts_nothing);
     tcase_add_test(tests, a_like_may_be_running_meanwhile);
     tcase_add_test(tests, any_allocation_of_a_warm_up_may_fail);
     tcase_add_loop_test(tests, under_load_no_freeze_starts_until_the_rest_is_over, 0, 2);

@@ -151,13 +151,12 @@ __attribute__((noinline)) static void try_to_compare(const weir__network *networ
     compare(network, trials, programs);
 }
 
-static weir_status prove(weir__network *network, const weir__row_trial trials[WEIR__TRIAL_COUNT],
-                         weir_error *error) {
+static void prove(weir__network *network, const weir__row_trial trials[WEIR__TRIAL_COUNT],
+                  weir_error *error) {
     weir__program programs[WEIR__TRIAL_COUNT];
     for (size_t i = 0; i < WEIR__TRIAL_COUNT; i++) programs[i] = weir__program_for(network, error);
     try_to_compare(network, trials, programs);
     for (size_t i = 0; i < WEIR__TRIAL_COUNT; i++) weir__program_free(&programs[i]);
-    return error->status;
 }
 
 /* Each trial's rows, and then its inputs' shapes. NULL if host memory has run out. */
@@ -165,7 +164,8 @@ static size_t *list_shapes(const weir__row_trial trials[WEIR__TRIAL_COUNT], size
                            size_t *bytes) {
     *bytes = WEIR__TRIAL_COUNT * (1 + input_count * WEIR_MAX_RANK) * sizeof(size_t);
     size_t *shapes = weir__calloc(1, *bytes), *next = shapes;
-    for (const weir__row_trial *trial = trials; shapes && trial < trials + WEIR__TRIAL_COUNT; trial++) {
+    if (!shapes) return NULL;
+    for (const weir__row_trial *trial = trials; trial < trials + WEIR__TRIAL_COUNT; trial++) {
         *next++ = trial->rows;
         for (size_t i = 0; i < input_count; i++, next += WEIR_MAX_RANK)
             memcpy(next, trial->inputs[i].shape, trial->inputs[i].rank * sizeof(size_t));
@@ -179,19 +179,25 @@ static bool was_proved(const weir__network *network, const size_t *shapes, size_
     return false;
 }
 
+/* Takes the shapes. */
+static void keep_proof(weir__network *network, size_t *shapes) {
+    size_t **oldest = &network->proofs[network->proof_count++ % WEIR__MAX_PROOFS];
+    free(*oldest);
+    *oldest = shapes;
+}
+
 /* A proof takes longer than a plan, and the batchers of several loops ask for the same ones. */
 weir_status weir__network_check_rows(weir__network *network, const weir__row_trial trials[WEIR__TRIAL_COUNT],
                                      weir_error *error) {
     size_t bytes, *shapes = list_shapes(trials, network->graph.ports.input_count, &bytes);
     if (!shapes) return weir__no_memory(error);
     pthread_mutex_lock(&network->compile_lock);
-    if (was_proved(network, shapes, bytes) || prove(network, trials, error)) {
+    bool is_known = was_proved(network, shapes, bytes);
+    if (!is_known) prove(network, trials, error);
+    if (is_known || error->status)
         free(shapes);
-    } else {
-        size_t **oldest = &network->proofs[network->proof_count++ % WEIR__MAX_PROOFS];
-        free(*oldest);
-        *oldest = shapes;
-    }
+    else
+        keep_proof(network, shapes);
     pthread_mutex_unlock(&network->compile_lock);
     return error->status;
 }

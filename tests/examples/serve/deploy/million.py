@@ -24,7 +24,6 @@ from harness import (
     running,
     serve_command,
     serving,
-    wait_until,
 )
 
 MIB = 1 << 20
@@ -51,6 +50,12 @@ def reload_damaged(server: Server, path: Path) -> None:
     damaged.replace(path)
     server.reload('outcome="failed"')
     good.replace(path)
+
+
+def device_use_after_reload(server: Server, path: Path) -> float:
+    server.reload()
+    reload_damaged(server, path)  # it starts only once the old revision has gone
+    return server.metric("weir_device_used_bytes")
 
 
 def load_with_reloads(
@@ -115,7 +120,6 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as work:
         model = make_model(options, Path(work))
         with serving(*serve_command(folder, *model.serve_arguments)) as server:
-            used_at_start = server.metric("weir_device_used_bytes")
             limits = {"requests": requests, "seconds": options.seconds, "drop-every": DROP_EVERY}
             command = load_command(folder, model, server.port, **limits)
             report, samples, reloads = load_with_reloads(server, model.path, command, requests)
@@ -139,12 +143,8 @@ def main() -> int:
 
             model.save(seed=2)
             stale = run_load(folder, model, server.port, requests=64)
-            server.reload()
-            server.reload()  # this one has no shapes to take over
-            wait_until(
-                lambda: server.metric("weir_device_used_bytes") <= used_at_start, "old shapes are freed"
-            )
-            print("ok: after two reloads, no more device memory is in use than at the start")
+            used = [device_use_after_reload(server, model.path) for _ in range(2)]
+            check("a reload frees what the old model had", used[1] <= used[0], used)
             fresh = run_load(folder, model, server.port, requests=1024)
             seen = {"wrong_before": stale["wrong"], "right_after": fresh["right"]}
             check("a reload brings new weights", stale["wrong"] == 64 and fresh["right"] == 1024, seen)

@@ -136,6 +136,14 @@ class Onnx(unittest.TestCase):
             server.reload()
             self.assertTrue(runs_as_a_graph())
 
+    def test_a_reload_may_not_lose_a_dimension_that_an_option_names(self) -> None:
+        path = save_scale(self.folder / "scale.onnx", 2)
+        with self.serve(path, "--max", "n=3") as server:
+            save(path, [helper.make_node("Neg", ["x"], ["y"])], {"x": ["rows", 2]})
+            server.reload('outcome="failed"')
+            np.testing.assert_equal(infer(server, "scale", x=ONES), 2 * ONES)
+        self.assertIn('no longer has the dimension "n", which --max names', self.log.read_text())
+
     def test_padding_that_changes_the_answer_is_refused(self) -> None:
         self.encoder.save_model(has_mask=False)
         self.assertIn('padding changes its output "y"', self.refusal(*self.encoder.serve_arguments))
