@@ -82,8 +82,7 @@ void weir__warm_up_like(weir_batcher *batcher, weir_batcher *other) {
     free(list);
 }
 
-/* Whether a shape needs no more pinned memory than the batcher has. Its slots scale as the largest shape's.
- */
+/* Whether the batcher has the pinned memory for a shape, whose slots scale as the largest shape's. */
 static bool fits_pinned(const weir_batcher *batcher, const weir__batch_shape *largest, size_t rows,
                         size_t length) {
     for (size_t i = 0; i < batcher->slot_count; i++) {

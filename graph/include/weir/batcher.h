@@ -52,10 +52,8 @@ typedef struct {
      * `build_at` is. Requests that need sizes which it refuses run alone, with no rows of padding. */
     bool (*may_batch)(void *data, const size_t *sizes);
     size_t max_graph_bytes; /* of host memory, past which new shapes run step by step; 128 MiB by default */
-    /* A batcher that this one replaces, or NULL. If they have the same dimensions and batch, set-up builds
-     * and freezes the shapes that it has run. It is borrowed for the call, and may be in use on another
-     * thread.
-     */
+    /* A batcher that this one replaces, or NULL. If they have the same dimensions and batch, set-up prepares
+     * the shapes that it has run. It is borrowed for the call, and may be in use on another thread. */
     weir_batcher *like;
 
     /* Called once, on any thread: when the batcher is freed, after its last build; or at once if set-up

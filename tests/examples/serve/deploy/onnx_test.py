@@ -144,6 +144,19 @@ class Onnx(unittest.TestCase):
             np.testing.assert_equal(infer(server, "scale", x=ONES), 2 * ONES)
         self.assertIn('no longer has the dimension "n", which --max names', self.log.read_text())
 
+    def test_loops_share_four_batches_unless_an_option_says_otherwise(self) -> None:
+        path = save_scale(self.folder / "scale.onnx", 2)
+
+        def graph_bytes(threads: int, *arguments: object) -> float:
+            """The start freezes both buckets for each batch of each loop."""
+            with self.serve(path, "--max", "n=2", "--threads", threads, *arguments) as server:
+                wait_until(lambda: server.metric("weir_shapes") == 2 * threads, "each loop has its batcher")
+                return server.metric("weir_graph_bytes")
+
+        one_batch = graph_bytes(1, "--max-in-flight", 1)
+        self.assertEqual([graph_bytes(threads) / one_batch for threads in (1, 2, 3, 4)], [4, 4, 6, 4])
+        self.assertEqual(graph_bytes(4, "--max-delay-us", 100) / one_batch, 16)
+
     def test_padding_that_changes_the_answer_is_refused(self) -> None:
         self.encoder.save_model(has_mask=False)
         self.assertIn('padding changes its output "y"', self.refusal(*self.encoder.serve_arguments))
