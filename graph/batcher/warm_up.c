@@ -89,7 +89,7 @@ static bool fits_pinned(const weir_batcher *batcher, const weir__batch_shape *la
         if (!largest->uses[i].type) continue;
         size_t bytes = rows * largest->uses[i].row_bytes;
         for (int axes = __builtin_popcount(batcher->slots[i].padded_axes); axes > 0; axes--)
-            bytes = bytes / weir__padded_length(batcher, largest->queue) * length;
+            bytes = bytes / batcher->dimensions[batcher->padded_dimension].max * length;
         if (bytes > batcher->batches[0].pinned[i]->bytes) return false;
     }
     return true;

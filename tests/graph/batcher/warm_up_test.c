@@ -174,23 +174,22 @@ START_TEST(any_allocation_of_a_warm_up_may_fail) {
     }
 }
 
-/* Each is launched while the other waits or runs. */
+/* The first is launched while the second, whose shape has its graph, waits. */
 static void run_two_at_once(void) {
     shaped first, second;
     ask_at(&first, 1, 1, 1);
-    ask_at(&second, 1, 1, 2);
+    ask_at(&second, 1, 1, 3);
     uv_run(loop, UV_RUN_DEFAULT);
     ASSERT_SUCCEEDED(second.seen);
 }
 
 START_TEST(under_load_no_freeze_starts_until_the_rest_is_over) {
-    open_shapes((weir_batcher_options){0});
+    open_shapes((weir_batcher_options){.max_in_flight = 1});
     uint64_t began = uv_hrtime();
     for (int i = 0; i < 2; i++) run_one(1, 1, 3);
     uint64_t one_graph = batched(WEIR_BATCHER_GRAPH_BYTES);
     ck_assert_uint_gt(*rest_until(batcher), began);
     run_one(1, 1, 1);
-    run_one(1, 1, 2);
 
     *rest_until(batcher) = UINT64_MAX;
     run_two_at_once();
