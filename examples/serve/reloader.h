@@ -8,10 +8,12 @@ typedef struct {
     service *service;
     worker *workers;
     uv_thread_t thread;
+    uv_sem_t go; /* posted for each reload, and with `is_reading` false to end the thread */
     uv_async_t finished;
     uv_timer_t pause;
     atomic_bool is_reading; /* the thread is at work, and may be blocked for any time */
     bool has_thread, is_wanted;
+    bool is_under_way; /* until the loop has heard of its end */
 } reloader;
 
 /* Returns libuv's error code. Its handles do not keep the loop alive. */

@@ -82,12 +82,14 @@ def load_with_reloads(
     return report, samples, [[round(moment - start, 3) for moment in each] for each in reloads]
 
 
-def by_fifth(samples: list[dict[str, float]], kind: str) -> list[float]:
-    """Medians, since a reload holds two sets of weights for a moment."""
-    size = max(len(samples) // 5, 1)
-    return [
-        round(median(one[kind] for one in samples[i * size :][:size] or samples[-1:]), 2) for i in range(5)
-    ]
+def by_fifth(samples: list[dict[str, float]], kind: str, requests: int) -> list[float]:
+    """A median for each fifth of the requests. One that a reload has filled takes the sample after it."""
+    medians = []
+    for i in range(5):
+        later = [one for one in samples if one["answered"] >= requests * i / 5] or samples[-1:]
+        within = [one for one in later if one["answered"] < requests * (i + 1) / 5] or later[:1]
+        medians.append(round(median(one[kind] for one in within), 2))
+    return medians
 
 
 def make_model(options: argparse.Namespace, work: Path) -> Any:
@@ -129,7 +131,7 @@ def main() -> int:
             check("the server counted as many", report["right"] <= counted <= requests, counted)
             check("reloads under load", reloads, reloads)
             for kind, limit in MAX_GROWTH_MIB.items():
-                fifths = by_fifth(samples, kind)
+                fifths = by_fifth(samples, kind, requests)
                 seen = {
                     "mib_by_fifth": fifths,
                     "peak": max(one[kind] for one in samples),
