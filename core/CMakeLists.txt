@@ -10,8 +10,8 @@ weir_part(memory
     buffer.c buffer_check.c claim.c context_pools.c dlpack.c dlpack_export.c dlpack_import.c driver_memory.c
     foreign.c growable.c guard.c managed.c pool.c transfer.c validity.c vector_clock.c)
 weir_part(module
-    binary.c builtin.c checked.c code.c code_format.c code_ptx.c foreign.c function.c generic.c jit_log.c link.c
-    loadable.c module.c signature.c target.c)
+    binary.c builtin.c checked.c code.c code_format.c code_ptx.c foreign.c function.c generic.c jit_log.c
+    library.c link.c loadable.c module.c signature.c target.c)
 weir_part(launch argument.c check.c command.c extents.c occupancy.c residency.c shape.c stated_grid.c tensor_map.c)
 weir_part(stream event.c prefetch.c stream.c timeline.c work.c)
 weir_part(setup context.c testing.c)

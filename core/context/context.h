@@ -52,6 +52,7 @@ struct weir_context {
     pthread_mutex_t builtins_lock;
     struct weir__binary *builtins; /* weir's own kernels */
     const struct weir__function *fill_kernel;
+    _Atomic(struct weir__library *) released_libraries;
 
     weir__deferred_release teardown;
 };

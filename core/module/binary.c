@@ -54,20 +54,12 @@ static const weir_ptx_image *ptx_for(const weir_context *context, const weir_mod
     return weir__best_ptx(image, (uint32_t)context->limits.compute_capability);
 }
 
-/* cuModuleLoad blocks other threads' launches for as long as it compiles. This does not, but it writes no
- * log, so load_ptx() reports its failures. */
-static void compile(weir__binary *binary, const weir_ptx_image *ptx) {
-    if (binary->context->driver->LibraryLoadData(&binary->library, ptx->text, NULL, NULL, 0, NULL, NULL, 0))
-        binary->library = NULL;
-}
-
+/* If it did not load as a library, loading it as a module gives the reason. */
 static weir_status load_ptx(weir__binary *binary, const weir_ptx_image *ptx, weir_error *error) {
     const weir__driver *driver = binary->context->driver;
-    if (binary->library) {
-        if (!driver->LibraryGetModule(&binary->raw, binary->library)) return WEIR_OK;
-        driver->LibraryUnload(binary->library);
-        binary->library = NULL;
-    }
+    if (binary->library && !driver->LibraryGetModule(&binary->raw, binary->library->raw)) return WEIR_OK;
+    weir__library_release(binary->context, binary->library);
+    binary->library = NULL;
     return load_code(binary, ptx->text, error);
 }
 
@@ -191,8 +183,9 @@ weir__binary *weir__binary_new(weir_context *context, const weir__source *source
     binary->context = context;
     WEIR__USE_CONTEXT(context);
     const weir_ptx_image *ptx = ptx_for(context, source->image);
-    if (ptx) compile(binary, ptx);
+    if (ptx) binary->library = weir__library_compile(context, ptx->text);
     weir__begin_stall(context);
+    weir__unload_released_libraries(context);
     weir_status status = load(binary, source, error);
     weir__end_stall(context);
     if (!status) return binary;
@@ -218,7 +211,7 @@ weir__binary *weir__binary_from_image(weir_context *context, const weir_module_i
 void weir__binary_free(weir__binary *binary) {
     WEIR__USE_CONTEXT(binary->context);
     if (binary->library)
-        binary->context->driver->LibraryUnload(binary->library);
+        weir__library_release(binary->context, binary->library);
     else if (binary->raw)
         binary->context->driver->ModuleUnload(binary->raw);
     for (size_t i = 0; i < binary->function_count; i++) {

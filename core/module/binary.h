@@ -4,6 +4,7 @@
 
 #include "core/module/function.h"
 #include "core/module/generic.h"
+#include "core/module/library.h"
 
 #include <weir/module.h>
 
@@ -12,7 +13,7 @@ typedef struct weir__binary {
     char *name;
     weir_context *context;
     cu_module raw;
-    cu_library library; /* that owns `raw`, or NULL */
+    weir__library *library; /* that owns `raw`, or NULL */
     bool may_print;
     struct weir__binary *next; /* among the context's builtins */
     weir__function **by_name;  /* a hash table of table_size entries */

@@ -5,6 +5,7 @@
 #include "core/launch/command.h"
 #include "core/memory/guard.h"
 #include "core/module/builtin.h"
+#include "core/module/library.h"
 
 #include <weir/interop.h>
 
@@ -22,6 +23,7 @@ static bool tear_down(weir__deferred_release *release) {
     weir_context *context = WEIR__CONTAINER(release, weir_context, teardown);
     WEIR__ASSERT(weir__list_empty(&context->reclaimers));
     weir__builtins_free(context);
+    weir__unload_released_libraries(context);
     for (size_t i = 0; i < WEIR__POOLS; i++) weir__pool_destroy(&context->pools[i]);
     weir__device_close(context);
     pthread_mutex_destroy(&context->reclaimers_lock);

@@ -46,6 +46,7 @@ static cu_result get_module(cu_module *module, cu_library library) {
 }
 
 static cu_result unload_library(cu_library library) {
+    pretend.libraries_unloaded++;
     return cpu->ModuleUnload((cu_module)library);
 }
 
