@@ -48,12 +48,6 @@ static weir__function *add_function(weir__binary *binary, const char *name) {
     return function;
 }
 
-/* The image's best PTX, or NULL if the device does not run PTX or the image has none for it. */
-static const weir_ptx_image *ptx_for(const weir_context *context, const weir_module_image *image) {
-    if (!image || context->driver->is_cpu) return NULL;
-    return weir__best_ptx(image, (uint32_t)context->limits.compute_capability);
-}
-
 /* If it did not load as a library, loading it as a module gives the reason. */
 static weir_status load_ptx(weir__binary *binary, const weir_ptx_image *ptx, weir_error *error) {
     const weir__driver *driver = binary->context->driver;
@@ -63,19 +57,21 @@ static weir_status load_ptx(weir__binary *binary, const weir_ptx_image *ptx, wei
     return load_code(binary, ptx->text, error);
 }
 
-static weir_status load_image_code(weir__binary *binary, const weir_module_image *image, weir_error *error) {
+static weir_status load_image_code(weir__binary *binary, const weir_module_image *image,
+                                   const weir_ptx_image *ptx, weir_error *error) {
     weir_context *context = binary->context;
-    const weir_ptx_image *ptx = ptx_for(context, image);
-    binary->may_print = ptx && strstr(ptx->text, "vprintf"); /* the CPU device prints at once */
-    if (ptx) return load_ptx(binary, ptx, error);
+    bool runs_ptx = ptx && !context->driver->is_cpu;
+    binary->may_print = runs_ptx && strstr(ptx->text, "vprintf"); /* the CPU device prints at once */
+    if (runs_ptx) return load_ptx(binary, ptx, error);
     if (context->driver->is_cpu && image->cpu) return load_code(binary, image->cpu, error);
     return WEIR__FAIL(error, WEIR_ERR_UNSUPPORTED, "it has no code for %s", context->name);
 }
 
-static weir_status load_image(weir__binary *binary, const weir_module_image *image, weir_error *error) {
+/* `ptx` is the image's best for the device, or NULL. */
+static weir_status load_image(weir__binary *binary, const weir_module_image *image, const weir_ptx_image *ptx,
+                              weir_error *error) {
     weir_context *context = binary->context;
-    const weir_ptx_image *ptx = weir__best_ptx(image, (uint32_t)context->limits.compute_capability);
-    weir_status status = load_image_code(binary, image, error);
+    weir_status status = load_image_code(binary, image, ptx, error);
     if (!status) status = make_room(binary, image->kernel_count, error);
     for (size_t i = 0; !status && i < image->kernel_count; i++) {
         const weir_kernel_image *kernel = &image->kernels[i];
@@ -158,12 +154,14 @@ static weir_status prepare(weir__function *function, bool generated, weir_error 
     return weir__function_prepare(function, generated, error);
 }
 
-static weir_status load(weir__binary *binary, const weir__source *source, weir_error *error) {
+static weir_status load(weir__binary *binary, const weir__source *source, const weir_ptx_image *ptx,
+                        weir_error *error) {
     binary->name = weir__strdup(weir__short_name(source->options.name));
     if (!binary->name) return weir__no_memory(error);
     binary->may_print = source->may_print;
     const weir_module_image *image = source->image;
-    weir_status status = image ? load_image(binary, image, error) : load_foreign(binary, source->code, error);
+    weir_status status =
+        image ? load_image(binary, image, ptx, error) : load_foreign(binary, source->code, error);
     if (!status) status = give_signatures(binary, &source->options, error);
     for (size_t i = 0; !status && i < binary->function_count; i++) {
         bool generated = image && image->kernels[i].signature && image->kernels[i].generated;
@@ -182,11 +180,12 @@ weir__binary *weir__binary_new(weir_context *context, const weir__source *source
     }
     binary->context = context;
     WEIR__USE_CONTEXT(context);
-    const weir_ptx_image *ptx = ptx_for(context, source->image);
-    if (ptx) binary->library = weir__library_compile(context, ptx->text);
+    const weir_ptx_image *ptx =
+        source->image ? weir__best_ptx(source->image, (uint32_t)context->limits.compute_capability) : NULL;
+    if (ptx && !context->driver->is_cpu) binary->library = weir__library_compile(context, ptx->text);
     weir__begin_stall(context);
     weir__unload_released_libraries(context);
-    weir_status status = load(binary, source, error);
+    weir_status status = load(binary, source, ptx, error);
     weir__end_stall(context);
     if (!status) return binary;
     weir__binary_free(binary);

@@ -29,8 +29,8 @@ typedef struct {
     size_t rows;                                   /* of those */
     struct weir__batch_shape **shapes;             /* by bucket; NULL where there is none */
     size_t shape_count;
-    size_t
-        own_rows; /* unless it is 0, each request has this many and runs alone, on the first of the shapes */
+    /* Unless it is 0, each request has this many and runs alone, on the first of the shapes. */
+    size_t own_rows;
     size_t sizes[]; /* by dimension: the padded one is rounded up, and the batch is 0 */
 } weir__batch_queue;
 
@@ -154,8 +154,8 @@ struct weir_batcher {
     weir__link shapes;                     /* the least recently used first */
     pthread_mutex_t shapes_lock; /* for changes to that list, which another batcher's set-up may read */
     size_t node_count;           /* of the shapes' ops */
-    size_t shared_bytes,
-        own_bytes; /* of their buffers: the least that any has had, and what all have above that */
+    /* Of their buffers: the least that any has had, and what all have above that. */
+    size_t shared_bytes, own_bytes;
     weir__batch_builder builder;
 
     weir__link free_batches, finished_batches;

@@ -87,25 +87,22 @@ START_TEST(an_inherited_shape_is_handed_on_until_many_batches_have_not_used_it) 
     ck_assert_uint_eq(batched(WEIR_BATCHER_SHAPES), _i ? 1 : 2);
 }
 
-/* Each shape has a buffer of its own, which is larger the shorter its length. */
-static weir_device_op *build_with_own_buffer(void *data, const size_t *sizes, weir_tensor *tensors) {
-    size_t length = sizes[PLANES];
-    WEIR_AUTO weir_buffer *own = weir_buffer_new(ctx, WEIR_U8, (MAX_TOKENS - length + 1) * MIB, NULL);
-    WEIR_AUTO weir_buffer *bytes = weir_buffer_view(own, 0, sizeof(uint32_t), NULL);
-    WEIR_AUTO weir_buffer *first = weir_buffer_view_as(bytes, WEIR_U32, NULL);
-    return WEIR_ALL(build_with_one_token(data, sizes, tensors), fill(first, 0));
+static weir_device_op *build_with_tokens_second(void *data, const size_t *sizes, weir_tensor *tensors) {
+    return build_at(data, (size_t[]){sizes[BATCH], 1, sizes[1]}, tensors);
 }
 
 START_TEST(a_warm_up_stops_at_the_limits_and_evicts_nothing) {
     const weir_dimension two[] = {{"batch", MAX_ROWS}, {"tokens", MAX_TOKENS}};
-    const weir_batcher_options options = {.build_at = build_with_own_buffer,
+    const weir_batcher_options options = {.build_at = build_with_tokens_second,
                                           .dimensions = two,
                                           .dimension_count = 2,
                                           .batch = "batch",
                                           .pad = "tokens"};
+    model.is_square = true;
+    model.own_elements = MIB / sizeof(uint32_t);
     open_shapes(options);
     ck_assert_uint_eq(batched(WEIR_BATCHER_SHAPES), 3); /* of 84, 84 and 68 MiB */
-    for (int i = 0; i < 3; i++) run_one(1, 16, 1);
+    for (int i = 0; i < 3; i++) run_one(1, 16, 16);
     uint64_t graph_bytes = batched(WEIR_BATCHER_GRAPH_BYTES);
     ck_assert_uint_gt(graph_bytes, 0);
     replace_batcher(options);

@@ -148,9 +148,6 @@ class Server:
     def answered(self) -> float:
         return self.metric("weir_requests_total", 'outcome="ok"')
 
-    def reloads(self) -> float:
-        return self.metric("weir_reloads_total", 'outcome="ok"')
-
     def device_bytes(self) -> float:
         return self.metric("weir_device_bytes")
 
