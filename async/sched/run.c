@@ -1,6 +1,7 @@
 #include "async/sched/run.h"
 
 #include "async/plan/claims.h"
+#include "core/base/deferred_release.h"
 
 weir__run *weir__run_new(weir__scheduler *scheduler, weir_device_op *op) {
     weir__run *run = WEIR__FIRST(&scheduler->free_runs, weir__run, link);
@@ -43,13 +44,41 @@ void weir__run_free(weir__run *run) {
     weir_unref(run->op); /* last, since it can run the program's destructors */
 }
 
-void weir__free_run_cache(weir__scheduler *scheduler) {
-    WEIR__ASSERT(weir__list_empty(&scheduler->runs));
-    weir__tracker_clear(&scheduler->tracker); /* it points to their serials */
-    for (weir__link *link = scheduler->free_runs.next, *next; link != &scheduler->free_runs; link = next) {
+static void free_runs(weir__link *list) {
+    for (weir__link *link = list->next, *next; link != list; link = next) {
         next = link->next;
         free(WEIR__CONTAINER(link, weir__run, link));
     }
-    weir__list_init(&scheduler->free_runs);
+    weir__list_init(list);
+}
+
+void weir__free_run_cache(weir__scheduler *scheduler) {
+    WEIR__ASSERT(weir__list_empty(&scheduler->runs));
+    weir__tracker_clear(&scheduler->tracker); /* it points to their serials */
+    free_runs(&scheduler->free_runs);
     scheduler->free_run_count = 0;
+}
+
+typedef struct {
+    weir__deferred_release release;
+    weir__link list;
+} discarded_runs;
+
+static bool free_in_background(weir__deferred_release *release) {
+    discarded_runs *discarded = WEIR__CONTAINER(release, discarded_runs, release);
+    free_runs(&discarded->list);
+    free(discarded);
+    return true;
+}
+
+void weir__discard_run_cache(weir__scheduler *scheduler) {
+    discarded_runs *discarded = weir__malloc(sizeof *discarded);
+    if (discarded) {
+        /* The new head takes the old one's place in the ring. */
+        weir__list_init(&discarded->list);
+        weir__list_insert_after(&scheduler->free_runs, &discarded->list);
+        weir__list_remove(&scheduler->free_runs);
+    }
+    weir__free_run_cache(scheduler);
+    if (discarded) weir__defer_release(&discarded->release, free_in_background);
 }

@@ -60,7 +60,7 @@ bool weir__scheduler_is_idle(const weir__scheduler *scheduler) {
 
 void weir__scheduler_trim(weir__scheduler *scheduler) {
     weir__streams_free_unused(scheduler);
-    if (scheduler->free_run_count > MAX_FREE_RUNS) weir__free_run_cache(scheduler);
+    if (scheduler->free_run_count > MAX_FREE_RUNS) weir__discard_run_cache(scheduler);
 }
 
 static weir__sched_context *find_new_fault(const weir__scheduler *scheduler) {

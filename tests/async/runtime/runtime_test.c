@@ -1,4 +1,5 @@
 /* A runtime's options, its counters, and its place on a loop. */
+#include "async/runtime/state.h"
 #include "expect.h"
 
 #include <poll.h>
@@ -197,6 +198,29 @@ START_TEST(an_idle_runtime_has_no_handles_on_the_loop) {
 }
 END_TEST
 
+static void fail_next_allocation(weir_future *future, const weir_error *error, void *data) {
+    (void)future, (void)error, (void)data;
+    weir_testing_fail_allocation(1);
+}
+
+START_TEST(an_idle_runtime_gives_up_the_runs_of_a_burst_even_with_no_memory) {
+    enum { BURST = 1000 };
+    bool has_no_memory = _i;
+    WEIR_AUTO weir_buffer *x = new_u32(N, 0);
+    for (size_t burst = 1; burst <= 2; burst++) {
+        for (size_t i = 1; i < BURST; i++) start(add(x, 1), NULL);
+        weir_unref(weir_submit(rt, add(x, 1),
+                               WEIR_SUBMIT_OPTIONS(.on_done = has_no_memory ? fail_next_allocation : NULL),
+                               &err));
+        ck_assert_int_eq(uv_run(loop, UV_RUN_DEFAULT), 0);
+        ck_assert(!weir_testing_fail_allocation(0));
+        ck_assert_uint_eq(rt->scheduler.free_run_count, 0);
+        ck_assert(weir__list_empty(&rt->scheduler.free_runs));
+        ASSERT_ALL(x, burst * BURST);
+    }
+}
+END_TEST
+
 START_TEST(pending_work_keeps_a_released_runtime_and_its_data) {
     outcome runtime = {0}, seen = {0};
     remake_runtime(WEIR_RUNTIME_OPTIONS(.data = &runtime, .destroy_data = note_destroyed));
@@ -306,6 +330,7 @@ void add_runtime_tests(Suite *suite) {
     tcase_add_loop_test(tests, all_has_retired_once_nothing_is_pending, 1, MAX_SLOW_CALLBACKS + 1);
     tcase_add_test(tests, counters_follow_the_work);
     tcase_add_test(tests, an_idle_runtime_has_no_handles_on_the_loop);
+    tcase_add_loop_test(tests, an_idle_runtime_gives_up_the_runs_of_a_burst_even_with_no_memory, 0, 2);
     tcase_add_test(tests, pending_work_keeps_a_released_runtime_and_its_data);
     tcase_add_test(tests, wrong_options_are_refused);
     tcase_add_test(tests, the_drivers_setting_limits_the_streams);
