@@ -72,7 +72,9 @@ static bool free_in_background(weir__deferred_release *release) {
 }
 
 void weir__discard_run_cache(weir__scheduler *scheduler) {
-    discarded_runs *discarded = weir__malloc(sizeof *discarded);
+    enum { MAX_FREED_AT_ONCE = 1024 };
+    bool takes_long = scheduler->free_run_count > MAX_FREED_AT_ONCE;
+    discarded_runs *discarded = takes_long ? weir__malloc(sizeof *discarded) : NULL;
     if (discarded) {
         /* The new head takes the old one's place in the ring. */
         weir__list_init(&discarded->list);

@@ -82,5 +82,5 @@ void weir__run_free(weir__run *run);
 /* Frees the runs that were kept for reuse. No run may be pending. */
 void weir__free_run_cache(weir__scheduler *scheduler);
 
-/* The same on the janitor's thread, since freeing 10,000 would hold the loop for milliseconds. */
+/* The same, but many go to the janitor's thread: freeing 10,000 would hold the loop for milliseconds. */
 void weir__discard_run_cache(weir__scheduler *scheduler);

@@ -1,4 +1,4 @@
-/* Releases that would have to wait, for the device or inside the driver, are finished on a background thread.
+/* Releases that would take long, or wait for the device or the driver, are finished on a background thread.
  * It is named weir-janitor, runs only while there are any, and stops for good at exit. Any thread. */
 #pragma once
 

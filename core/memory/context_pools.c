@@ -1,4 +1,5 @@
 /* The public calls on a context's pools. */
+#include "core/context/library.h"
 #include "core/context/reclaim.h"
 #include "core/memory/pool.h"
 
@@ -33,6 +34,7 @@ weir_status weir_context_trim(weir_context *context, weir_error *error) {
     weir_status status = weir__context_check(context, error);
     if (status) return status;
     weir__flush_deferred_releases();
+    weir__unload_released_libraries(context);
     weir__context_reclaim(context);
     for (size_t i = 0; i < WEIR__POOLS; i++) weir__pool_trim(&context->pools[i]);
     return WEIR_OK;

@@ -53,6 +53,7 @@ static weir_status load_ptx(weir__binary *binary, const weir_ptx_image *ptx, wei
     const weir__driver *driver = binary->context->driver;
     if (binary->library && !driver->LibraryGetModule(&binary->raw, binary->library->raw)) return WEIR_OK;
     weir__library_release(binary->context, binary->library);
+    weir__unload_released_libraries(binary->context); /* it may hold the memory that was lacking */
     binary->library = NULL;
     return load_code(binary, ptx->text, error);
 }

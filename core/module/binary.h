@@ -2,9 +2,9 @@
  * context owns those of weir's own kernels. Once loaded it never changes, so any thread may use it. */
 #pragma once
 
+#include "core/context/library.h"
 #include "core/module/function.h"
 #include "core/module/generic.h"
-#include "core/module/library.h"
 
 #include <weir/module.h>
 

@@ -2,10 +2,10 @@
 #include "core/base/options.h"
 #include "core/context/device.h"
 #include "core/context/device_choice.h"
+#include "core/context/library.h"
 #include "core/launch/command.h"
 #include "core/memory/guard.h"
 #include "core/module/builtin.h"
-#include "core/module/library.h"
 
 #include <weir/interop.h>
 

@@ -23,5 +23,5 @@ int reloader_init(reloader *self, uv_loop_t *loop, service *shared, worker *work
  * meanwhile make that one. */
 void reloader_request(reloader *self);
 
-/* Call it once the service is stopping. It does nothing, and returns false, while a reload is under way. */
+/* Call it once the service is stopping. It does nothing, and returns false, while the thread is at work. */
 bool reloader_close(reloader *self);

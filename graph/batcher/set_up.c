@@ -38,8 +38,8 @@ static weir_status freeze_on_each_batch(weir_batcher *batcher, weir__batch_shape
 static weir_status freeze_buckets(weir_batcher *batcher, weir__batch_queue *queue, weir_error *error) {
     for (size_t bucket = batcher->bucket_count; bucket-- > 0;)
         if (freeze_on_each_batch(batcher, queue->shapes[bucket], error)) return error->status;
-    /* Starting them later holds the loop once. With `build_at` it must be so: set-up may then be on another
-     * thread, and the pool is the loop's. */
+    /* Starting them later would hold the loop. The pool is the loop's, so a set-up with `build_at`, which any
+     * thread may do, leaves them to the first large batch. */
     if (weir__rows_need_threads(queue->shapes[0], WEIR__GATHER, batcher->max_rows) ||
         weir__rows_need_threads(queue->shapes[0], WEIR__SCATTER, batcher->max_rows))
         weir__thread_pool_start_workers(weir__runtime_copy_threads(batcher->runtime));

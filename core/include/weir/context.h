@@ -52,8 +52,8 @@ WEIR_API size_t weir_context_reserved(weir_context *context, weir_memory memory)
 WEIR_API weir_status weir_context_reserve(weir_context *context, weir_memory memory, size_t bytes,
                                           weir_error *error);
 
-/* Gives the pools' unused chunks back to the driver. It blocks, and stalls other threads' launches, until
- * the device is idle. */
+/* Gives the pools' unused chunks, and the memory of released modules, back to the driver. It blocks, and
+ * stalls other threads' launches, until the device is idle. */
 WEIR_API weir_status weir_context_trim(weir_context *context, weir_error *error);
 
 WEIR_END_DECLS

@@ -36,7 +36,7 @@ typedef struct {
 
 /* Loads the image's best code for the device, with every kernel; a generated NAME_load() calls this.
  * Returns a new reference, or NULL. Any thread. Set-up: it blocks, and stalls other threads' launches,
- * until the device is idle. */
+ * until the device is idle. A released module's device memory may stay until the next load or trim. */
 WEIR_API weir_module *weir_module_load(weir_context *context, const weir_module_image *image,
                                        weir_error *error);
 

@@ -203,8 +203,9 @@ static void fail_next_allocation(weir_future *future, const weir_error *error, v
     weir_testing_fail_allocation(1);
 }
 
+/* That they are freed too is for the leak checker to see. */
 START_TEST(an_idle_runtime_gives_up_the_runs_of_a_burst_even_with_no_memory) {
-    enum { BURST = 1000 };
+    enum { BURST = 2000 };
     bool has_no_memory = _i;
     WEIR_AUTO weir_buffer *x = new_u32(N, 0);
     for (size_t burst = 1; burst <= 2; burst++) {

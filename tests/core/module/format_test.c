@@ -221,7 +221,7 @@ START_TEST(code_for_a_family_is_chosen_within_it) {
 }
 END_TEST
 
-START_TEST(a_library_is_unloaded_only_by_the_next_load_or_with_its_context) {
+START_TEST(a_library_is_unloaded_only_by_a_load_a_trim_or_its_context) {
     weir__flush_deferred_releases();
     weir_context *gpu = open_pretend_gpu(true);
     const weir_ptx_image code = {.compute_capability = 75, .text = ptx};
@@ -231,9 +231,24 @@ START_TEST(a_library_is_unloaded_only_by_the_next_load_or_with_its_context) {
         weir__flush_deferred_releases();
         ck_assert_uint_eq(pretend.libraries_unloaded, i);
     }
+    ASSERT_OK(weir_context_trim(gpu, &err));
+    ck_assert_uint_eq(pretend.libraries_unloaded, 3);
+    weir_unref(weir_module_load(gpu, &image, &err));
     weir_unref(gpu);
     weir__flush_deferred_releases();
-    ck_assert_uint_eq(pretend.libraries_unloaded, 3);
+    ck_assert_uint_eq(pretend.libraries_unloaded, 4);
+}
+END_TEST
+
+START_TEST(a_library_that_gives_no_module_is_unloaded_before_the_second_try) {
+    weir__flush_deferred_releases();
+    WEIR_AUTO weir_context *gpu = open_pretend_gpu(true);
+    const weir_ptx_image code = {.compute_capability = 75, .text = ptx};
+    const weir_module_image image = {.size = sizeof image, .ptx = &code, .ptx_count = 1};
+    pretend.libraries_lack_memory = true;
+    WEIR_AUTO weir_module *module = weir_module_load(gpu, &image, &err);
+    ck_assert_msg(module, "%s", err.message);
+    ck_assert_uint_eq(pretend.libraries_unloaded, 1);
 }
 END_TEST
 
@@ -273,7 +288,8 @@ void add_format_tests(Suite *suite) {
     tcase_add_test(tests, a_signature_that_does_not_fit_stops_the_load);
     tcase_add_test(tests, code_for_one_capability_is_chosen_there_alone);
     tcase_add_test(tests, code_for_a_family_is_chosen_within_it);
-    tcase_add_test(tests, a_library_is_unloaded_only_by_the_next_load_or_with_its_context);
+    tcase_add_test(tests, a_library_is_unloaded_only_by_a_load_a_trim_or_its_context);
+    tcase_add_test(tests, a_library_that_gives_no_module_is_unloaded_before_the_second_try);
     tcase_add_test(tests, a_global_is_a_buffer_of_a_type_that_fits);
     tcase_add_test(tests, contexts_of_different_drivers_share_no_runtime_and_no_event);
 }

@@ -41,6 +41,7 @@ static cu_result load_library(cu_library *library, const void *code, unsigned *j
 }
 
 static cu_result get_module(cu_module *module, cu_library library) {
+    if (pretend.libraries_lack_memory) return CU__ERROR_OUT_OF_MEMORY;
     *module = (cu_module)library;
     return CU__SUCCESS;
 }

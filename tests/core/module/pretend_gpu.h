@@ -7,6 +7,7 @@
 typedef struct {
     char start[256];       /* of the last code loaded, up to its first NUL */
     const char *complaint; /* if set, loading and linking fail with this log */
+    bool libraries_lack_memory;
     unsigned link_types[4];
     size_t link_count, open_links, kernels_loaded, libraries_unloaded;
 } pretend_record;

@@ -12,7 +12,9 @@ typedef struct weir__library {
 /* NULL on any failure, of which the driver writes no log. */
 weir__library *weir__library_compile(weir_context *context, const char *ptx);
 
-/* An unload may wait for running kernels and block launches. So a release, which may be of NULL, leaves it to
- * the second function, for a time when the device is stalled anyway. */
+/* An unload waits for running kernels and blocks launches, so this only puts the library aside. It may be
+ * NULL. */
 void weir__library_release(weir_context *context, weir__library *library);
+
+/* It stalls the device, so it is for calls that do that anyway. */
 void weir__unload_released_libraries(weir_context *context);

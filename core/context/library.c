@@ -1,6 +1,7 @@
-#include "core/module/library.h"
+#include "core/context/library.h"
 
 #include "core/base/heap.h"
+#include "core/context/stall.h"
 
 weir__library *weir__library_compile(weir_context *context, const char *ptx) {
     weir__library *library = weir__malloc(sizeof *library);
@@ -17,12 +18,15 @@ void weir__library_release(weir_context *context, weir__library *library) {
 }
 
 void weir__unload_released_libraries(weir_context *context) {
-    WEIR__USE_CONTEXT(context);
     weir__library *library = atomic_exchange(&context->released_libraries, NULL);
+    if (!library) return;
+    WEIR__USE_CONTEXT(context);
+    weir__begin_stall(context);
     while (library) {
         weir__library *next = library->next;
         context->driver->LibraryUnload(library->raw);
         free(library);
         library = next;
     }
+    weir__end_stall(context);
 }
