@@ -25,10 +25,6 @@ endforeach()
 
 # Runs a suite again with these variables set, as the test SUITE_SUFFIX.
 function(weir_suite_variant suite suffix)
-    # These two move the most bytes, which is slow under ThreadSanitizer.
-    if(CMAKE_C_FLAGS MATCHES -fsanitize=thread AND suite MATCHES "^(graph|async_failures)$")
-        return()
-    endif()
     add_test(NAME ${suite}_${suffix} COMMAND test_${suite})
     set_tests_properties(${suite}_${suffix} PROPERTIES ENVIRONMENT "${ARGN}")
 endfunction()

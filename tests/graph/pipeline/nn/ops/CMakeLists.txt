@@ -10,11 +10,7 @@ target_include_directories(test_nn_ops PRIVATE ${support})
 target_link_libraries(test_nn_ops PRIVATE weir-pipeline-shared weir_internal PkgConfig::CHECK m)
 add_test(NAME nn_ops COMMAND test_nn_ops)
 
-# Older GPUs have other kernels for tensor cores. A launch runs on one thread, so they would show
-# ThreadSanitizer nothing new, and take it a minute.
-if(CMAKE_C_FLAGS MATCHES -fsanitize=thread)
-    return()
-endif()
+# Older GPUs have other kernels for tensor cores.
 foreach(capability 80 75)
     add_test(NAME nn_ops_sm_${capability} COMMAND test_nn_ops)
     set_tests_properties(nn_ops_sm_${capability} PROPERTIES
